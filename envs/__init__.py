@@ -1,0 +1,24 @@
+"""The game of 31: rules, environments and encodings."""
+
+import pettingzoo
+
+from .actions import CALL_HIGH, CALL_LOW, DISCARD, DRAW, KEEP, KNOCK, SWAP, TAKE, Event, action_name
+from .aec import ThirtyOneEnv, env
+from .cards import card_name, parse_cards
+from .encodings import Encoding, Field, Layout, load_encoding, register_encoding, state_layout
+from .errors import IllegalActionError, InputError
+from .match import Match, RoundResult
+from .rules import PRESETS, Rules, load_rules
+from .scoring import hand_score
+from .tables import Tables
+from .view import View
+
+__all__ = [
+    "CALL_HIGH", "CALL_LOW", "DISCARD", "DRAW", "KEEP", "KNOCK", "PRESETS", "SWAP", "TAKE", "Encoding", "Event", "Field",
+    "IllegalActionError", "InputError", "Layout", "Match", "RoundResult", "Rules", "Tables", "ThirtyOneEnv", "View",
+    "action_name", "card_name", "env", "hand_score", "load_encoding", "load_rules", "parse_cards", "register_encoding",
+    "state_layout",
+]
+
+if hasattr(pettingzoo, "register"):  # older releases have no registry
+    pettingzoo.register("aec", "thirtyone/thirty_one-v0", entry_point="thirtyone.envs:env")

@@ -1,0 +1,37 @@
+"""The encodings, by name. A name keeps its meaning for good; a changed encoding gets a new one."""
+
+from ..errors import InputError, brief, choose
+from ..plugins import build_class, split_class_spec
+from .base import CompiledEncoding, Encoding
+from .cards import CardsEncoding
+from .compact import CompactEncoding
+from .global_state import state_layout
+from .history import HistoryEncoding
+from .layout import Field, Layout
+
+__all__ = ["Encoding", "Field", "Layout", "load_encoding", "register_encoding", "state_layout"]
+
+EncodingSpec = str | Encoding | type[Encoding]
+
+ENCODINGS: dict[str, Encoding] = {kind.name: kind() for kind in (CardsEncoding, CompactEncoding, HistoryEncoding)}
+
+
+def register_encoding(encoding: Encoding | type[Encoding]) -> Encoding:
+    """Make an encoding available by its name, to environments, configs and checkpoints."""
+    instance = encoding() if isinstance(encoding, type) else encoding
+    if not isinstance(instance, Encoding) or not isinstance(getattr(instance, "name", None), str):
+        raise InputError(f"an encoding must be a subclass of Encoding with a `name`, not {brief(encoding)}")
+    present = ENCODINGS.get(instance.name.lower())
+    if isinstance(present, CompiledEncoding) and type(present) is not type(instance):
+        raise InputError(f"the name '{instance.name}' belongs to a built-in encoding")
+    ENCODINGS[instance.name.lower()] = instance
+    return instance
+
+
+def load_encoding(spec: EncodingSpec) -> Encoding:
+    """An encoding from its name, its class, or `file.py:Class`. The last two also register it."""
+    if not isinstance(spec, str):
+        return register_encoding(spec)
+    if split_class_spec(spec):
+        return register_encoding(build_class(spec))
+    return ENCODINGS[choose("encoding", spec, ENCODINGS)]

@@ -1,0 +1,104 @@
+"""The interface of an encoding: how a seat's knowledge becomes numbers, and numbers become actions."""
+
+from collections.abc import Callable
+from typing import ClassVar
+
+import numpy as np
+
+from ..actions import ACTIONS, KNOCK
+from ..batch import Batch
+from ..errors import InputError
+from ..view import View, redacted_table
+from .layout import Layout
+
+TO_ACT = -1  # as a seat: whoever is to act at each table
+FIRST_ROW = np.zeros(1, np.int64)
+
+Observations = tuple[np.ndarray, np.ndarray]  # with their masks
+
+
+class Encoding:
+    """Subclass this for an encoding of your own: set `name`, and write `layout` and `encode`.
+
+    For a smaller action space, also set `actions` and write `action_ids`.
+    """
+
+    name: ClassVar[str]
+    version: ClassVar[int] = 1
+    actions: ClassVar[int] = ACTIONS
+    bounds: ClassVar[tuple[float, float]] = (-np.inf, np.inf)
+    needs_views: ClassVar[bool] = True
+
+    def layout(self, players: int) -> Layout:
+        raise NotImplementedError
+
+    def encode(self, view: View) -> np.ndarray:
+        """The observation, of `layout(view.players).size` numbers."""
+        raise NotImplementedError
+
+    def action_ids(self, view: View) -> list[int]:
+        """The game's action id for each action of this encoding, or -1 where it has none."""
+        return list(range(ACTIONS))
+
+    def observe_view(self, view: View) -> Observations:
+        observation = np.asarray(self.encode(view), np.float32)
+        size = self.layout(view.players).size
+        if observation.shape != (size,):
+            raise InputError(f"encoding '{self.name}' gave shape {observation.shape}, but its layout has ({size},)")
+        legal = view.legal_actions
+        return observation, np.array([action in legal for action in self.action_ids(view)], np.int8)
+
+    def empty(self, count: int, players: int) -> Observations:
+        return np.empty((count, self.layout(players).size), np.float32), np.empty((count, self.actions), np.int8)
+
+    def observe(self, batch: Batch, rows: np.ndarray, out: Observations | None = None) -> Observations:
+        """Observations and masks for the seats that are to act."""
+        observations, masks = out or self.empty(len(rows), batch.games[0][0])
+        for index, row in enumerate(rows):
+            observations[index], masks[index] = self.observe_view(batch.view(row))
+        return observations, masks
+
+    def decode(self, batch: Batch, rows: np.ndarray, actions: np.ndarray) -> np.ndarray:
+        """The game's action ids for this encoding's actions; one that is out of range stays illegal."""
+        ids = [
+            self.action_ids(batch.view(row))[action] if 0 <= action < self.actions else -1
+            for row, action in zip(rows, actions, strict=True)
+        ]
+        return np.array(ids, np.int64)
+
+
+class CompiledEncoding(Encoding):
+    """A built-in encoding, which reads table records directly."""
+
+    needs_views = False
+    bounds = (0.0, 1.0)
+    # write(tables, rows, seat, observations, masks)
+    write: ClassVar[Callable[[np.ndarray, np.ndarray, int, np.ndarray, np.ndarray], None]]
+
+    def decode_tables(self, tables: np.ndarray, rows: np.ndarray, actions: np.ndarray) -> np.ndarray:
+        return actions
+
+    def decode_one(self, tables: np.ndarray, action: int) -> int:
+        if action <= KNOCK or self.actions == ACTIONS:
+            return action
+        return int(self.decode_tables(tables, FIRST_ROW, np.array([action]))[0])
+
+    def encode(self, view: View) -> np.ndarray:
+        return self.observe_view(view)[0]
+
+    def action_ids(self, view: View) -> list[int]:
+        rows = np.zeros(self.actions, np.int64)
+        return self.decode_tables(redacted_table(view), rows, np.arange(self.actions)).tolist()
+
+    def observe_view(self, view: View) -> Observations:
+        observations, masks = self.empty(1, view.players)
+        type(self).write(redacted_table(view), FIRST_ROW, view.seat, observations, masks)
+        return observations[0], masks[0]
+
+    def observe(self, batch: Batch, rows: np.ndarray, out: Observations | None = None) -> Observations:
+        observations, masks = out or self.empty(len(rows), batch.games[0][0])
+        type(self).write(batch.tables, rows, TO_ACT, observations, masks)
+        return observations, masks
+
+    def decode(self, batch: Batch, rows: np.ndarray, actions: np.ndarray) -> np.ndarray:
+        return self.decode_tables(batch.tables, rows, actions)

@@ -1,0 +1,45 @@
+"""The whole table with its hidden cards, for centralised critics."""
+
+import functools
+
+import numpy as np
+
+from ..cards import CARDS, NO_CARD
+from ..jit import kernel
+from .cards import cards_layout, write_cards, write_order
+from .layout import Field, Layout
+
+_PLANE = Layout(Field("cards", CARDS, "One number for each card."))
+
+
+@functools.cache
+def state_layout(players: int) -> Layout:
+    """The layout of `state()`: seat 0's `cards` observation, then all that is hidden."""
+    return Layout(
+        *cards_layout(players).fields,
+        Field("stock", CARDS, "The stock in order, as for the pile."),
+        Field("widow", CARDS, "The cards in the widow."),
+        Field("hands", players, "Every hand, from seat 0.", _PLANE),
+    )
+
+
+@kernel
+def _write(tables: np.ndarray, states: np.ndarray) -> None:
+    for row in range(len(tables)):
+        table, out = tables[row], states[row]
+        write_cards(table, 0, out)
+        stock = len(out) - CARDS * (table.players + 2)
+        write_order(out, stock, table.stock, table.stock_size)
+        for card in table.widow:
+            if card != NO_CARD:
+                out[stock + CARDS + card] = 1
+        for seat in range(table.players):
+            for card in table.hands[seat]:
+                if card != NO_CARD:
+                    out[stock + CARDS * (2 + seat) + card] = 1
+
+
+def global_states(tables: np.ndarray, players: int) -> np.ndarray:
+    states = np.zeros((len(tables), state_layout(players).size), np.float32)
+    _write(tables, states)
+    return states

@@ -1,0 +1,83 @@
+"""How functions are compiled, and where the machine code is cached."""
+
+import functools
+import hashlib
+import os
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+from numba.extending import intrinsic
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_ENVS = Path(__file__).parent
+
+
+@functools.cache
+def _cache_folder(package: Path) -> str | None:
+    """A writable folder named after every source file that the package's kernels may contain.
+
+    Numba checks only the file that defines a function, so it would miss an edit to a function
+    or a constant that was compiled into it from another file.
+    """
+    digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
+    for path in sorted({*_ENVS.rglob("*.py"), *package.rglob("*.py")}):
+        digest.update(path.read_bytes())
+    user_cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    for base in filter(None, (numba.config.CACHE_DIR, user_cache, _ENVS / "__pycache__")):
+        folder = Path(base, "thirtyone", digest.hexdigest()[:16])
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=folder).close()
+        except OSError:
+            continue
+        return str(folder)
+    return None
+
+
+def _compile(function: Function, **options: Any) -> Function:
+    folder = _cache_folder(Path(function.__code__.co_filename).parent)
+    # Numba reads this setting while decorating; restoring it leaves the user's own kernels alone.
+    previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder or ""
+    try:
+        # Without Numba's runtime there is no reference counting, which would cost more than the game.
+        decorate = numba.njit(
+            cache=folder is not None, nogil=True, error_model="numpy", _nrt=False, no_cfunc_wrapper=True, **options
+        )
+        return decorate(function)
+    finally:
+        numba.config.CACHE_DIR = previous
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function. It cannot allocate: callers pass in the arrays that it fills."""
+    return _compile(function)
+
+
+def inline_kernel(function: Function) -> Function:
+    """Compile a small, hot function into each of its callers."""
+    return _compile(function, forceinline=True)
+
+
+def summing_kernel(function: Function) -> Function:
+    """Compile a function whose floating-point sums may be reordered, so that they vectorise."""
+    return _compile(function, fastmath={"reassoc", "contract"})
+
+
+@intrinsic
+def count_bits(_context: Any, _bits: Any) -> Any:
+    """The number of set bits."""
+    return numba.int64(numba.int64), lambda _context, builder, _signature, args: builder.ctpop(args[0])
+
+
+@intrinsic
+def lowest_bit(_context: Any, _bits: Any) -> Any:
+    """The index of the lowest set bit."""
+
+    def generate(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        return builder.cttz(args[0], context.get_constant(numba.boolean, False))
+
+    return numba.int64(numba.int64), generate

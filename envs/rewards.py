@@ -1,0 +1,82 @@
+"""Rewards. Each is the change in a seat's standing, so a match's rewards always add up to its payoff."""
+
+import numpy as np
+
+from .errors import choose
+from .jit import inline_kernel, kernel
+from .state import NOBODY, Table
+
+REWARDS = ("win", "lives", "share")
+WIN, LIVES, SHARE = range(3)
+
+# For the chance to win on points: a typical hand and the spread between hands, in half points.
+_TYPICAL_SCORE, _SCORE_SPREAD = 48, 8
+
+
+def reward_id(name: str) -> int:
+    return REWARDS.index(choose("reward", name, REWARDS))
+
+
+@kernel
+def _points_share(table: Table, seat: int) -> float:
+    """A softmax of the totals that sharpens as the target comes near."""
+    best = 0
+    for other in range(table.players):
+        best = max(best, table.points[other])
+    rounds_left = 1 + max(table.rules.target_points - best, 0) / _TYPICAL_SCORE
+    spread = _SCORE_SPREAD * np.sqrt(rounds_left)
+    total = 0.0
+    for other in range(table.players):
+        total += np.exp((table.points[other] - best) / spread)
+    return np.exp((table.points[seat] - best) / spread) / total
+
+
+@kernel
+def lives_share(table: Table, seat: int, lives: int, exponent: float) -> float:
+    """The seat's share of all lives if it had `lives`, each count raised to `exponent`."""
+    own = total = lives**exponent
+    for other in range(table.players):
+        if other != seat:
+            total += table.lives[other] ** exponent
+    return own / total
+
+
+@kernel
+def share(table: Table, seat: int, exponent: float) -> float:
+    """An estimate of the chance to win."""
+    if table.winner != NOBODY:
+        return 1.0 if seat == table.winner else 0.0
+    if table.rules.target_points:
+        return _points_share(table, seat)
+    return lives_share(table, seat, np.int64(table.lives[seat]), exponent)  # type: ignore[arg-type]
+
+
+@inline_kernel
+def has_finished(table: Table, seat: int) -> bool:
+    return table.lives[seat] == 0 or table.winner != NOBODY
+
+
+@kernel
+def standing(table: Table, seat: int, reward: int) -> float:
+    """All that the seat has earned in this match."""
+    if reward == WIN:
+        if seat == table.winner:
+            return 1.0
+        return -1 / (table.players - 1) if has_finished(table, seat) else 0.0
+    if reward == SHARE:
+        return share(table, seat, 1.0) - 1 / table.players
+    if not table.rules.target_points:
+        return float(table.lives[seat] - table.rules.lives)
+    total = 0
+    for other in range(table.players):
+        total += table.points[other]
+    return (table.points[seat] - total / table.players) / 62
+
+
+@kernel
+def collect(table: Table, reward: int, paid: np.ndarray, owed: np.ndarray) -> None:
+    """Write what each seat has earned beyond `paid`, and mark it paid."""
+    for seat in range(table.players):
+        earned = standing(table, seat, reward)
+        owed[seat] = earned - paid[seat]
+        paid[seat] = earned

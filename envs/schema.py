@@ -1,0 +1,90 @@
+"""The base of the rule and config schemas: lenient about spelling, strict about meaning."""
+
+import types
+import typing
+from collections.abc import Mapping
+from typing import Any, Literal, TypeVar
+
+import pydantic
+
+from .errors import InputError, brief, choose, suggest
+from .yaml_file import Document, KeyPath, normal_key
+
+
+class SettingError(InputError):
+    """A bad setting, with the path to it so that the line can be named."""
+
+    def __init__(self, path: KeyPath, reason: str) -> None:
+        super().__init__(path, reason)
+        self.path, self.reason = path, reason
+
+    def __str__(self) -> str:
+        return str(Document(None).error(self.path, self.reason))
+
+
+def normal_keys(data: Any) -> dict[str, Any]:
+    if not isinstance(data, Mapping):
+        found = "nothing" if data is None else brief(data)
+        raise SettingError((), f"expected lines of 'key: value', but found {found}")
+    result: dict[str, Any] = {}
+    for key, value in data.items():
+        if normal_key(str(key)) in result:
+            raise SettingError((str(key),), "duplicate key")
+        result[normal_key(str(key))] = value
+    return result
+
+
+def literal_values(annotation: Any) -> tuple[Any, ...]:
+    return typing.get_args(annotation) if typing.get_origin(annotation) is Literal else ()
+
+
+def _takes_numbers(annotation: Any) -> bool:
+    union = typing.get_origin(annotation) in (typing.Union, types.UnionType)
+    return bool({int, float} & set(typing.get_args(annotation) if union else [annotation]))
+
+
+class Settings(pydantic.BaseModel):
+    model_config = pydantic.ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @classmethod
+    def unknown_key(cls, key: str) -> str:
+        return f"unknown key; {suggest(key, cls.model_fields)}"
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _normalise(cls, data: Any) -> dict[str, Any]:
+        values = normal_keys(data)
+        for key, value in values.items():
+            if key not in cls.model_fields:
+                raise SettingError((key,), cls.unknown_key(key))
+            annotation = cls.model_fields[key].annotation
+            choices = literal_values(annotation)
+            if choices and isinstance(choices[0], str):
+                try:
+                    values[key] = choose("value", normal_key(value) if isinstance(value, str) else value, choices)
+                except InputError as error:
+                    raise SettingError((key,), str(error)) from None
+            elif isinstance(value, bool) and _takes_numbers(annotation):
+                raise SettingError((key,), f"expected a number, not {str(value).lower()}")
+        return values
+
+
+Model = TypeVar("Model", bound=Settings)
+
+
+def validate(model: type[Model], data: Any) -> Model:
+    """Build `model`, or raise a `SettingError` about the first thing that is wrong."""
+    try:
+        return model.model_validate(data)
+    except pydantic.ValidationError as failure:
+        # A misspelt key also shows up as a missing one, which says less.
+        problem = min(failure.errors(), key=lambda problem: problem["type"] == "missing")
+    path, cause = problem["loc"], problem.get("ctx", {}).get("error")
+    if isinstance(cause, SettingError):
+        raise SettingError((*path, *cause.path), cause.reason)
+    if isinstance(cause, InputError):
+        raise SettingError(path, str(cause))
+    if problem["type"] == "missing":
+        raise SettingError(path, "this key is required")
+    expected = problem["msg"].replace("Input should", "must").split(", unable")[0]
+    raise SettingError(path, f"{expected}, not {brief(problem['input'])}")

@@ -1,0 +1,132 @@
+"""Thousands of tables, stepped with one call."""
+
+import secrets
+from typing import Any
+
+import numpy as np
+
+from .actions import action_array
+from .batch import Batch, first_illegal, play_row, start_row
+from .encodings import EncodingSpec, load_encoding
+from .encodings.global_state import global_states
+from .engine import NEXT_MATCH
+from .errors import IllegalActionError, InputError, whole_number
+from .jit import kernel
+from .rewards import collect, reward_id
+from .rng import derive, match_seeds
+from .rules import RulesSpec, load_rules
+from .state import MATCH_OVER, check_players
+from .view import View
+
+
+@kernel
+def _step(
+    tables: np.ndarray,
+    log: np.ndarray,
+    tallies: np.ndarray,
+    actions: np.ndarray,
+    reward: int,
+    paid: np.ndarray,
+    rewards: np.ndarray,
+    done: np.ndarray,
+    seats: np.ndarray,
+) -> None:
+    for row in range(len(tables)):
+        table = tables[row]
+        before = table.round
+        play_row(tables, log, tallies, row, actions[row])
+        done[row] = table.phase == MATCH_OVER
+        # A dealt 31 may have settled rounds before the match's first decision.
+        if done[row] or table.round != (before if table.decisions > 1 else 0):
+            collect(table, reward, paid[row], rewards[row])
+        if done[row]:
+            paid[row, :] = 0
+            start_row(tables, tallies, row, derive(table.seed, NEXT_MATCH))
+        seats[row] = table.seat
+
+
+def check_actions(batch: Batch, actions: np.ndarray, ids: np.ndarray, masks: Any) -> None:
+    """Raise unless each table's action, decoded as `ids`, is legal. `masks` is called to word the error."""
+    row = first_illegal(batch.tables, batch.rows, ids)
+    if row >= 0:
+        mask = masks()[row]
+        fault = "illegal" if 0 <= actions[row] < len(mask) else "out of range"
+        raise IllegalActionError(
+            f"action {actions[row]} is {fault} at table {row}; legal actions: {np.flatnonzero(mask).tolist()}"
+        )
+
+
+class Tables:
+    """`count` independent tables. A table's matches depend only on the seed and its index.
+
+    Args:
+        views: keep each round's events, so that `view` works.
+    """
+
+    def __init__(
+        self,
+        count: int,
+        players: int = 2,
+        rules: RulesSpec = "texas",
+        encoding: EncodingSpec = "cards",
+        reward: str = "win",
+        seed: int | None = None,
+        *,
+        views: bool = False,
+    ) -> None:
+        self.count = whole_number("the number of tables", count, 1)
+        self.players, self.rules = check_players(players), load_rules(rules)
+        self.encoding = load_encoding(encoding)
+        self._reward = reward_id(reward)
+        self._batch = Batch(self.count, [(self.players, self.rules)], logged=views or self.encoding.needs_views)
+        self.reset(seed)
+
+    def __len__(self) -> int:
+        return self.count
+
+    def reset(self, seed: int | None = None) -> None:
+        """Start a new match at every table."""
+        seeds = match_seeds(secrets.randbits(64) if seed is None else seed, "play", self.count)
+        self._batch.start(self._batch.rows, seeds)
+        self._paid = np.zeros((self.count, self.players))
+        self._seats = self._batch.tables["seat"].astype(np.int64)
+
+    def observe(self, out: tuple[np.ndarray, np.ndarray] | None = None) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Observations, masks and seats: a row per table, for the seat that is to act.
+
+        The arrays are new, unless `out` hands back an earlier call's observations and masks to be overwritten.
+        """
+        if out is not None:
+            self._check_buffers(out)
+        observations, masks = self.encoding.observe(self._batch, self._batch.rows, out)
+        return observations, masks, self._seats.copy()
+
+    def _check_buffers(self, out: tuple[np.ndarray, np.ndarray]) -> None:
+        wanted = [((self.count, *like.shape[1:]), like.dtype) for like in self.encoding.empty(0, self.players)]
+        usable = [(each.shape, each.dtype) for each in out if isinstance(each, np.ndarray) and each.flags.carray]
+        if len(out) != 2 or usable != wanted:
+            raise InputError(f"out must be two writable, contiguous arrays with shapes and types {wanted}")
+
+    def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray]:
+        """Play one action at each table; a table that finishes starts a new match.
+
+        Returns rewards `[tables, players]` and done `[tables]`. If any action is bad, no table moves.
+        """
+        batch, actions = self._batch, action_array(actions, self.count)
+        ids = self.encoding.decode(batch, batch.rows, actions)
+        check_actions(batch, actions, ids, lambda: self.observe()[1])
+        rewards, done = np.zeros((self.count, self.players), np.float32), np.empty(self.count, bool)
+        batch.make_room_in_log()
+        _step(batch.tables, batch.log, batch.tallies, ids, self._reward, self._paid, rewards, done, self._seats)
+        return rewards, done
+
+    def state(self) -> np.ndarray:
+        """Every table with its hidden cards, laid out as `state_layout(players)`."""
+        return global_states(self._batch.tables, self.players)
+
+    def view(self, table: int, seat: int | None = None) -> View:
+        """What a seat at one table may know; by default the seat that is to act."""
+        if not len(self._batch.log):
+            raise InputError("views need each round's events: build Tables with views=True")
+        seat = None if seat is None else whole_number("seat", seat, 0, self.players - 1)
+        return self._batch.view(whole_number("table", table, 0, self.count - 1), seat)
