@@ -1,0 +1,17 @@
+"""Players: baselines, trained networks and your own. Importing this registers the Gymnasium environment."""
+
+import gymnasium
+
+from .base import Agent, AgentError
+from .baselines import RandomAgent
+from .checkpoint import Checkpoint
+from .gym_env import OneSeatEnv
+from .outside import FunctionAgent
+from .search import SearchAgent
+from .specs import load_agent
+
+__all__ = [
+    "Agent", "AgentError", "Checkpoint", "FunctionAgent", "OneSeatEnv", "RandomAgent", "SearchAgent", "load_agent",
+]
+
+gymnasium.register("thirtyone/ThirtyOne-v0", entry_point="thirtyone.agents:OneSeatEnv")

@@ -1,0 +1,63 @@
+"""The interface that evaluation, training and table play use for every agent."""
+
+from typing import Any
+
+import numpy as np
+
+from ..envs.batch import Batch
+from ..envs.engine import AGENT_CHOICES
+from ..envs.errors import InputError
+from ..envs.jit import inline_kernel
+from ..envs.rng import derive
+from ..envs.state import Table
+from ..envs.view import View
+
+
+class AgentError(InputError):
+    """An agent raised or moved illegally. Evaluation attaches `record`, the match up to that moment."""
+
+    def __init__(self, agent: str, problem: str, view: View, row: int = 0, record: Any = None) -> None:
+        super().__init__(agent, problem, view, row, record)
+        self.agent, self.problem, self.view, self.row, self.record = agent, problem, view, row, record
+
+    def __str__(self) -> str:
+        return f"agent '{self.agent}' {self.problem}\nIt was shown {self.view}"
+
+
+class Agent:
+    """A player. Your own needs only `act(view)`, and need not inherit from this."""
+
+    name = "agent"
+    needs_views = True  # whether batches must keep their events for it
+    batch_size = 256  # matches to play at once: enough for speed, few enough to show progress
+
+    def act(self, view: View) -> int:
+        """The action id to play."""
+        raise NotImplementedError
+
+    def probabilities(self, view: View) -> dict[int, float]:
+        """How much the agent favours each legal action; the shares add up to 1."""
+        choice = self.act(view)
+        return {action: float(action == choice) for action in view.legal_actions}
+
+    def values(self, view: View) -> dict[int, float] | None:
+        """The return that the agent expects from each legal action, if it estimates one."""
+        return None
+
+    def check_table(self, players: int) -> None:
+        """Raise if the agent cannot play at a table of this size."""
+
+    def act_batch(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
+        """A legal action id for each of the rows."""
+        return np.array([self.act(batch.view(row)) for row in rows], np.int64)
+
+
+def require_turn(view: View) -> None:
+    if not view.legal_actions:
+        raise InputError(f"seat {view.seat} is not to act in this view, so there is no move to choose")
+
+
+@inline_kernel
+def choice_bits(table: Table) -> Any:
+    """Random bits for the decision at hand, the same in any batch and unrelated to the shuffles."""
+    return derive(derive(table.seed, AGENT_CHOICES), table.decisions)

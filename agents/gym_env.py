@@ -1,0 +1,156 @@
+"""The Gymnasium environment: one seat against any agents."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+
+from ..envs.actions import action_id
+from ..envs.aec import ThirtyOneEnv
+from ..envs.encodings import EncodingSpec
+from ..envs.errors import IllegalActionError, InputError, choose, whole_number
+from ..envs.render import RENDER_MODES, render
+from ..envs.rules import RulesSpec
+from ..envs.view import View
+from .baselines import RandomAgent
+from .specs import AgentSpec, load_agent
+
+
+class OneSeatEnv(gymnasium.Env):
+    """An episode is a match, and ends when the learner goes out or wins.
+
+    Args:
+        opponents: one agent for all the other seats, or a list with one for each, from the learner's left.
+        on_illegal: `raise`, or `lose` to forfeit the match.
+        seat: the learner's seat; by default drawn anew for each match.
+        max_steps: truncate the match after this many of the learner's decisions.
+    """
+
+    metadata: ClassVar[dict[str, Any]] = {"render_modes": list(RENDER_MODES), "render_fps": 2}  # type: ignore[misc]
+
+    def __init__(
+        self,
+        players: int = 2,
+        rules: RulesSpec = "texas",
+        opponents: AgentSpec | Sequence[AgentSpec] = "guide",
+        encoding: EncodingSpec = "cards",
+        reward: str = "win",
+        render_mode: str | None = None,
+        *,
+        on_illegal: str = "raise",
+        seat: int | None = None,
+        max_steps: int | None = None,
+    ) -> None:
+        self._game = game = ThirtyOneEnv(players, rules, encoding, reward)
+        specs = list(opponents) if isinstance(opponents, list | tuple) else [opponents]
+        if len(specs) not in (1, game.players - 1):
+            raise InputError(f"give one opponent or {game.players - 1}, one for each other seat, not {len(specs)}")
+        self._opponents = [load_agent(spec) for spec in specs]
+        for opponent in self._opponents:
+            opponent.check_table(game.players)
+        self._reward = choose("reward", reward, ("win", "lives", "share"))
+        self._forfeits = choose("on_illegal value", on_illegal, ("raise", "lose")) == "lose"
+        self._fixed_seat = None if seat is None else whole_number("seat", seat, 0, game.players - 1)
+        self._max_steps = None if max_steps is None else whole_number("max_steps", max_steps, 1)
+        self.render_mode = None if render_mode is None else choose("render mode", render_mode, RENDER_MODES)
+        self.action_space = spaces.Discrete(game.encoding.actions)
+        self.observation_space = game.observation_space("player_0")["observation"]  # type: ignore[index]
+        self.seat = self._fixed_seat or 0
+        self._is_running = False
+
+    @property
+    def _name(self) -> str:
+        return self._game.possible_agents[self.seat]
+
+    def reset(
+        self, *, seed: int | None = None, options: Mapping[str, Any] | None = None
+    ) -> tuple[np.ndarray, dict[str, Any]]:
+        """Start a match. The options are those of the AEC environment: `dealer` and `decks`."""
+        super().reset(seed=None if seed is None else whole_number("seed", seed, 0))
+        game = self._game
+        while True:
+            game.reset(seed, options)
+            self.seat = int(self.np_random.integers(game.players)) if self._fixed_seat is None else self._fixed_seat
+            self._seated = [
+                RandomAgent(int(self.np_random.integers(2**63))) if isinstance(agent, RandomAgent) else agent
+                for agent in self._opponents
+            ]
+            self._let_opponents_play()
+            # A seeded match that the learner is out of before its first decision is dealt afresh.
+            if game.match.decks or not game.terminations[self._name]:
+                break
+            seed = None
+        self._is_running, self._steps, self._earned, self._unpaid = True, 0, 0.0, game.last(observe=False)[1]
+        return self._observe(), {"action_mask": self._mask, "seat": self.seat}
+
+    def _let_opponents_play(self) -> None:
+        game = self._game
+        while game.agent_selection != self._name:
+            if game.terminations[game.agent_selection]:
+                game.step(None)
+            elif game.terminations[self._name]:
+                game.agent_selection = self._name
+            else:
+                view = game.match.view()
+                agent = self._seated[(view.seat - self.seat - 1) % game.players % len(self._seated)]
+                game.step_action_id(agent.act(view))
+
+    def _observe(self) -> np.ndarray:
+        seen = self._game.observe(self._name)
+        self._mask = seen["action_mask"]
+        if self.render_mode == "human":
+            self.render()
+        return seen["observation"]
+
+    def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
+        game = self._game
+        if not self._is_running:
+            raise InputError("no match is running; call reset()")
+        if not game.terminations[self._name]:  # a stacked deck may have ended it already
+            try:
+                game.step(action)
+            except IllegalActionError:
+                action_id(action, game.encoding.actions)  # only a move against the rules forfeits
+                if not self._forfeits:
+                    raise
+                return self._forfeit()
+            self._let_opponents_play()
+            self._unpaid += game.last(observe=False)[1]
+        _, _, terminated, _, info = game.last(observe=False)
+        reward, self._unpaid = self._unpaid, 0.0
+        self._earned += reward
+        self._steps += 1
+        truncated = not terminated and self._steps == self._max_steps
+        self._is_running = not (terminated or truncated)
+        observation = self._observe()
+        outcome = {"is_success": game.match.winner == self.seat} if terminated else {}
+        return observation, reward, terminated, truncated, info | outcome | {"action_mask": self._mask}
+
+    def _forfeit(self) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
+        """End the match with the payoff of a loser."""
+        players, rules = self._game.players, self._game.rules
+        payoffs = {"win": -1 / (players - 1), "share": -1 / players, "lives": -float(rules.lives + rules.county)}
+        if rules.target_points:
+            payoffs["lives"] = min(self._earned, 0) - rules.target_points / 31
+        self._is_running = False
+        observation = self._observe()
+        info = {"is_success": False, "illegal_action": True, "action_mask": self._mask}
+        return observation, payoffs[self._reward] - self._earned, True, False, info
+
+    def action_masks(self) -> np.ndarray:
+        """Which actions are legal now, as sb3-contrib expects it."""
+        self._game.match  # noqa: B018 (raises before a reset)
+        return self._mask.astype(bool)
+
+    def view(self) -> View:
+        """All that the learner may know."""
+        return self._game.view(self._name)
+
+    def state(self) -> np.ndarray:
+        """The table with its hidden cards, for a centralised critic."""
+        return self._game.state()
+
+    def render(self) -> Any:
+        return render(self._game.match, self.render_mode, self.seat)

@@ -1,0 +1,131 @@
+"""Tables seen from one seat each, with other agents playing the rest."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from ..envs.batch import Batch, Game
+from ..envs.engine import AGENT_CHOICES, NEXT_MATCH
+from ..envs.jit import kernel
+from ..envs.rewards import SHARE, has_finished, share, standing
+from ..envs.rng import derive, scale
+from .base import Agent
+
+
+@kernel
+def _keep_waiting(tables: np.ndarray, seats: np.ndarray, rows: np.ndarray) -> int:
+    """Move to the front the rows at which the seat is waiting for an opponent, and count them."""
+    count = 0
+    for row in rows:
+        rows[count] = row
+        count += tables[row].seat != seats[row] and not has_finished(tables[row], seats[row])
+    return count
+
+
+@kernel
+def _next_matches(tables: np.ndarray, rows: np.ndarray, seeds: np.ndarray) -> None:
+    for index in range(len(rows)):
+        seeds[index] = derive(tables[rows[index]].seed, NEXT_MATCH)
+
+
+@kernel
+def _draw_seats(tables: np.ndarray, rows: np.ndarray, seats: np.ndarray) -> None:
+    for row in rows:
+        seats[row] = scale(derive(derive(tables[row].seed, AGENT_CHOICES), -1), tables[row].players)
+
+
+@kernel
+def _collect(
+    tables: np.ndarray,
+    seats: np.ndarray,
+    reward: int,
+    exponent: float,
+    paid: np.ndarray,
+    paid_round: np.ndarray,
+    rewards: np.ndarray,
+    round_ended: np.ndarray,
+    finished: np.ndarray,
+) -> None:
+    for row in range(len(tables)):
+        table, seat = tables[row], seats[row]
+        finished[row] = has_finished(table, seat)
+        round_ended[row] = finished[row] or table.round != paid_round[row]
+        if round_ended[row] or np.isnan(paid[row]):
+            if reward == SHARE:
+                earned = share(table, seat, exponent) - 1 / table.players
+            else:
+                earned = standing(table, seat, reward)
+            rewards[row] = earned - (0 if np.isnan(paid[row]) else paid[row])
+            paid[row], paid_round[row] = earned, table.round
+
+
+class OneSeatTables:
+    """A learner sits in one seat at each table, and one of `opponents` plays all the others.
+
+    All that the seat earns between two of its decisions, on whoever's turn, is paid with the first.
+
+    Args:
+        pick_opponents: gives an index into `opponents` for each of so many new matches.
+        seat: the learner's seat; by default drawn anew for each match.
+    """
+
+    def __init__(
+        self,
+        count: int,
+        games: Sequence[Game],
+        opponents: list[Agent],
+        reward: int,
+        *,
+        pick_opponents: Callable[[int], np.ndarray] | None = None,
+        share_exponent: float = 1.0,
+        seat: int | None = None,
+        logged: bool = False,
+    ) -> None:
+        for players, _ in games:
+            for opponent in opponents:
+                opponent.check_table(players)
+        self.batch = Batch(count, games, logged=logged or any(agent.needs_views for agent in opponents))
+        self.opponents = opponents
+        self.seats = np.full(count, seat or 0, np.int64)
+        self.facing = np.zeros(count, np.int64)
+        self.paid = np.zeros(count)  # NaN until a match's first step
+        self.paid_round = np.zeros(count, np.int64)
+        self._reward, self._exponent = reward, float(share_exponent)
+        self._pick_opponents, self._seat_is_fixed = pick_opponents, seat is not None
+
+    def _let_opponents_play(self, rows: np.ndarray) -> None:
+        batch, facing = self.batch, self.facing[rows]
+        for index in np.flatnonzero(np.bincount(facing)):
+            waiting = rows[facing == index]
+            while count := _keep_waiting(batch.tables, self.seats, waiting):
+                waiting = waiting[:count]
+                batch.play(waiting, self.opponents[index].act_batch(batch, waiting))
+
+    def start(self, rows: np.ndarray, seeds: np.ndarray | None = None) -> None:
+        """Start matches, by default each table's next, and play up to the learner's first decision."""
+        tables = self.batch.tables
+        while len(rows):
+            if seeds is None:
+                seeds = np.empty(len(rows), np.uint64)
+                _next_matches(tables, rows, seeds)
+            self.batch.start(rows, seeds)
+            if not self._seat_is_fixed:
+                _draw_seats(tables, rows, self.seats)
+            if self._pick_opponents:
+                self.facing[rows] = self._pick_opponents(len(rows))
+            self._let_opponents_play(rows)
+            self.paid[rows], self.paid_round[rows] = np.nan, tables["round"][rows]
+            # A match that ends for the learner before it has decided anything is dealt afresh.
+            rows, seeds = rows[(tables["winner"][rows] >= 0) | (tables["lives"][rows, self.seats[rows]] == 0)], None
+
+    def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Play a legal action id at each table, then the opponents' replies.
+
+        Returns the rewards, whether a round ended, and whether the match has ended for the learner.
+        """
+        batch, count = self.batch, len(actions)
+        batch.play(batch.rows, actions)
+        self._let_opponents_play(batch.rows)
+        outcome = np.zeros(count, np.float32), np.empty(count, bool), np.empty(count, bool)
+        _collect(batch.tables, self.seats, self._reward, self._exponent, self.paid, self.paid_round, *outcome)
+        return outcome

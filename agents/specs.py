@@ -1,0 +1,90 @@
+"""Turns an agent spec into an agent."""
+
+import os
+import re
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+from ..envs.errors import InputError, brief, suggest
+from ..envs.plugins import build_class, split_class_spec
+from .base import Agent
+from .baselines import ExpertAgent, GuideAgent, RandomAgent
+from .checkpoint import Checkpoint
+from .network import NetworkAgent
+from .outside import FunctionAgent, ViewAgent
+from .search import SearchAgent
+
+AgentSpec = Any  # a name, a path, a class spec, or an object with `act(view)`
+
+BASELINES: dict[str, type[Agent]] = {
+    "random": RandomAgent,
+    "guide": GuideAgent,
+    "expert": ExpertAgent,
+    "search": SearchAgent,
+}
+SHIPPED = ("champion", "dqn")
+
+_SEARCH_WITH_BUDGET = re.compile(r"search:(\d{1,9})")
+# Subclasses are not among these: only code that is known to move legally may skip the checks.
+_TRUSTED = (*BASELINES.values(), NetworkAgent, FunctionAgent, ViewAgent)
+
+
+def is_built_in(spec: str) -> bool:
+    name = spec.strip().lower()
+    return name in BASELINES or name in SHIPPED or bool(_SEARCH_WITH_BUDGET.fullmatch(name))
+
+
+def checkpoint_path(spec: str) -> Path:
+    """Where a shipped checkpoint's name, or a path, leads."""
+    if (name := spec.strip().lower()) in SHIPPED:
+        return Path(str(resources.files("thirtyone.checkpoints") / f"{name}.safetensors"))
+    return Path(spec).expanduser()
+
+
+def absolute_spec(spec: str) -> str:
+    """The same spec in a form that works from any folder."""
+    if is_built_in(spec):
+        return spec.strip().lower()
+    if parts := split_class_spec(spec):
+        return f"{Path(parts[0]).expanduser().resolve()}:{parts[1]}" if parts[0].endswith(".py") else spec
+    return str(Path(spec).expanduser().resolve())
+
+
+def _from_text(spec: str) -> Agent:
+    name = spec.strip().lower()
+    if name in BASELINES:
+        return BASELINES[name]()
+    if budget := _SEARCH_WITH_BUDGET.fullmatch(name):
+        return SearchAgent(int(budget[1]))
+    if name and os.path.exists(checkpoint_path(spec)):
+        return Checkpoint.load(checkpoint_path(spec)).agent(name if name in SHIPPED else spec)
+    if split_class_spec(spec):
+        bot = build_class(spec)
+        if isinstance(bot, FunctionAgent) and type(bot).act is FunctionAgent.act:
+            bot.name = spec
+            return bot
+        return ViewAgent(bot, spec, absolute_spec(spec))
+    if os.sep in spec or "." in spec:
+        raise InputError(f"no agent at {spec}: there is no such checkpoint or run folder")
+    raise InputError(
+        f"unknown agent {brief(spec)}; {suggest(spec, [*BASELINES, *SHIPPED])}. "
+        "A checkpoint, a run folder or FILE.py:Class works too"
+    )
+
+
+def load_agent(spec: AgentSpec) -> Agent:
+    """An agent from a baseline's or shipped checkpoint's name, a path, `FILE.py:Class` or any object with `act`."""
+    if type(spec) in _TRUSTED:
+        return spec
+    if isinstance(spec, str):
+        if spec.endswith(".py"):
+            raise InputError(f"name the class too, as in {spec}:MyBot")
+        return _from_text(spec)
+    if isinstance(spec, os.PathLike):
+        return Checkpoint.load(spec).agent(str(spec))
+    if callable(spec) and not hasattr(spec, "act"):
+        raise InputError("wrap a batched function as FunctionAgent(function, encoding), to say what it reads")
+    bot = spec() if isinstance(spec, type) else spec
+    name = getattr(bot, "name", None)
+    return ViewAgent(bot, name if isinstance(name, str) and name != Agent.name else type(bot).__name__)
