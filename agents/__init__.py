@@ -11,7 +11,14 @@ from .search import SearchAgent
 from .specs import load_agent
 
 __all__ = [
-    "Agent", "AgentError", "Checkpoint", "FunctionAgent", "OneSeatEnv", "RandomAgent", "SearchAgent", "load_agent",
+    "Agent",
+    "AgentError",
+    "Checkpoint",
+    "FunctionAgent",
+    "OneSeatEnv",
+    "RandomAgent",
+    "SearchAgent",
+    "load_agent",
 ]
 
 gymnasium.register("thirtyone/ThirtyOne-v0", entry_point="thirtyone.agents:OneSeatEnv")

@@ -10,7 +10,7 @@ from ..envs.actions import DISCARD, DRAW, KEEP, KNOCK, TAKE, unpack_event
 from ..envs.cards import NO_CARD, VALUE, bit
 from ..envs.engine import shuffle_stock, stock_is_known
 from ..envs.hidden import nth_member, refill, shuffled_together, would_have_shown_31
-from ..envs.jit import count_bits, inline_kernel, kernel, lowest_bit
+from ..envs.jit import as_int, count_bits, inline_kernel, kernel, lowest_bit
 from ..envs.rng import random_below, random_fraction
 from ..envs.scoring import gain, score_at, score_swapping_in
 from ..envs.state import RECENT_EVENTS, SECOND_LAP, Table
@@ -57,7 +57,7 @@ def _discard_chance(table: Table, kept: int, card: int) -> float:
 @kernel
 def _likelihood(table: Table, seat: int, hand: int, pickups: int) -> float:
     """The chance of the seat's latest moves if it now holds `hand`, found by undoing them one by one."""
-    weight, turns, knocked = 1.0, np.int64(table.turns[seat]), table.knocker >= 0
+    weight, turns, knocked = 1.0, as_int(table.turns[seat]), table.knocker >= 0
     for number in range(table.event_count - 1, max(table.event_count - RECENT_EVENTS, 0) - 1, -1):
         actor, action, top = unpack_event(table.recent[number % RECENT_EVENTS])
         knocked &= action != KNOCK
@@ -77,14 +77,14 @@ def _likelihood(table: Table, seat: int, hand: int, pickups: int) -> float:
             hand &= ~bit(top) if action == TAKE else hand
             if count_bits(hand) != 3:
                 break
-            weight *= _turn_chance(table, hand, action, top, turns, could_knock)  # type: ignore[arg-type]
+            weight *= _turn_chance(table, hand, action, top, turns, could_knock)
             continue
         # Any card that was not picked up may be the one drawn: add their chances, and follow one of them.
         candidates, total, earlier = hand & ~pickups, 0.0, 0
         while candidates:
             before = hand ^ bit(lowest_bit(candidates))
             candidates &= candidates - 1
-            chance = _turn_chance(table, before, action, top, turns, could_knock)  # type: ignore[arg-type]
+            chance = _turn_chance(table, before, action, top, turns, could_knock)
             total += chance
             if random_fraction(table) * total <= chance:
                 earlier = before

@@ -131,7 +131,11 @@ class OneSeatEnv(gymnasium.Env):
     def _forfeit(self) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         """End the match with the payoff of a loser."""
         players, rules = self._game.players, self._game.rules
-        payoffs = {"win": -1 / (players - 1), "share": -1 / players, "lives": -float(rules.lives + rules.county)}
+        payoffs = {
+            "win": -1 / (players - 1),
+            "share": -1 / players,
+            "lives": -float(rules.lives + rules.county),
+        }
         if rules.target_points:
             payoffs["lives"] = min(self._earned, 0) - rules.target_points / 31
         self._is_running = False

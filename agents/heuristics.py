@@ -6,7 +6,7 @@ from ..envs.actions import CALL_HIGH, DISCARD, DRAW, KEEP, KNOCK, SWAP, TAKE
 from ..envs.cards import JOKER, VALUE
 from ..envs.engine import hand_set, legal_actions, may_knock, top_discard
 from ..envs.hidden import whole_deck
-from ..envs.jit import count_bits, inline_kernel, kernel
+from ..envs.jit import as_int, count_bits, inline_kernel, kernel
 from ..envs.scoring import THIRTY_ONE, draw_outlook, gain, score_swapping_in, score_without, seat_score
 from ..envs.state import CALLING, DISCARDING, TURN, Table
 
@@ -48,7 +48,7 @@ def _move_outside_turn(table: Table) -> int:
 @inline_kernel
 def _score_with_top(table: Table) -> int:
     hand = table.hands[table.seat]
-    return score_swapping_in(table, np.int64(hand[0]), np.int64(hand[1]), np.int64(hand[2]), top_discard(table))  # type: ignore[arg-type]
+    return score_swapping_in(table, as_int(hand[0]), as_int(hand[1]), as_int(hand[2]), top_discard(table))
 
 
 @kernel
@@ -90,6 +90,6 @@ def expert_move(table: Table) -> int:
     for other in range(table.players):
         unseen &= ~table.picked[other]
     hand = table.hands[seat]
-    total, _, _ = draw_outlook(table, np.int64(hand[0]), np.int64(hand[1]), np.int64(hand[2]), unseen)  # type: ignore[arg-type]
+    total, _, _ = draw_outlook(table, as_int(hand[0]), as_int(hand[1]), as_int(hand[2]), unseen)
     margin, count = 1 if table.low else 3 if scat else 4, count_bits(unseen)
     return TAKE if gain(table, total, with_top * count) >= margin * count else DRAW

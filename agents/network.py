@@ -21,7 +21,9 @@ Layer = tuple[np.ndarray, np.ndarray]  # weight[outputs, inputs] and bias, as in
 
 
 @summing_kernel
-def _hidden_layer(inputs: np.ndarray, weight: np.ndarray, bias: np.ndarray, active: np.ndarray, out: np.ndarray) -> None:
+def _hidden_layer(
+    inputs: np.ndarray, weight: np.ndarray, bias: np.ndarray, active: np.ndarray, out: np.ndarray
+) -> None:
     """ReLU of `inputs @ weight + bias`, adding only the rows of `weight` whose input is not zero."""
     for row in range(len(inputs)):
         x, y, count = inputs[row], out[row], 0
@@ -56,7 +58,9 @@ def _output_layer(inputs: np.ndarray, weight: np.ndarray, bias: np.ndarray, mask
 
 
 @kernel
-def _choose(tables: np.ndarray, rows: np.ndarray, scores: np.ndarray, masks: np.ndarray, sample: bool, out: np.ndarray) -> None:
+def _choose(
+    tables: np.ndarray, rows: np.ndarray, scores: np.ndarray, masks: np.ndarray, sample: bool, out: np.ndarray
+) -> None:
     for index in range(len(rows)):
         row, best = scores[index], -1
         for action in range(len(row)):

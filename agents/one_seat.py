@@ -116,7 +116,10 @@ class OneSeatTables:
             self._let_opponents_play(rows)
             self.paid[rows], self.paid_round[rows] = np.nan, tables["round"][rows]
             # A match that ends for the learner before it has decided anything is dealt afresh.
-            rows, seeds = rows[(tables["winner"][rows] >= 0) | (tables["lives"][rows, self.seats[rows]] == 0)], None
+            rows, seeds = (
+                rows[(tables["winner"][rows] >= 0) | (tables["lives"][rows, self.seats[rows]] == 0)],
+                None,
+            )
 
     def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Play a legal action id at each table, then the opponents' replies.

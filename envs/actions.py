@@ -7,7 +7,7 @@ import numpy as np
 
 from .cards import CARDS, card_name
 from .errors import IllegalActionError, brief
-from .jit import inline_kernel
+from .jit import as_int, inline_kernel
 
 DRAW, TAKE, KNOCK = 0, 1, 2
 DISCARD = 3  # plus the card
@@ -71,12 +71,11 @@ def pack_event(seat: int, action: int, top: int) -> int:
 
 @inline_kernel
 def unpack_event(event: int) -> tuple[int, int, int]:
-    bits = np.int64(event)
-    return bits >> 12, bits >> 6 & 63, bits & 63  # type: ignore[return-value]
+    bits = as_int(event)
+    return bits >> 12, bits >> 6 & 63, bits & 63
 
 
 def public_event(packed: int) -> Event:
-    seat, action, top = unpack_event.py_func(packed)  # type: ignore[attr-defined]
-    action = int(action)
-    card = int(top) if action == TAKE else action - DISCARD if is_discard(action) else None
-    return Event(int(seat), action, card)
+    seat, action, top = map(int, unpack_event.py_func(packed))  # type: ignore[attr-defined]
+    card = top if action == TAKE else action - DISCARD if is_discard(action) else None
+    return Event(seat, action, card)

@@ -60,7 +60,11 @@ class ThirtyOneEnv(AECEnv):
         render_seat: int | None = None,
     ) -> None:
         super().__init__()
-        self.players, self.rules, self.encoding = check_players(players), load_rules(rules), load_encoding(encoding)
+        self.players, self.rules, self.encoding = (
+            check_players(players),
+            load_rules(rules),
+            load_encoding(encoding),
+        )
         self.render_mode = None if render_mode is None else choose("render mode", render_mode, RENDER_MODES)
         self.render_seat = None if render_seat is None else whole_number("render_seat", render_seat, 0, players - 1)
         self.max_steps = None if max_steps is None else whole_number("max_steps", max_steps, 1)
@@ -198,7 +202,13 @@ class ThirtyOneEnv(AECEnv):
         if action is not None:
             raise IllegalActionError(f"{agent} has finished, so its only valid action is None, not {brief(action)}")
         self.agents.remove(agent)
-        for by_agent in (self.rewards, self._cumulative_rewards, self.terminations, self.truncations, self.infos):
+        for by_agent in (
+            self.rewards,
+            self._cumulative_rewards,
+            self.terminations,
+            self.truncations,
+            self.infos,
+        ):
             del by_agent[agent]
         self._clear_rewards()
         self._select_agent()
@@ -212,7 +222,10 @@ class ThirtyOneEnv(AECEnv):
     def observe(self, agent: str) -> dict[str, np.ndarray]:
         encoding, seat = self.encoding, self._seat(agent)
         if isinstance(encoding, CompiledEncoding):
-            observations, masks = np.empty((1, self._size), np.float32), np.empty((1, encoding.actions), np.int8)
+            observations, masks = (
+                np.empty((1, self._size), np.float32),
+                np.empty((1, encoding.actions), np.int8),
+            )
             type(encoding).write(self.match.tables, FIRST_ROW, seat, observations, masks)
             observation, mask = observations[0], masks[0]
         else:

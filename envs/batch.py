@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .engine import legal_actions, next_round, open_match, play
-from .jit import inline_kernel, kernel
+from .jit import as_int, inline_kernel, kernel
 from .rules import Rules
 from .state import NOBODY, ROUND_OVER, TABLE, Table, blank_table
 from .tally import COUNTERS, count_round
@@ -27,7 +27,7 @@ def _finish_rounds(table: Table, tallies: np.ndarray, row: int) -> None:
 def start_row(tables: np.ndarray, tallies: np.ndarray, row: int, seed: Any) -> None:
     if len(tallies):
         tallies[row, :, :] = 0
-    open_match(tables[row], seed, np.int64(NOBODY))  # type: ignore[arg-type]
+    open_match(tables[row], seed, as_int(NOBODY))
     _finish_rounds(tables[row], tallies, row)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
@@ -18,9 +19,9 @@ SUIT_SYMBOLS = "♣♦♥♠"
 
 RANK_VALUE = np.array([2, 3, 4, 5, 6, 7, 8, 9, 10, 10, 10, 10, 11], np.int32)
 # A joker has a suit and a rank of its own, and the most it can be worth.
-VALUE = np.array([*RANK_VALUE] * 4 + [11, 11], np.int64)
-SUIT = np.arange(CARDS) // 13
-RANK = np.array([*range(13)] * 4 + [13, 13], np.int64)
+VALUE: Any = np.array([*RANK_VALUE] * 4 + [11, 11], np.int64)
+SUIT: Any = np.arange(CARDS) // 13
+RANK: Any = np.array([*range(13)] * 4 + [13, 13], np.int64)
 
 _SUITS = {sign: suit for suit, signs in enumerate(("C♣♧", "D♦♢", "H♥♡", "S♠♤")) for sign in signs}
 _RANKS = {name: rank for rank, name in enumerate(RANK_NAMES)} | {"T": 8}

@@ -6,12 +6,10 @@ still on the table, and the caller moves on with `next_round`.
 
 from typing import Any
 
-import numpy as np
-
 from .actions import CALL_HIGH, CALL_LOW, DISCARD, DRAW, KEEP, KNOCK, SWAP, TAKE, pack_event
 from .cards import CARDS, NO_CARD, bit
-from .jit import inline_kernel, kernel
-from .rng import derive, random_below, scale
+from .jit import as_int, inline_kernel, kernel
+from .rng import derive, scale
 from .rules import MAX_PLAYERS
 from .scoring import THIRTY_ONE, seat_score
 from .showdown import link_seats, show_hands
@@ -41,7 +39,7 @@ _DEALER, _REDEAL, NEXT_MATCH, AGENT_CHOICES = -2, -3, -4, -5
 
 @inline_kernel
 def top_discard(table: Table) -> Any:
-    return np.int64(table.pile[table.pile_size - 1]) if table.pile_size else NO_CARD
+    return as_int(table.pile[table.pile_size - 1]) if table.pile_size else NO_CARD
 
 
 @inline_kernel
@@ -84,8 +82,9 @@ def legal_actions(table: Table) -> int:
 
 @kernel
 def shuffle_stock(table: Table) -> None:
+    stream = table.stream = derive(table.stream, -1)
     for last in range(table.stock_size - 1, 0, -1):
-        other = random_below(table, last + 1)
+        other = scale(derive(stream, last), last + 1)
         table.stock[last], table.stock[other] = table.stock[other], table.stock[last]
 
 
@@ -282,8 +281,8 @@ def _discard(table: Table, seat: int, card: int) -> None:
 @kernel
 def play(table: Table, action: int) -> int:
     """Carry out a legal action and return its packed event."""
-    seat, top = np.int64(table.seat), top_discard(table)
-    event = pack_event(seat, action, top)  # type: ignore[arg-type]
+    seat, top = as_int(table.seat), top_discard(table)
+    event = pack_event(seat, action, top)
     table.recent[table.event_count % RECENT_EVENTS] = event
     table.event_count += 1
     table.decisions += 1
@@ -304,7 +303,7 @@ def play(table: Table, action: int) -> int:
         table.knocker = seat
         _end_turn(table)
     elif action < KEEP:
-        _discard(table, seat, action - DISCARD)  # type: ignore[arg-type]
+        _discard(table, seat, action - DISCARD)
     elif action < CALL_HIGH:
         if action == SWAP:
             table.swapper = seat

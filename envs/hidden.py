@@ -10,7 +10,7 @@ import numpy as np
 
 from .cards import CARDS, NO_CARD, bit
 from .engine import hand_set, holds_31, stock_is_known
-from .jit import count_bits, inline_kernel, kernel, lowest_bit
+from .jit import as_int, count_bits, inline_kernel, kernel, lowest_bit
 from .rng import derive, random_below
 from .state import CALLING, DISCARDING, RECENT_EVENTS, ROUND_OVER, Table
 
@@ -81,7 +81,7 @@ def _redeal(table: Table, hidden: int, at_random: bool) -> None:
 def _public_order(table: Table, card: int, hidden: int) -> Any:
     if card == NO_CARD:
         return 1 << 20
-    return CARDS + np.int64(table.shuffled_in[card]) if hidden & bit(card) else np.int64(card)
+    return CARDS + as_int(table.shuffled_in[card]) if hidden & bit(card) else as_int(card)
 
 
 @kernel

@@ -9,9 +9,13 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
+import numpy as np
 from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Widens a record's small ints, so that Numba compiles a function once rather than once for each width.
+as_int: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 
 _ENVS = Path(__file__).parent
 
@@ -45,7 +49,12 @@ def _compile(function: Function, **options: Any) -> Function:
     try:
         # Without Numba's runtime there is no reference counting, which would cost more than the game.
         decorate = numba.njit(
-            cache=folder is not None, nogil=True, error_model="numpy", _nrt=False, no_cfunc_wrapper=True, **options
+            cache=folder is not None,
+            nogil=True,
+            error_model="numpy",
+            _nrt=False,
+            no_cfunc_wrapper=True,
+            **options,
         )
         return decorate(function)
     finally:

@@ -130,7 +130,7 @@ class Match:
         self._finished_rounds: list[bytes] = []
         self._results: list[RoundResult] = []
         self._events: list[int] = []
-        self._round_start = 0
+        self._round_start = self._phase = self._seat = self._legal = 0
         first_dealer = NOBODY if self.first_dealer is None else self.first_dealer
         _open(self.tables, np.uint64(self.engine_seed), first_dealer, bool(self.decks))
         if self.decks:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .errors import choose
-from .jit import inline_kernel, kernel
+from .jit import as_int, inline_kernel, kernel
 from .state import NOBODY, Table
 
 REWARDS = ("win", "lives", "share")
@@ -48,7 +48,7 @@ def share(table: Table, seat: int, exponent: float) -> float:
         return 1.0 if seat == table.winner else 0.0
     if table.rules.target_points:
         return _points_share(table, seat)
-    return lives_share(table, seat, np.int64(table.lives[seat]), exponent)  # type: ignore[arg-type]
+    return lives_share(table, seat, as_int(table.lives[seat]), exponent)
 
 
 @inline_kernel

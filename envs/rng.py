@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 
 from .errors import whole_number
-from .jit import inline_kernel, kernel
+from .jit import as_int, inline_kernel, kernel
 from .state import Table
 
 Purpose = Literal["play", "evaluation", "training", "validation", "agent"]
@@ -26,7 +26,7 @@ def derive(seed: Any, index: Any) -> Any:
 @inline_kernel
 def scale(bits: Any, count: int) -> Any:
     """Random bits as an int below `count`."""
-    return np.int64(((bits >> np.uint64(32)) * np.uint64(count)) >> np.uint64(32))
+    return as_int(((bits >> np.uint64(32)) * np.uint64(count)) >> np.uint64(32))
 
 
 @inline_kernel

@@ -30,17 +30,25 @@ class Rules(Settings):
         description="`second_turn` bars a knock on the round's first turn, `second_lap` on each player's first.",
     )
     dealt_31: Literal["at_once", "on_turn"] = Field(
-        "at_once", description="A dealt 31 is shown straight after the deal, or as its holder's first turn starts."
+        "at_once",
+        description="A dealt 31 is shown straight after the deal, or as its holder's first turn starts.",
     )
     county: bool = Field(False, description="A player without tokens stays in until one more life is lost.")
     stock: Literal["shuffle", "turn_over"] = Field(
-        "shuffle", description="How the pile becomes a new stock. Turned over, its oldest card is drawn first."
+        "shuffle",
+        description="How the pile becomes a new stock. Turned over, its oldest card is drawn first.",
     )
     max_stock_cycles: int | None = Field(
-        None, ge=1, le=_LIMIT, description="Hands are shown when the stock has run out this often with no knock."
+        None,
+        ge=1,
+        le=_LIMIT,
+        description="Hands are shown when the stock has run out this often with no knock.",
     )
     max_laps: int | None = Field(
-        100, ge=1, le=_LIMIT, description="Hands are shown when everyone has had this many turns with no knock."
+        100,
+        ge=1,
+        le=_LIMIT,
+        description="Hands are shown when everyone has had this many turns with no knock.",
     )
     discard_taken_card: bool = Field(False, description="A card just taken from the pile may go straight back.")
     jokers: int = Field(0, ge=0, le=2, description="Wild cards in the deck.")
@@ -77,8 +85,7 @@ class Rules(Settings):
         """The shortest preset name or mapping from which `load_rules` builds these rules."""
         own = self.model_dump()
         changes = {
-            name: {key: value for key, value in own.items() if value != getattr(_preset(name), key)}
-            for name in PRESETS
+            name: {key: value for key, value in own.items() if value != getattr(_preset(name), key)} for name in PRESETS
         }
         nearest = min(changes, key=lambda name: len(changes[name]))
         return {"preset": nearest, **changes[nearest]} if changes[nearest] else nearest

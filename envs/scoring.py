@@ -6,7 +6,7 @@ import numpy as np
 
 from .cards import JOKER, RANK, RANK_VALUE, SUIT, VALUE, bit, parse_cards, ranks_in_suit
 from .errors import InputError
-from .jit import count_bits, inline_kernel, kernel, lowest_bit
+from .jit import as_int, count_bits, inline_kernel, kernel, lowest_bit
 from .rules import RulesSpec, load_rules
 from .state import Table
 
@@ -32,7 +32,7 @@ def _wild_score(a: int, b: int, c: int, three_of_a_kind: int, low: bool) -> int:
 @inline_kernel
 def score_cards(a: int, b: int, c: int, three_of_a_kind: int, low: bool) -> int:
     if max(a, b, c) >= JOKER:
-        return _wild_score(np.int64(a), np.int64(b), np.int64(c), np.int64(three_of_a_kind), low)  # type: ignore[arg-type]
+        return _wild_score(as_int(a), as_int(b), as_int(c), as_int(three_of_a_kind), low)
     if three_of_a_kind and not low and RANK[a] == RANK[b] == RANK[c]:
         return three_of_a_kind
     # Products, not branches: the processor cannot predict suits.
@@ -44,7 +44,7 @@ def score_cards(a: int, b: int, c: int, three_of_a_kind: int, low: bool) -> int:
 @inline_kernel
 def score_at(table: Table, a: int, b: int, c: int) -> int:
     """The score of three cards in the table's current round."""
-    return score_cards(np.int64(a), np.int64(b), np.int64(c), np.int64(table.rules.three_of_a_kind), table.low)  # type: ignore[arg-type]
+    return score_cards(as_int(a), as_int(b), as_int(c), as_int(table.rules.three_of_a_kind), table.low)
 
 
 @inline_kernel

@@ -15,10 +15,27 @@ from .rules import Rules
 from .scoring import from_halves
 from .state import NOBODY, PHASES, TABLE, tables_from_bytes
 
-_FIELDS = (
-    "seat dealer round phase to_act low hand discard_pile stock_size lives in_game points turns knocker events "
-    "legal_actions known_hands known_stock given_up"
-).split()
+_FIELDS = [
+    "seat",
+    "dealer",
+    "round",
+    "phase",
+    "to_act",
+    "low",
+    "hand",
+    "discard_pile",
+    "stock_size",
+    "lives",
+    "in_game",
+    "points",
+    "turns",
+    "knocker",
+    "events",
+    "legal_actions",
+    "known_hands",
+    "known_stock",
+    "given_up",
+]
 
 _event = functools.cache(public_event)
 
@@ -155,7 +172,10 @@ class View:
     def to_dict(self) -> dict[str, Any]:
         """Every field as plain data."""
         fields = {name: getattr(self, name) for name in _FIELDS}
-        return fields | {"rules": self._rules.model_dump(), "events": [event._asdict() for event in self.events]}
+        return fields | {
+            "rules": self._rules.model_dump(),
+            "events": [event._asdict() for event in self.events],
+        }
 
     def __getstate__(self) -> tuple[Any, ...]:
         return self._table.tobytes(), self._legal, self._seat, self._rules, self._events

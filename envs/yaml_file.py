@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
@@ -56,7 +57,7 @@ class _Reader:
     """Builds data from parser events, so that limits apply before anything large is built."""
 
     def __init__(self, text: str, name: str) -> None:
-        self.events = yaml.parse(text, yaml.SafeLoader)
+        self.events: Iterator[Any] = yaml.parse(text, yaml.SafeLoader)
         self.document = Document(None, name)
         self.several_lines = "\n" in text
         self.anchors: dict[str, tuple[Any, int]] = {}
@@ -65,8 +66,11 @@ class _Reader:
     def place(self, line: int) -> str:
         return f"{self.document.name}, line {line + 1}" if self.several_lines else self.document.name
 
+    def place_of(self, event: Any) -> str:
+        return self.place(event.start_mark.line)
+
     def refuse(self, event: Any, reason: str) -> InputError:
-        return InputError(f"{self.place(event.start_mark.line)}: {reason}")
+        return InputError(f"{self.place_of(event)}: {reason}")
 
     def read(self) -> Document:
         starts = (event for event in self.events if isinstance(event, yaml.DocumentStartEvent))
@@ -109,7 +113,7 @@ class _Reader:
     def sequence(self, path: KeyPath) -> list[Any]:
         items: list[Any] = []
         while not isinstance(event := next(self.events), yaml.SequenceEndEvent):
-            self.document.places[(*path, len(items))] = self.place(event.start_mark.line)
+            self.document.places[(*path, len(items))] = self.place_of(event)
             items.append(self.value(event, (*path, len(items))))
         return items
 
@@ -121,7 +125,7 @@ class _Reader:
             inner = (*path, normal_key(event.value))
             if inner in self.document.places:
                 raise self.refuse(event, f"duplicate key '{event.value}' (first at {self.document.places[inner]})")
-            self.document.places[inner] = self.place(event.start_mark.line)
+            self.document.places[inner] = self.place_of(event)
             items[event.value] = self.value(next(self.events), inner)
         return items
 

@@ -13,7 +13,11 @@ from .base import TO_ACT, CompiledEncoding
 from .layout import Field, Layout
 
 SEAT = Layout(
-    Field("held", CARDS, "Cards that everyone knows the player holds: pickups, and draws from a turned-over stock."),
+    Field(
+        "held",
+        CARDS,
+        "Cards that everyone knows the player holds: pickups, and draws from a turned-over stock.",
+    ),
     Field("discarded", CARDS, "Cards that the player has discarded in this round."),
     Field("lives", 4, "Lives, counting the county: at least 1, 2 and 3, then the count over 21."),
     Field("points", 1, "Points over the target, at most 1."),
@@ -27,7 +31,11 @@ TABLE_FIELDS = (
     Field("hand", CARDS, "The own hand."),
     Field("top", CARDS, "The top discard."),
     Field("pile", CARDS, "The discard pile in order: 1 for its top card, 1/54 less for each card further down."),
-    Field("out_of_play", CARDS, "A turned-over stock in order, as for the pile. The widow given up counts 1/108."),
+    Field(
+        "out_of_play",
+        CARDS,
+        "A turned-over stock in order, as for the pile. The widow given up counts 1/108.",
+    ),
     Field("phase", 4, "Start of a turn, discard, widow choice, high-low call."),
     Field("low", 1, "This is a low round."),
     Field("stock_size", 1, "Cards in the stock over 54."),

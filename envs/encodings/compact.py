@@ -8,7 +8,7 @@ from ..actions import DISCARD, KEEP, KNOCK
 from ..cards import JOKER, NO_CARD, RANK, SUIT, VALUE, bit, ranks_in_suit
 from ..engine import hand_set, legal_actions, stock_is_known, top_discard
 from ..hidden import hidden_cards, shuffled_together
-from ..jit import count_bits, inline_kernel, kernel
+from ..jit import as_int, count_bits, inline_kernel, kernel
 from ..scoring import THIRTY_ONE, VALUE_MAX, VALUE_SUM, draw_outlook, gain, score_at, score_swapping_in
 from ..state import DISCARDING, NOBODY, ROUND_OVER, Table
 from .base import TO_ACT, CompiledEncoding
@@ -52,6 +52,10 @@ def _write_slots(table: Table, seat: int, hand: Four, suits: Four, out: np.ndarr
     for slot in range(held):
         paired |= ranks & bit(RANK[hand[slot]])
         ranks |= bit(RANK[hand[slot]])
+    if table.low or not table.rules.three_of_a_kind:
+        ranks = paired = 0
+    if held == 3 and table.pile_size:
+        out[AT.top_pairs] = ranks >> RANK[top_discard(table)] & 1
     for slot in range(held):
         card, start = hand[slot], AT.slots + slot * SLOT_AT.size
         out[start + SLOT_AT.value] = _fraction(VALUE[card], 11)
@@ -67,18 +71,33 @@ def _write_slots(table: Table, seat: int, hand: Four, suits: Four, out: np.ndarr
 
 
 @inline_kernel
-def _write_discards(table: Table, hand: Four, legal: int, out: np.ndarray) -> int:
+def _write_discards(table: Table, hand: Four, legal: int, hidden: int, out: np.ndarray) -> int:
     """Rate each discard, and return the score after the best."""
     a, b, c, d = hand
-    scores = score_at(table, b, c, d), score_at(table, a, c, d), score_at(table, a, b, d), score_at(table, a, b, c)
-    sign = -1 if table.low else 1
-    best = -THIRTY_ONE
+    scores = (
+        score_at(table, b, c, d),
+        score_at(table, a, c, d),
+        score_at(table, a, b, d),
+        score_at(table, a, b, c),
+    )
+    totals = (
+        draw_outlook(table, b, c, d, hidden)[0],
+        draw_outlook(table, a, c, d, hidden)[0],
+        draw_outlook(table, a, b, d, hidden)[0],
+        draw_outlook(table, a, b, c, hidden)[0],
+    )
+    sign, chance = -1 if table.low else 1, 1 / max(count_bits(hidden), 1)
+    best = best_total = -(1 << 20)
     for slot in range(4):
-        best = max(best, sign * scores[slot] if legal >> (DISCARD + hand[slot]) & 1 else best)
+        is_legal = legal >> (DISCARD + hand[slot]) & 1
+        best = max(best, sign * scores[slot] if is_legal else best)
+        best_total = max(best_total, sign * totals[slot] if is_legal else best_total)
+    out[AT.draw_gain] = _fraction(best_total * chance - best, 10)
     for slot in range(4):
         start = AT.slots + slot * SLOT_AT.size
         out[start + SLOT_AT.best] = sign * scores[slot] == best
         out[start + SLOT_AT.cost] = _fraction(best - sign * scores[slot], 20)
+        out[start + SLOT_AT.later_cost] = _fraction((best_total - sign * totals[slot]) * chance, 4)
     return sign * best
 
 
@@ -90,7 +109,7 @@ def _write_prospects(table: Table, seat: int, hand: Four, hidden: int, out: np.n
     if stock_is_known(table):
         drawable = bit(table.stock[table.stock_size - 1]) if table.stock_size else 0
     else:
-        drawable = shuffled_together(table, hidden, np.uint16(table.stock_cycles))  # type: ignore[arg-type]
+        drawable = shuffled_together(table, hidden, table.stock_cycles & 0xFFFF)
     draw_gain = 0.0
     if drawable:
         total, improving, perfect = draw_outlook(table, a, b, c, drawable)
@@ -160,7 +179,7 @@ def _known_score(known: int) -> int:
 @inline_kernel
 def _write_opponents(table: Table, seat: int, suits: Four, out: np.ndarray) -> None:
     count = table.players_in - (table.lives[seat] > 0)
-    all_lives, best_points, other = np.int64(table.lives[seat]), 0, seat
+    all_lives, best_points, other = as_int(table.lives[seat]), 0, seat
     for place in range(count):
         other, start = table.left[other], AT.opponents + place * OPPONENT_AT.size
         all_lives += table.lives[other]
@@ -223,7 +242,7 @@ def _write_table(table: Table, seat: int, out: np.ndarray, mask: np.ndarray) -> 
         if hand[3] == NO_CARD:
             score = _write_prospects(table, seat, hand, hidden, out)
         else:
-            score = _write_discards(table, hand, legal, out)
+            score = _write_discards(table, hand, legal, hidden, out)
         out[AT.score] = _fraction(score, THIRTY_ONE)
         merit = np.int32(33 - score // 2 if table.low else score // 2)
         for level in range(18):

@@ -17,7 +17,11 @@ EVENT = Layout(
     Field("present", 1, "1 for an event, 0 for padding."),
     Field("seat", MAX_PLAYERS, "Who decided, counted leftwards from the observer."),
     Field("kind", 8, "Draw, take, knock, discard, keep, swap, call high, call low."),
-    Field("suit", 5, "The suit of the card taken, discarded or, for a draw, left on the pile. The last is a joker."),
+    Field(
+        "suit",
+        5,
+        "The suit of the card taken, discarded or, for a draw, left on the pile. The last is a joker.",
+    ),
     Field("rank", 13, "That card's rank."),
 )
 AT = EVENT.offsets("EventOffsets", __name__)

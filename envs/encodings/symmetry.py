@@ -6,7 +6,7 @@ import numpy as np
 
 from ..cards import JOKER, NO_CARD, RANK, SUIT, bit, ranks_in_suit
 from ..engine import top_discard
-from ..jit import inline_kernel
+from ..jit import as_int, inline_kernel
 from ..scoring import VALUE_SUM
 from ..state import Table
 
@@ -26,7 +26,7 @@ def _descending(a: int, b: int, c: int, d: int) -> Four:
 def _suit_key(hand: int, top: int, wanted: int, piled: int, suit: int) -> Any:
     """Own strength, then public cards to break ties, then the suit itself in the lowest bits."""
     own = ranks_in_suit(hand, suit)
-    key = np.int64(VALUE_SUM[own]) << 13 | own
+    key = as_int(VALUE_SUM[own]) << 13 | own
     key = key << 1 | (ranks_in_suit(top, suit) != 0)
     key = key << 13 | ranks_in_suit(wanted, suit)
     return (key << 13 | ranks_in_suit(piled, suit)) << 2 | suit
@@ -66,4 +66,4 @@ def sorted_hand(table: Table, seat: int, suits: Four) -> Four:
         _card_key(hands[seat, 3], suits),
     )
     # The low byte, read as signed, is the card or NO_CARD.
-    return np.int64(np.int8(a)), np.int64(np.int8(b)), np.int64(np.int8(c)), np.int64(np.int8(d))
+    return as_int(np.int8(a)), as_int(np.int8(b)), as_int(np.int8(c)), as_int(np.int8(d))

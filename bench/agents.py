@@ -1,0 +1,69 @@
+"""The speed of training, evaluation, a single move and the command line."""
+
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import gymnasium
+
+from ..agents import load_agent
+from ..envs import Match
+from ..eval import evaluate
+from ..train import RunStatus, train
+from .timing import rate
+
+
+def training(seconds: float, config: str, threads: int) -> dict[str, float]:
+    """A shipped config from its second rollout to its last, with its logging but without evaluations."""
+    marks: list[tuple[int, float, float]] = []
+
+    def mark(status: RunStatus) -> None:
+        marks.append((status.steps, time.perf_counter(), time.process_time()))
+
+    steps = max(int(seconds * 200_000), 200_000)
+    overrides = {"total_steps": steps, "threads": threads, "eval_every": 10**12, "eval_matches": 2}
+    with tempfile.TemporaryDirectory() as folder:
+        train(config, Path(folder, "run"), overrides, progress=mark)
+    start = next(mark for mark in marks if mark[0] > 60_000)  # past compilation and DQN's warm-up
+    steps_made, wall, cpu = (end - begin for begin, end in zip(start, marks[-2], strict=True))
+    return {"rate": steps_made / wall, "cores_busy": cpu / wall}
+
+
+def plain_maskable_ppo(seconds: float) -> dict[str, float]:
+    """MaskablePPO with its defaults on one Gymnasium environment with `cards`."""
+    from sb3_contrib import MaskablePPO
+
+    model = MaskablePPO("MlpPolicy", gymnasium.make("thirtyone/ThirtyOne-v0"), seed=0, device="cpu")
+
+    def work() -> int:
+        model.learn(model.n_steps, reset_num_timesteps=False)
+        return model.n_steps
+
+    return {"rate": rate(work, seconds)}
+
+
+def evaluation(seconds: float) -> dict[str, float]:
+    evaluate("champion", "expert", matches=2)
+    matches, start = 100_000 if seconds >= 1 else 1000, time.perf_counter()
+    evaluate("champion", "expert", matches=matches)
+    return {"seconds": (time.perf_counter() - start) * 100_000 / matches}
+
+
+def single_move(seconds: float) -> dict[str, float]:
+    champion, match, views = load_agent("champion"), Match(4, seed=0), []
+    while not match.is_over:
+        views.append(match.view())
+        match.play(champion.act(views[-1]))
+    return {"seconds": 1 / rate(lambda: len([champion.act(view) for view in views]), seconds)}
+
+
+def help_command(seconds: float) -> dict[str, float]:
+    times = []
+    for _ in range(5):
+        start = time.perf_counter()
+        subprocess.run([sys.executable, "-m", "thirtyone.cli", "--help"], check=True, capture_output=True)
+        times.append(time.perf_counter() - start)
+    return {"seconds": statistics.median(times)}

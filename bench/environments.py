@@ -1,0 +1,124 @@
+"""Decisions a second under random legal play, for our environments and their peers.
+
+Every figure includes the observation, the mask and the choice of an action.
+"""
+
+import itertools
+import os
+import random
+import tracemalloc
+import warnings
+from typing import Any
+
+import numpy as np
+
+from ..envs import Tables, env
+from ..envs.hidden import nth_member
+from ..envs.jit import as_int, count_bits, kernel
+from ..envs.rng import derive, scale
+from .timing import rate
+
+
+@kernel
+def _random_legal(masks: np.ndarray, seed: int, actions: np.ndarray) -> None:
+    for row in range(len(masks)):
+        members = 0
+        for action in range(masks.shape[1]):
+            members |= as_int(masks[row, action]) << action
+        actions[row] = nth_member(members, scale(derive(seed, row), count_bits(members)))
+
+
+def tables(seconds: float, encoding: str, count: int) -> dict[str, float]:
+    """`Tables` of four, and the memory that each table adds with its observation."""
+
+    def player(size: int) -> Any:
+        batch, actions, calls = (
+            Tables(size, 4, encoding=encoding, seed=0),
+            np.empty(size, np.int64),
+            itertools.count(),
+        )
+        buffers = batch.observe()[:2]
+
+        def work() -> int:
+            _random_legal(batch.observe(out=buffers)[1], next(calls), actions)
+            batch.step(actions)
+            return size
+
+        work()
+        return work
+
+    player(8)  # compiled code is loaded before memory is measured
+    tracemalloc.start()
+    work = player(count)
+    memory = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return {"rate": rate(work, seconds), "bytes_per_table": memory / count}
+
+
+def _aec_rate(game: Any, seconds: float) -> dict[str, float]:
+    choose = random.Random(0).choice
+    game.reset(seed=0)
+
+    def work() -> int:
+        decisions = 0
+        game.reset()
+        for _ in game.agent_iter():
+            observation, _, terminated, truncated, _ = game.last()
+            finished = terminated or truncated
+            game.step(None if finished else int(choose(observation["action_mask"].nonzero()[0])))
+            decisions += not finished
+        return decisions
+
+    return {"rate": rate(work, seconds)}
+
+
+def aec(seconds: float) -> dict[str, float]:
+    return _aec_rate(env(), seconds)
+
+
+def pettingzoo_leduc(seconds: float) -> dict[str, float]:
+    with warnings.catch_warnings(action="ignore"):
+        from pettingzoo.classic import leduc_holdem_v4
+
+        return _aec_rate(leduc_holdem_v4.env(), seconds)
+
+
+def open_spiel_crazy_eights(seconds: float) -> dict[str, float]:
+    import pyspiel
+
+    game, choose = pyspiel.load_game("crazy_eights"), random.Random(0).choice
+
+    def work() -> int:
+        state, decisions = game.new_initial_state(), 0
+        while not state.is_terminal():
+            if not state.is_chance_node():
+                state.observation_tensor()
+                decisions += 1
+            state.apply_action(choose(state.legal_actions()))  # its chance outcomes are uniform
+        return decisions
+
+    return {"rate": rate(work, seconds)}
+
+
+def pgx_leduc(seconds: float) -> dict[str, float]:
+    os.environ["JAX_PLATFORMS"] = "cpu"
+    import jax
+    import pgx
+    from pgx.experimental import act_randomly, auto_reset
+
+    game, count = pgx.make("leduc_holdem"), 1024
+    step = jax.vmap(auto_reset(game.step, game.init))
+
+    @jax.jit
+    def advance(state: Any, key: Any) -> tuple[Any, Any]:
+        key, for_actions, for_cards = jax.random.split(key, 3)
+        return step(state, act_randomly(for_actions, state.legal_action_mask), jax.random.split(for_cards, count)), key
+
+    carried = [jax.vmap(game.init)(jax.random.split(jax.random.PRNGKey(0), count)), jax.random.PRNGKey(1)]
+
+    def work() -> int:
+        carried[:] = advance(*carried)
+        carried[0].observation.block_until_ready()
+        return count
+
+    return {"rate": rate(work, seconds)}

@@ -1,0 +1,84 @@
+"""Runs each benchmark in a fresh process, so that no library's threads or memory affect another's figure."""
+
+import importlib
+import multiprocessing
+import os
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from typing import Any
+
+from ..eval.workers import available_cores
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    group: str
+    name: str
+    function: str  # module.function within this package
+    arguments: tuple[Any, ...] = ()
+    peers: tuple[str, ...] = ()
+    one_core: bool = True
+
+
+_SPIEL, _PGX, _LEDUC = "OpenSpiel crazy_eights", "pgx Leduc, 1,024 games", "PettingZoo Leduc"
+_PLAIN = "default MaskablePPO, one environment"
+_THREADS = min(available_cores(), 4)
+
+BENCHMARKS = (
+    Benchmark("environments", _SPIEL, "environments.open_spiel_crazy_eights"),
+    Benchmark("environments", _PGX, "environments.pgx_leduc"),
+    Benchmark("environments", _LEDUC, "environments.pettingzoo_leduc"),
+    Benchmark("environments", "env()", "environments.aec", peers=(_LEDUC,)),
+    *(
+        Benchmark("environments", f"Tables {name}, 1,024", "environments.tables", (name, 1024), (_SPIEL, _PGX))
+        for name in ("cards", "compact")
+    ),
+    *(
+        Benchmark("scaling", f"Tables {name}, {count:,}", "environments.tables", (name, count))
+        for name in ("cards", "compact")
+        for count in (10_000, 100_000)
+    ),
+    Benchmark("training", _PLAIN, "agents.plain_maskable_ppo", one_core=False),
+    Benchmark("training", "train quickstart, 1 thread", "agents.training", ("quickstart", 1), (_PLAIN,)),
+    *(
+        Benchmark(
+            "training",
+            f"train {name}, {_THREADS} threads",
+            "agents.training",
+            (name, _THREADS),
+            (_PLAIN,),
+            False,
+        )
+        for name in ("quickstart", "dqn")
+    ),
+    Benchmark("agents", "100,000 matches, champion against expert", "agents.evaluation"),
+    Benchmark("agents", "champion.act(view)", "agents.single_move"),
+    Benchmark("agents", "thirtyone --help", "agents.help_command"),
+)
+
+
+def _measure(benchmark: Benchmark, seconds: float) -> dict[str, float] | None:
+    if benchmark.one_core and hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    module, _, name = benchmark.function.partition(".")
+    function = getattr(importlib.import_module(f".{module}", __package__), name)
+    try:
+        return function(seconds, *benchmark.arguments)
+    except ImportError:
+        if benchmark.name not in (_SPIEL, _PGX, _LEDUC):
+            raise
+        return None
+
+
+def run_benchmarks(groups: Sequence[str], seconds: float) -> Iterator[dict[str, Any]]:
+    """Each result as it comes, with `speedups` over its peers. A peer that is not installed is `skipped`."""
+    rates: dict[str, float] = {}
+    for benchmark in (each for each in BENCHMARKS if each.group in groups):
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+            figures = process.submit(_measure, benchmark, seconds).result()
+        result: dict[str, Any] = {"name": benchmark.name, **(figures or {"skipped": True})}
+        if "rate" in result:
+            rates[benchmark.name] = result["rate"]
+            result["speedups"] = {peer: result["rate"] / rates[peer] for peer in benchmark.peers if peer in rates}
+        yield result

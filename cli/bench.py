@@ -1,0 +1,42 @@
+"""Measure speeds in one run, beside OpenSpiel, pgx and PettingZoo where the extra `bench` is installed."""
+
+import argparse
+import json
+from typing import Any
+
+_GROUPS = ("environments", "scaling", "training", "agents")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--only", nargs="+", choices=_GROUPS, default=_GROUPS, help="run just these groups")
+    parser.add_argument("--seconds", type=float, default=3.0, metavar="S", help="time for each figure (default: 3)")
+    parser.add_argument("--json", action="store_true", help="print JSON instead of lines")
+
+
+def describe(result: dict[str, Any]) -> str:
+    if result.get("skipped"):
+        return "not installed"
+    if "seconds" in result:
+        return f"{result['seconds']:.2f} s" if result["seconds"] > 0.005 else f"{result['seconds'] * 1e6:.0f} µs"
+    parts = [f"{result['rate']:,.0f} a second"]
+    parts += [f"{times:.1f}× {peer.split()[0]}" for peer, times in result["speedups"].items()]
+    if "bytes_per_table" in result:
+        parts.append(f"{1e9 / result['rate']:.0f} ns and {result['bytes_per_table']:,.0f} bytes a table")
+    if "cores_busy" in result:
+        parts.append(f"{result['cores_busy']:.1f} cores busy")
+    return ", ".join(parts)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from ..bench.suite import run_benchmarks
+    from ..envs.errors import InputError
+    from .output import say
+
+    if not 0 < arguments.seconds <= 600:
+        raise InputError(f"--seconds must be above 0 and at most 600, not {arguments.seconds}")
+    results = []
+    for result in run_benchmarks(arguments.only, arguments.seconds):
+        results.append(result)
+        (say if arguments.json else print)(f"{result['name']:42}{describe(result)}")
+    if arguments.json:
+        print(json.dumps({"results": results}, indent=2))

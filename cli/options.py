@@ -1,0 +1,87 @@
+"""Options that several commands share."""
+
+import argparse
+from typing import Any
+
+AGENT_HELP = (
+    "random, guide, expert, search, search:ROLLOUTS, champion, dqn, a checkpoint, a run folder or FILE.py:Class"
+)
+
+
+def count(text: str) -> int:
+    """A whole number as people type it: 20000, 20_000, 20,000 or 2e4."""
+    plain = text.replace(",", "") if all(len(group) == 3 for group in text.split(",")[1:]) else text
+    try:
+        return int(plain)
+    except ValueError:
+        pass
+    try:
+        if "e" in plain.lower() and float(plain).is_integer():
+            return int(float(plain))
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"expected a whole number, not '{text}'")
+
+
+def add_game(parser: argparse.ArgumentParser, *, several: bool = False) -> None:
+    many: dict[str, Any] = {"nargs": "+", "action": "extend"} if several else {}
+    parser.add_argument(
+        "--players",
+        type=count,
+        metavar="N",
+        default=None if several else 2,
+        help="table size, 2 to 9 (default: 2)",
+        **many,
+    )
+    parser.add_argument(
+        "--rules",
+        metavar="RULES",
+        default=None if several else "texas",
+        help="a preset or a YAML file (default: texas)",
+        **many,
+    )
+    add_encoding(parser)
+
+
+def add_encoding(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--encoding",
+        action="append",
+        metavar="FILE.py:Class",
+        help="an encoding of your own that a checkpoint needs",
+    )
+
+
+def add_overrides(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--set", nargs="+", action="extend", default=[], metavar="KEY=VALUE", help="override config keys"
+    )
+
+
+def add_reports(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--matches", type=count, metavar="N", help="matches for each result (default: 20000)")
+    parser.add_argument("--seed", type=count, default=0, metavar="N", help="fixes the deals (default: 0)")
+    parser.add_argument("--json", action="store_true", help="print JSON instead of tables")
+    parser.add_argument(
+        "--csv", nargs="?", const="-", metavar="FILE", help="write CSV to FILE or, without one, print it"
+    )
+    parser.add_argument("--html", metavar="FILE", help="write a self-contained report")
+
+
+def add_workers(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--batch-size", type=count, metavar="N", help="matches played at once")
+    parser.add_argument(
+        "--workers", type=count, metavar="N", help="processes (default: one, or all cores for long work)"
+    )
+    parser.add_argument("--address", metavar="HOST:PORT", help="play on this Ray cluster, or on a new one with 'local'")
+
+
+def add_text_style(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--no-color", action="store_true", help="no colour, as with NO_COLOR")
+    parser.add_argument("--ascii", action="store_true", help="letters for suits")
+
+
+def text_style(arguments: argparse.Namespace) -> Any:
+    from ..envs.text import TextStyle
+
+    return TextStyle.for_terminal(colour=not arguments.no_color, unicode=not arguments.ascii)

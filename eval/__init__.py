@@ -1,0 +1,22 @@
+"""Evaluation on paired deals, tournaments, reports and game records."""
+
+from .evaluation import evaluate
+from .records import GameRecord, record_match
+from .reports import to_csv, to_html
+from .results import Comparison, Evaluation, Result
+from .tournaments import MixedTable, Rating, Tournament, tournament
+
+__all__ = [
+    "Comparison",
+    "Evaluation",
+    "GameRecord",
+    "MixedTable",
+    "Rating",
+    "Result",
+    "Tournament",
+    "evaluate",
+    "record_match",
+    "to_csv",
+    "to_html",
+    "tournament",
+]

@@ -1,0 +1,157 @@
+"""One agent against others, on paired deals."""
+
+import copy
+import dataclasses
+import itertools
+import math
+import os
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..agents.base import Agent
+from ..agents.checkpoint import SNAPSHOTS, Checkpoint
+from ..agents.specs import AgentSpec, load_agent
+from ..envs.errors import InputError, brief, whole_number
+from ..envs.rng import Purpose
+from ..envs.rules import RulesSpec, load_rules
+from ..envs.state import check_players
+from .matches import Lineup
+from .results import Evaluation, Result, Totals
+from .workers import Workers, spans
+
+Progress = Callable[[int, int], None]  # matches done, and expected in all
+
+DEFAULT_OPPONENTS = ("random", "guide", "expert")
+DEFAULT_MATCHES = 20_000
+_DEALS_BETWEEN_CHECKS = 500  # fixed, so that where a run to a precision stops does not depend on batching
+
+
+def as_list(name: str, value: Any) -> list[Any]:
+    values = list(value) if isinstance(value, list | tuple | range) else [value]
+    if not values:
+        raise InputError(f"{name} must not be empty")
+    return values
+
+
+def deals_for(matches: int, players: int) -> int:
+    """Enough whole deals for so many matches."""
+    return -(-whole_number("matches", matches, 1) // players)
+
+
+def check_batch_size(batch_size: int | None) -> None:
+    if batch_size is not None:
+        whole_number("batch size", batch_size, 1, 1_000_000)
+
+
+@dataclass
+class _Pairing:
+    """A line-up, or two to compare, and what they have played so far."""
+
+    lineups: list[Lineup]
+    deals: int
+    totals: Totals
+    steps: int | None
+    is_precise: bool = False
+
+    def add(self, tallies: list[Any], precision: float | None) -> None:
+        start, totals = 0, copy.deepcopy(self.totals)
+        while start < len(tallies[0]) and not self.is_precise:
+            stop = start + _DEALS_BETWEEN_CHECKS - totals.wins.deals % _DEALS_BETWEEN_CHECKS
+            totals.add(*(each[start:stop] for each in tallies))
+            if precision and totals.wins.deals % _DEALS_BETWEEN_CHECKS == 0:
+                self.is_precise = totals.margin() <= precision
+            start = stop
+        self.totals = totals  # in one step, so that Ctrl-C cannot leave half a batch counted
+
+    def expected_matches(self, precision: float | None) -> int:
+        played, limit = self.totals.wins.matches, self.deals * self.lineups[0].players
+        if self.is_precise or not precision:
+            return played if self.is_precise else limit
+        needed = played * (self.totals.margin() / precision) ** 2 if played else 1 / precision**2
+        return min(max(math.ceil(needed), played), limit)
+
+    def result(self) -> Result:
+        (agent, opponent, *_), rules = self.lineups[0].agents, self.lineups[0].rules
+        versus = self.lineups[1].agents[0].name if len(self.lineups) > 1 else None
+        return dataclasses.replace(self.totals.result(agent.name, opponent.name, str(rules), versus), steps=self.steps)
+
+
+def _run_checkpoints(run: Any) -> list[tuple[Agent, int | None]]:
+    files = sorted(Path(run, SNAPSHOTS).glob("*.safetensors")) if isinstance(run, str | os.PathLike) else []
+    if not files:
+        raise InputError(f"a curve needs a run folder with checkpoints in {SNAPSHOTS}/, which {brief(run)} is not")
+    checkpoints = sorted(map(Checkpoint.load, files), key=lambda checkpoint: checkpoint.steps)
+    return [(checkpoint.agent(str(run)), checkpoint.steps) for checkpoint in checkpoints]
+
+
+def evaluate(
+    agent: AgentSpec,
+    against: AgentSpec | Sequence[AgentSpec] = DEFAULT_OPPONENTS,
+    *,
+    players: int | Sequence[int] = 2,
+    rules: RulesSpec | Sequence[RulesSpec] = "texas",
+    matches: int | None = None,
+    seed: int = 0,
+    precision: float | None = None,
+    versus: AgentSpec | None = None,
+    curve: bool = False,
+    batch_size: int | None = None,
+    workers: int = 1,
+    address: str | None = None,
+    progress: Progress | None = None,
+    purpose: Purpose = "evaluation",
+) -> Evaluation:
+    """Seat `agent` once, fill the table with each opponent in turn, and play each deal from every seat.
+
+    Args:
+        matches: for each result, rounded up to whole deals; 20,000 by default. With `precision`, a cap.
+        precision: play until the 95% interval reaches no further than this on either side.
+        versus: a second agent to play the same deals, for the difference in win rates.
+        curve: `agent` is a run folder; evaluate each of its checkpoints.
+        batch_size, workers, address: how the work is split. None of them changes a result.
+        purpose: `validation` gives other deals than `evaluation`, for choosing among models.
+    """
+    if precision is not None and not (isinstance(precision, int | float) and 1e-5 <= precision < 1):
+        raise InputError(f"precision must be a share from 0.00001 to below 1, such as 0.005, not {brief(precision)}")
+    check_batch_size(batch_size)
+    if matches is None:
+        matches = 10**12 if precision else DEFAULT_MATCHES
+    seed = whole_number("seed", seed, 0)
+    subjects = _run_checkpoints(agent) if curve else [(load_agent(agent), None)]
+    rivals = [] if versus is None else [load_agent(versus)]
+    pairings = [
+        _Pairing(
+            [Lineup((first, *[opponent] * (size - 1)), options, seed, purpose) for first in (subject, *rivals)],
+            deals_for(matches, size),
+            Totals(size),
+            steps,
+        )
+        for options, size, opponent, (subject, steps) in itertools.product(
+            map(load_rules, as_list("rules", rules)),
+            map(check_players, as_list("players", players)),
+            map(load_agent, as_list("against", against)),
+            subjects,
+        )
+    ]
+
+    def jobs() -> Iterator[Any]:
+        for pairing in pairings:
+            size = min(lineup.deals_per_batch(batch_size) for lineup in pairing.lineups)
+            for span in spans(pairing.deals, size):
+                if pairing.is_precise:
+                    break
+                yield pairing, pairing.lineups, span
+
+    interrupted = False
+    try:
+        with Workers(workers, address) as pool:
+            for pairing, tallies in pool.play(jobs()):
+                pairing.add(tallies, precision)
+                if progress:
+                    done = sum(each.totals.wins.matches for each in pairings)
+                    progress(done, sum(each.expected_matches(precision) for each in pairings))
+    except KeyboardInterrupt:
+        interrupted = True
+    return Evaluation([pairing.result() for pairing in pairings if pairing.totals.wins.deals], seed, interrupted)

@@ -1,0 +1,80 @@
+"""Plays deals, each once with every rotation of a line-up."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..agents.base import Agent, AgentError
+from ..envs.batch import Batch
+from ..envs.errors import InputError
+from ..envs.jit import kernel
+from ..envs.rng import Purpose, match_seeds
+from ..envs.rules import Rules
+from ..envs.state import MATCH_OVER
+from .records import GameRecord
+
+# Without `max_laps`, agents that never knock would play for ever.
+_ENDLESS_ROUND = 20_000
+
+
+@kernel
+def _rows_to_act(tables: np.ndarray, rows: np.ndarray, seating: np.ndarray, agent: int, found: np.ndarray) -> int:
+    count = 0
+    for row in rows:
+        table = tables[row]
+        found[count] = row
+        count += table.phase != MATCH_OVER and seating[row, table.seat] == agent
+    return count
+
+
+@dataclass(frozen=True)
+class Lineup:
+    """Agents in their order round the table, and the deals that they play."""
+
+    agents: tuple[Agent, ...]
+    rules: Rules
+    seed: int
+    purpose: Purpose = "evaluation"
+
+    def __post_init__(self) -> None:
+        for agent in self.agents:
+            agent.check_table(self.players)
+
+    @property
+    def players(self) -> int:
+        return len(self.agents)
+
+    def deals_per_batch(self, batch_size: int | None) -> int:
+        return max((batch_size or min(agent.batch_size for agent in self.agents)) // self.players, 1)
+
+    def play(self, first: int, deals: int) -> np.ndarray:
+        """Tallies as `[deal, rotation, place in the line-up, counter]`. In rotation r, agent 0 has seat r.
+
+        Every match is played to its end: counting only the first to finish would favour short ones.
+        """
+        players, distinct = self.players, list(dict.fromkeys(self.agents))
+        logged = any(agent.needs_views for agent in distinct)
+        batch = Batch(deals * players, [(players, self.rules)], logged=logged, tallied=True)
+        batch.start(batch.rows, match_seeds(self.seed, self.purpose, deals, first).repeat(players))
+        indices = [distinct.index(agent) for agent in self.agents]
+        seating = np.tile([np.roll(indices, rotation) for rotation in range(players)], (deals, 1))
+        try:
+            self._play_out(batch, distinct, seating)
+        except AgentError as error:
+            names = [distinct[index].name for index in seating[error.row]]
+            record = GameRecord.from_batch(batch, error.row, names)
+            raise AgentError(error.agent, error.problem, error.view, record=record) from error.__cause__
+        tallies = batch.tallies.reshape(deals, players, players, -1)
+        return np.stack([np.roll(tallies[:, rotation], -rotation, axis=1) for rotation in range(players)], axis=1)
+
+    def _play_out(self, batch: Batch, agents: list[Agent], seating: np.ndarray) -> None:
+        tables, unfinished, found = batch.tables, batch.rows, np.empty(len(batch.rows) + 1, np.int64)
+        while len(unfinished):
+            for index, agent in enumerate(agents):
+                for _ in range(2):  # a turn is mostly two decisions
+                    if count := _rows_to_act(tables, unfinished, seating, index, found):
+                        batch.play(found[:count], agent.act_batch(batch, found[:count]))
+            unfinished = unfinished[tables["phase"][unfinished] != MATCH_OVER]
+            if self.rules.max_laps is None and tables["event_count"].max() > _ENDLESS_ROUND:
+                names = ", ".join(agent.name for agent in agents)
+                raise InputError(f"a round among {names} has run for {_ENDLESS_ROUND:,} decisions; set max_laps")

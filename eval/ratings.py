@@ -1,0 +1,34 @@
+"""Bradley-Terry ratings on the Elo scale, with jackknife intervals."""
+
+import math
+
+import numpy as np
+
+from .statistics import Interval, t_quantile
+
+GROUPS = 50  # deals are dealt into this many groups, and the jackknife leaves out one group at a time
+
+_ELO = 400 / math.log(10)
+_PRIOR_WINS = 0.5  # each way between every pair, so that an agent who never wins has a finite rating
+
+
+def _fit(wins: np.ndarray) -> np.ndarray:
+    import choix  # late, as it loads most of SciPy
+
+    return _ELO * choix.ilsr_pairwise_dense((wins + _PRIOR_WINS) * (1 - np.eye(len(wins))), max_iter=10_000)
+
+
+def rate(wins: np.ndarray) -> list[tuple[float, Interval]]:
+    """Each agent's rating and 95% interval from `wins[group, winner, loser]`. The ratings average 0."""
+    wins = wins[wins.any(axis=(1, 2))]
+    total, groups = wins.sum(axis=0), len(wins)
+    ratings = _fit(total)
+    partial = np.array([_fit(total - group) for group in wins] or [ratings])
+    variance = (groups - 1) * partial.var(axis=0)
+    # With few deals, or all alike, the jackknife sees no spread; one more win or loss always would.
+    variance = variance + (2 * _ELO / (total.sum(axis=0) + total.sum(axis=1) + 1)) ** 2
+    margins = t_quantile(groups) * np.sqrt(variance)
+    return [
+        (rating, (rating - margin, rating + margin))
+        for rating, margin in zip(ratings.tolist(), margins.tolist(), strict=True)
+    ]

@@ -1,0 +1,164 @@
+"""Game records: a readable file from which a match replays exactly."""
+
+import json
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from ..agents.specs import AgentSpec, load_agent
+from ..envs.actions import ACTIONS, action_name, public_event
+from ..envs.batch import Batch
+from ..envs.cards import card_names, parse_cards
+from ..envs.errors import InputError, brief
+from ..envs.files import write_atomically
+from ..envs.match import Match, RoundResult
+from ..envs.rules import Rules, RulesSpec, load_rules
+from ..envs.yaml_file import read_text
+
+FORMAT = "thirtyone game record"
+FORMAT_VERSION = 1
+
+_ACTION_IDS = {action_name(action).lower(): action for action in range(ACTIONS)}
+
+
+@dataclass(frozen=True)
+class GameRecord:
+    """A match, finished or not: its set-up and every action."""
+
+    rules: Rules
+    names: tuple[str, ...]
+    engine_seed: int
+    actions: tuple[int, ...]
+    dealer: int | None = None
+    decks: tuple[tuple[int, ...], ...] = ()
+
+    @classmethod
+    def from_match(cls, match: Match, names: Sequence[str] | None = None) -> Self:
+        """The record of a `Match`, such as an environment's `unwrapped.match`."""
+        if match.engine_seed is None:
+            raise InputError("a sampled match has no beginning, so it cannot be recorded")
+        names = [f"player_{seat}" for seat in range(match.players)] if names is None else names
+        if len(names) != match.players:
+            raise InputError(f"the match has {match.players} players, but {len(names)} names were given")
+        decks = tuple(map(tuple, match.decks))
+        return cls(match.rules, tuple(names), match.engine_seed, tuple(match.actions), match.first_dealer, decks)
+
+    @classmethod
+    def from_batch(cls, batch: Batch, row: int, names: Sequence[str]) -> Self:
+        actions = tuple(public_event(event).action for event in batch.match_events(row))
+        return cls(batch.rules(row), tuple(names), int(batch.tables["seed"][row]), actions)
+
+    def start(self) -> Match:
+        """The match before its first decision."""
+        return Match(len(self.names), self.rules, dealer=self.dealer, decks=self.decks, engine_seed=self.engine_seed)
+
+    def positions(self) -> Iterator[tuple[Match, int | None]]:
+        """The match before each action with that action, and last with None. It is one object, moving on."""
+        match = self.start()
+        for number, action in enumerate(self.actions, 1):
+            yield match, action
+            try:
+                match.play(action)
+            except InputError as error:
+                raise InputError(f"move {number} cannot be played: {error}") from None
+        yield match, None
+
+    def replay(self) -> Match:
+        """The match after its last recorded action."""
+        *_, (match, _) = self.positions()
+        return match
+
+    def to_dict(self) -> dict[str, Any]:
+        moves: dict[int, list[str]] = {}
+        for match, action in self.positions():
+            if action is not None:
+                moves.setdefault(len(match.results), []).append(f"{match.to_act}: {action_name(action)}")
+        results = [*map(_result_dict, match.results), *([] if match.is_over else [None])]
+        return {
+            "format": FORMAT,
+            "format_version": FORMAT_VERSION,
+            "players": list(self.names),
+            "rules": self.rules.model_dump(),
+            "seed": f"{self.engine_seed:#018x}",  # as text, since many JSON readers round large ints
+            "dealer": self.dealer,
+            "decks": [card_names(deck) for deck in self.decks],
+            "rounds": [{"moves": moves.get(number, []), "result": result} for number, result in enumerate(results)],
+            "winner": match.winner,
+        }
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        write_atomically(path, _layout(self.to_dict()) + "\n")
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """Read a record, and check that its moves lead to the results that it states."""
+        text = read_text(Path(path), 50_000_000)
+        try:
+            return cls._from_dict(json.loads(text))
+        except json.JSONDecodeError as error:
+            raise InputError(f"{path}, line {error.lineno}: not a complete game record: {error.msg}") from None
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+        except (KeyError, TypeError, ValueError, AttributeError, RecursionError) as error:
+            raise InputError(f"{path} is a damaged game record ({type(error).__name__}: {error})") from None
+
+    @classmethod
+    def _from_dict(cls, data: Any) -> Self:
+        if not isinstance(data, dict) or data.get("format") != FORMAT:
+            raise InputError("this is not a game record")
+        if data["format_version"] > FORMAT_VERSION:
+            raise InputError(f"format version {data['format_version']} is newer than this release reads; upgrade")
+        record = cls(
+            load_rules(dict(data["rules"])),
+            tuple(map(str, data["players"])),
+            int(data["seed"], 16),
+            tuple(_parse_move(move) for entry in data["rounds"] for move in entry["moves"]),
+            data["dealer"],
+            tuple(tuple(parse_cards(deck)) for deck in data["decks"]),
+        )
+        replayed = record.to_dict()
+        for number, (stated, found) in enumerate(zip(data["rounds"], replayed["rounds"], strict=False), 1):
+            if stated["result"] != found["result"]:
+                raise InputError(f"round {number} does not replay to the result that the record states")
+        if data["winner"] != replayed["winner"]:
+            raise InputError("the moves do not lead to the winner that the record states")
+        return record
+
+
+def _parse_move(move: str) -> int:
+    words = " ".join(move.partition(":")[2].lower().split())
+    if words not in _ACTION_IDS:
+        raise InputError(f"unknown move {brief(move)}")
+    return _ACTION_IDS[words]
+
+
+def _result_dict(result: RoundResult) -> dict[str, Any]:
+    return {
+        "reason": result.reason,
+        "hands": [card_names(hand) for hand in result.hands],
+        "scores": list(result.scores),
+        "lives_lost": list(result.lives_lost),
+    }
+
+
+def _layout(value: Any, indent: str = "") -> str:
+    """JSON in which a list of plain values stays on one line."""
+    inner = indent + "  "
+    if isinstance(value, dict):
+        lines, brackets = [f"{json.dumps(key)}: {_layout(item, inner)}" for key, item in value.items()], "{}"
+    elif isinstance(value, list) and value and isinstance(value[0], dict):
+        lines, brackets = [_layout(item, inner) for item in value], "[]"
+    else:
+        return json.dumps(value, ensure_ascii=False)
+    return f"{brackets[0]}\n{inner}" + f",\n{inner}".join(lines) + f"\n{indent}{brackets[1]}"
+
+
+def record_match(agents: Sequence[AgentSpec], rules: RulesSpec = "texas", seed: int | None = None) -> GameRecord:
+    """Play one match with an agent in each seat, and return its record."""
+    seated = [load_agent(spec) for spec in agents]
+    match = Match(len(seated), rules, seed=seed)
+    while (seat := match.to_act) is not None:
+        match.play(seated[seat].act(match.view()))
+    return GameRecord.from_match(match, [agent.name for agent in seated])

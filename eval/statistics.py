@@ -1,0 +1,69 @@
+"""Intervals for matches that come in groups, one group for each deal.
+
+Matches of one deal are not independent, so the unit of sampling is the deal. All sums are ints, which
+makes them the same however the deals were split into batches.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import stdtrit
+
+Interval = tuple[float, float]
+
+
+def t_quantile(samples: int) -> float:
+    """The multiple of a standard error that gives a 95% interval."""
+    return float(stdtrit(max(samples - 1, 1), 0.975))
+
+
+def wilson(rate: float, trials: float, quantile: float) -> Interval:
+    spread = quantile**2 / trials
+    centre = (rate + spread / 2) / (1 + spread)
+    half = math.sqrt(spread * rate * (1 - rate) + spread**2 / 4) / (1 + spread)
+    return max(min(centre - half, rate), 0.0), min(max(centre + half, rate), 1.0)
+
+
+@dataclass
+class DealSums:
+    """Running sums of a count per deal, such as wins in its `per_deal` matches."""
+
+    per_deal: int
+    deals: int = 0
+    total: int = 0
+    squares: int = 0
+
+    def add(self, counts: np.ndarray) -> None:
+        self.deals += len(counts)
+        self.total += int(counts.sum())
+        self.squares += int((counts * counts).sum())
+
+    @property
+    def matches(self) -> int:
+        return self.deals * self.per_deal
+
+    @property
+    def rate(self) -> float:
+        return self.total / self.matches
+
+    @property
+    def variance(self) -> float:
+        """The variance of `rate`. One match's worth is added, so that a few alike deals do not imply certainty."""
+        scatter = self.squares - self.total**2 / self.deals + 1
+        return scatter / max(self.deals - 1, 1) / (self.deals * self.per_deal**2)
+
+    @property
+    def effective_matches(self) -> float:
+        """How many matches on unrelated deals would be as precise."""
+        binomial = self.rate * (1 - self.rate)
+        return binomial / self.variance if binomial else self.deals
+
+    def rate_interval(self) -> Interval:
+        """Wilson's interval at the effective sample size."""
+        return wilson(self.rate, self.effective_matches, t_quantile(self.deals))
+
+    def difference_interval(self) -> Interval:
+        """Student's interval, for counts that are differences between two agents' wins."""
+        half = t_quantile(self.deals) * math.sqrt(self.variance)
+        return max(self.rate - half, -1.0), min(self.rate + half, 1.0)

@@ -1,0 +1,168 @@
+"""Every agent against every other, and together at mixed tables."""
+
+import dataclasses
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ..agents.base import Agent
+from ..agents.specs import AgentSpec, load_agent
+from ..envs import tally
+from ..envs.errors import InputError, whole_number
+from ..envs.rules import Rules, RulesSpec, load_rules
+from ..envs.state import check_players
+from .evaluation import DEFAULT_MATCHES, Progress, as_list, check_batch_size, deals_for
+from .matches import Lineup
+from .ratings import GROUPS, rate
+from .results import Evaluation, Totals
+from .statistics import DealSums, Interval
+from .workers import Workers, spans
+
+
+@dataclass(frozen=True)
+class Rating:
+    agent: str
+    players: int
+    rules: str
+    rating: float
+    ci95: Interval
+
+
+@dataclass(frozen=True)
+class MixedTable:
+    """The agents in their order round the table, and each one's win rate."""
+
+    agents: tuple[str, ...]
+    players: int
+    rules: str
+    matches: int
+    win_rates: tuple[float, ...]
+    ci95: tuple[Interval, ...]
+
+
+@dataclass
+class Tournament(Evaluation):
+    """`results` is the cross table: each agent alone against copies of each other one."""
+
+    mixed: list[MixedTable] = field(default_factory=list)
+    ratings: list[Rating] = field(default_factory=list)
+
+    def to_dict(self) -> dict[str, Any]:
+        extra = {"mixed": self.mixed, "ratings": self.ratings}
+        return super().to_dict() | {key: [dataclasses.asdict(row) for row in rows] for key, rows in extra.items()}
+
+
+def _duels(agents: int, players: int) -> list[tuple[int, ...]]:
+    # With two seats, one table serves both agents.
+    pairs = [pair for pair in itertools.permutations(range(agents), 2) if players > 2 or pair[0] < pair[1]]
+    return [(first, *[other] * (players - 1)) for first, other in pairs]
+
+
+def _mixed_tables(agents: int, players: int, seed: int) -> list[tuple[int, ...]]:
+    """Two seeded seatings, each with every shift of the agents, so that all sit equally often."""
+    if players == 2 or (agents == 2 and players == 3):
+        return []
+    random = np.random.default_rng(seed)
+    patterns = [random.permutation(np.resize(random.permutation(agents), players)) for _ in range(2)]
+    tables = (((pattern + shift) % agents).tolist() for pattern in patterns for shift in range(agents))
+    # Every rotation is played anyway, so one of them stands for all.
+    return sorted({min(tuple(table[turn:] + table[:turn]) for turn in range(players)) for table in tables})
+
+
+class _Table:
+    """One seating and its running totals."""
+
+    def __init__(self, entrants: tuple[int, ...], lineup: Lineup, is_duel: bool) -> None:
+        self.entrants, self.lineups, self.is_duel = entrants, [lineup], is_duel
+        self.totals = [Totals(len(entrants)) for _ in entrants]
+        self.group_wins = np.zeros((GROUPS, len(entrants)), np.int64)
+
+    @property
+    def wins(self) -> list[DealSums]:
+        return [totals.wins for totals in self.totals]
+
+    def add(self, tallies: np.ndarray) -> None:
+        groups = (self.wins[0].deals + np.arange(len(tallies))) % GROUPS
+        np.add.at(self.group_wins, groups, tallies[..., tally.WINS].sum(axis=1))
+        for place, totals in enumerate(self.totals):
+            totals.add(tallies[:, :, place:])
+
+
+def _summarise(outcome: Tournament, names: list[str], players: int, rules: Rules, tables: list[_Table]) -> None:
+    wins = np.zeros((GROUPS, len(names), len(names)))
+    duels: dict[tuple[int, int], Totals] = {}
+    for table in (table for table in tables if table.wins[-1].deals):
+        entrants = table.entrants
+        # A match's winner beats each other seat, which keeps the odds that the Luce model gives any two.
+        for place, loser in itertools.product(range(players), entrants):
+            wins[:, entrants[place], loser] += table.group_wins[:, place] * (loser != entrants[place])
+        if table.is_duel:
+            duels |= {
+                (entrants[place], entrants[1 - place]): table.totals[place] for place in range(1 + (players == 2))
+            }
+        else:
+            rates, intervals = zip(*((sums.rate, sums.rate_interval()) for sums in table.wins), strict=True)
+            seated = tuple(names[entrant] for entrant in entrants)
+            outcome.mixed.append(MixedTable(seated, players, str(rules), table.wins[0].matches, rates, intervals))
+    outcome.results += [duels[a, b].result(names[a], names[b], str(rules), None) for a, b in sorted(duels)]
+    if (wins.sum(axis=(0, 1)) + wins.sum(axis=(0, 2))).all():  # an interrupted run may have missed someone
+        ratings = [Rating(name, players, str(rules), *rated) for name, rated in zip(names, rate(wins), strict=True)]
+        outcome.ratings += sorted(ratings, key=lambda rating: -rating.rating)
+
+
+def _seat(agents: list[Agent], players: int, rules: Rules, seed: int) -> list[_Table]:
+    seatings = {True: _duels(len(agents), players), False: _mixed_tables(len(agents), players, seed)}
+    return [
+        _Table(entrants, Lineup(tuple(agents[index] for index in entrants), rules, seed), is_duel)
+        for is_duel, tables in seatings.items()
+        for entrants in tables
+    ]
+
+
+def tournament(
+    agents: Sequence[AgentSpec],
+    *,
+    players: int | Sequence[int] = 2,
+    rules: RulesSpec | Sequence[RulesSpec] = "texas",
+    matches: int = DEFAULT_MATCHES,
+    seed: int = 0,
+    batch_size: int | None = None,
+    workers: int = 1,
+    address: str | None = None,
+    progress: Progress | None = None,
+) -> Tournament:
+    """Play `matches` at every table, all on the same deals, and rate the agents for each size and rule set."""
+    entrants = [load_agent(spec) for spec in as_list("agents", agents)]
+    names = [agent.name for agent in entrants]
+    if len(names) < 2 or len(set(names)) < len(names):
+        raise InputError(f"a tournament needs at least two agents, each named once, not {', '.join(names)}")
+    check_batch_size(batch_size)
+    outcome = Tournament(seed=whole_number("seed", seed, 0))
+    sizes = [check_players(size) for size in as_list("players", players)]
+    games = {
+        (size, options): _seat(entrants, size, options, seed)
+        for options in map(load_rules, as_list("rules", rules))
+        for size in sizes
+    }
+    tables = [(table, deals_for(matches, size)) for (size, _), seated in games.items() for table in seated]
+    jobs = (
+        (table, table.lineups, span)
+        for table, deals in tables
+        for span in spans(deals, table.lineups[0].deals_per_batch(batch_size))
+    )
+    done, total = 0, sum(deals * len(table.entrants) for table, deals in tables)
+    try:
+        with Workers(workers, address) as pool:
+            for table, (tallies,) in pool.play(jobs):
+                table.add(tallies)
+                done += len(tallies) * len(table.entrants)
+                if progress:
+                    progress(done, total)
+    except KeyboardInterrupt:
+        outcome.interrupted = True
+    for (size, options), seated in games.items():
+        _summarise(outcome, names, size, options, seated)
+    return outcome
