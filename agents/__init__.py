@@ -21,4 +21,7 @@ __all__ = [
     "load_agent",
 ]
 
-gymnasium.register("thirtyone/ThirtyOne-v0", entry_point="thirtyone.agents:OneSeatEnv")
+# It checks its own input, and Gymnasium's usual wrappers would hide `action_masks`.
+gymnasium.register(
+    "thirtyone/ThirtyOne-v0", "thirtyone.agents:OneSeatEnv", order_enforce=False, disable_env_checker=True
+)

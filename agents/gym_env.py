@@ -90,8 +90,6 @@ class OneSeatEnv(gymnasium.Env):
         while game.agent_selection != self._name:
             if game.terminations[game.agent_selection]:
                 game.step(None)
-            elif game.terminations[self._name]:
-                game.agent_selection = self._name
             else:
                 view = game.match.view()
                 agent = self._seated[(view.seat - self.seat - 1) % game.players % len(self._seated)]

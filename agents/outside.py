@@ -54,8 +54,13 @@ class ViewAgent(Agent):
         return self._checked_act(view, 0)
 
     def probabilities(self, view: View) -> dict[int, float]:
-        own = getattr(self.bot, "probabilities", None)
-        return own(view) if own else super().probabilities(view)
+        if not hasattr(self.bot, "probabilities"):
+            return super().probabilities(view)
+        try:
+            shares = self.bot.probabilities(view)
+            return {action: float(shares.get(action, 0)) for action in view.legal_actions}
+        except Exception as error:
+            raise AgentError(self.name, f"{_raised(error)} when asked for probabilities", view) from error
 
     def act_batch(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
         return np.array([self._checked_act(batch.view(row), int(row)) for row in rows], np.int64)

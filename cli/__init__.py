@@ -38,15 +38,22 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _mention_compilation() -> None:
+    if sys.stderr.isatty():
+        print("Compiling for first use; this can take a minute, and is then cached.", file=sys.stderr)
+
+
 def _run(arguments: argparse.Namespace) -> int:
     from ..agents.base import AgentError
     from ..envs.encodings import load_encoding
     from ..envs.errors import InputError
+    from ..envs.jit import on_first_compilation
 
     try:
         for spec in getattr(arguments, "encoding", None) or ():
             load_encoding(spec)
-        return arguments.run(arguments) or 0
+        with on_first_compilation(_mention_compilation):
+            return arguments.run(arguments) or 0
     except AgentError as error:
         from .output import explain_agent_error
 

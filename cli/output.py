@@ -52,7 +52,7 @@ class ProgressBar:
 
     def __enter__(self) -> "ProgressBar":
         if self._bar:
-            self._task = self._bar.add_task("starting; the first run also compiles", total=None)
+            self._task = self._bar.add_task("starting", total=None)
             self._bar.start()
         return self
 

@@ -1,7 +1,7 @@
 # Masked double duelling DQN, against itself, its past selves and a baseline.
 algorithm: dqn
 seed: 0
-total_steps: 2e7
+total_steps: 3e7
 players: 2
 rules: texas
 

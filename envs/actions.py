@@ -76,6 +76,6 @@ def unpack_event(event: int) -> tuple[int, int, int]:
 
 
 def public_event(packed: int) -> Event:
-    seat, action, top = map(int, unpack_event.py_func(packed))  # type: ignore[attr-defined]
+    seat, action, top = map(int, unpack_event(packed))
     card = top if action == TAKE else action - DISCARD if is_discard(action) else None
     return Event(seat, action, card)

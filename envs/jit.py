@@ -5,12 +5,14 @@ import hashlib
 import os
 import tempfile
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
 import numpy as np
-from numba.extending import intrinsic
+from numba.core import event
+from numba.extending import intrinsic, register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -18,6 +20,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 as_int: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 
 _ENVS = Path(__file__).parent
+# Without Numba's runtime there is no reference counting, which would cost more than the game.
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 @functools.cache
@@ -47,16 +51,7 @@ def _compile(function: Function, **options: Any) -> Function:
     # Numba reads this setting while decorating; restoring it leaves the user's own kernels alone.
     previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder or ""
     try:
-        # Without Numba's runtime there is no reference counting, which would cost more than the game.
-        decorate = numba.njit(
-            cache=folder is not None,
-            nogil=True,
-            error_model="numpy",
-            _nrt=False,
-            no_cfunc_wrapper=True,
-            **options,
-        )
-        return decorate(function)
+        return numba.njit(cache=folder is not None, nogil=True, **_OPTIONS, **options)(function)
     finally:
         numba.config.CACHE_DIR = previous
 
@@ -67,13 +62,27 @@ def kernel(function: Function) -> Function:
 
 
 def inline_kernel(function: Function) -> Function:
-    """Compile a small, hot function into each of its callers."""
-    return _compile(function, forceinline=True)
+    """Compile a small, hot function into each of its callers. Called from Python, it runs as Python."""
+    return register_jitable(forceinline=True, **_OPTIONS)(function)
 
 
 def summing_kernel(function: Function) -> Function:
     """Compile a function whose floating-point sums may be reordered, so that they vectorise."""
     return _compile(function, fastmath={"reassoc", "contract"})
+
+
+def on_first_compilation(notify: Callable[[], None]) -> AbstractContextManager[Any]:
+    """Within this context, call `notify` once if anything has to be compiled."""
+    notify_once = functools.cache(notify)
+
+    class Listener(event.Listener):
+        def on_start(self, _event: Any) -> None:
+            notify_once()
+
+        def on_end(self, _event: Any) -> None:
+            """Numba requires both methods."""
+
+    return event.install_listener("numba:compile", Listener())
 
 
 @intrinsic

@@ -10,6 +10,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+import cloudpickle
+
 from .errors import InputError, suggest
 
 _SPEC = re.compile(r"(.+\.py|[\w.]+):(\w+)")
@@ -32,6 +34,7 @@ def _import_file(path: Path) -> ModuleType:
         except BaseException:
             del sys.modules[name]
             raise
+        cloudpickle.register_pickle_by_value(sys.modules[name])  # a worker could not import it by this name
     return sys.modules[name]
 
 

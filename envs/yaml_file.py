@@ -75,10 +75,10 @@ class _Reader:
     def read(self) -> Document:
         starts = (event for event in self.events if isinstance(event, yaml.DocumentStartEvent))
         for index, start in enumerate(starts):
-            data = self.value(next(self.events), ())
+            event = next(self.events)
             if index == 0:
-                self.document.data = data
-            elif data is not None:
+                self.document.data = self.value(event, ())
+            elif getattr(event, "value", None) != "":
                 raise self.refuse(start, "a second YAML document starts here; keep just one")
         return self.document
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import secrets
 import site
 import socket
 import tempfile
@@ -13,7 +14,9 @@ from ..envs.errors import InputError
 
 LOCAL = "local"
 LOOPBACK_ONLY = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}  # despite its name, it works on Linux too
-_QUIET = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "0"}
+# Admits only this process and its workers to a Ray that it starts. Ray's own would be lost with the head's home.
+TOKEN = {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex(32)}
+_QUIET = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_AIR_NEW_OUTPUT": "0", "RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "0"}
 
 
 @contextlib.contextmanager
@@ -53,6 +56,8 @@ def connected(address: str = LOCAL) -> Iterator[Any]:
     on_this_machine = address == LOCAL or address.startswith(("127.", "localhost"))
     with contextlib.ExitStack() as stack:
         stack.enter_context(_environment(_QUIET | (LOOPBACK_ONLY if on_this_machine else {})))
+        if address == LOCAL:
+            stack.enter_context(_environment(TOKEN))
         try:
             import ray
         except ImportError:

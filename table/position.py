@@ -13,8 +13,6 @@ from ..envs.scoring import hand_score
 from ..envs.state import DISCARDING, NOBODY, RECENT_EVENTS, TURN, blank_table
 from ..envs.view import View
 
-_pack = pack_event.py_func  # type: ignore[attr-defined]
-
 
 @dataclass
 class Position:
@@ -185,15 +183,15 @@ class Position:
             for index in range(draws + len(pickups)):
                 is_draw = index < draws
                 events.append(
-                    _pack(seat, DRAW, thrown[index]) if is_draw else _pack(seat, TAKE, pickups[index - draws])
+                    pack_event(seat, DRAW, thrown[index]) if is_draw else pack_event(seat, TAKE, pickups[index - draws])
                 )
                 if index < len(thrown):
-                    events.append(_pack(seat, DISCARD + thrown[index], NO_CARD))
+                    events.append(pack_event(seat, DISCARD + thrown[index], NO_CARD))
         top = int(table["pile"][max(table["pile_size"] - 1, 0)])
         if self.knocker is not None:
-            events.append(_pack(self.knocker, KNOCK, top))
+            events.append(pack_event(self.knocker, KNOCK, top))
         if table["phase"] == DISCARDING:
-            events.append(_pack(0, TAKE, taken[0][0]) if taken[0] else _pack(0, DRAW, top))
+            events.append(pack_event(0, TAKE, taken[0][0]) if taken[0] else pack_event(0, DRAW, top))
         return events[-RECENT_EVENTS:]
 
 

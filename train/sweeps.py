@@ -151,12 +151,13 @@ def _progress_callback(plan: SweepPlan) -> Any:
     return Callback()
 
 
-def _run(storage: SweepStorage, address: str | None, progress: Progress | None) -> SweepResult:
-    plan = storage.load_plan()
+def _run(storage: SweepStorage, plan: SweepPlan, address: str | None, progress: Progress | None) -> SweepResult:
     with connected(address or LOCAL) as ray:
         largest = max(node["Resources"].get("CPU", 0) for node in ray.nodes())
         if not address and plan.threads > largest:
             raise InputError(f"each trial asks for {plan.threads} threads, but this machine has {largest:g} cores")
+        if storage.is_empty():  # only now, so that a wrong address leaves the folder free
+            storage.save_plan(plan)
         _listeners[:] = [progress] if progress else []
         results = list(_tuner(storage, plan).fit())
     finals = {
@@ -193,8 +194,7 @@ def sweep(
     with _held(storage):
         if not storage.is_empty():
             raise InputError(f"{out} is not empty. Continue a sweep with --resume, or choose another --out")
-        storage.save_plan(plan)
-        return _run(storage, address, progress)
+        return _run(storage, plan, address, progress)
 
 
 def resume_sweep(
@@ -202,6 +202,6 @@ def resume_sweep(
 ) -> SweepResult:
     """Finish a sweep. Finished trials are kept, and the others go on from their last checkpoint."""
     storage = SweepStorage(os.fspath(out))
-    storage.load_plan()
+    plan = storage.load_plan()
     with _held(storage):
-        return _run(storage, address, progress)
+        return _run(storage, plan, address, progress)

@@ -1,0 +1,44 @@
+import json
+
+import pytest
+from helpers import FIXTURES, knock_out_round, stacked
+
+from thirtyone.envs import PRESETS, InputError, Match
+from thirtyone.eval import GameRecord, record_match
+
+
+@pytest.mark.parametrize("rules", PRESETS)
+def test_a_record_replays_exactly(rules, tmp_path):
+    record = record_match(["expert", "random", "guide"], rules, seed=1)
+    record.save(tmp_path / "match.json")
+    assert GameRecord.load(tmp_path / "match.json") == record and record.replay().is_over
+
+
+def test_an_unfinished_match_on_a_stacked_deck(tmp_path):
+    match = stacked(["AS KS 6S", "joker 2C 3D"], rules="wild")
+    knock_out_round(match)
+    match.play(0)
+    GameRecord.from_match(match, ["Zoë", "<b>"]).save(tmp_path / "match.json")
+    assert '"0: knock"' in (tmp_path / "match.json").read_text()
+    replayed = GameRecord.load(tmp_path / "match.json").replay()
+    assert (replayed.view(), replayed.results) == (match.view(), match.results)
+    with pytest.raises(InputError, match="sampled"):
+        GameRecord.from_match(Match.sample(match.view()))
+
+
+def test_format_1_still_replays():
+    record = GameRecord.load(FIXTURES / "record-v1.json")
+    assert record.to_dict() == json.loads((FIXTURES / "record-v1.json").read_text()) and record.replay().is_over
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [('"format_version": 1', '"format_version": 2', "newer"), ("thirtyone game", "other", "not a game record"),
+     (': draw"', ': dance"', "unknown move"), (': draw"', ': swap"', "cannot be played"),
+     ('"seed"', '"sed"', "damaged"),
+     ('"reason": "knock"', '"reason": "stalled"', "does not replay"), ('"rounds": [', '"rounds": ', "line ")],
+)  # fmt: skip
+def test_bad_records(old, new, cause, tmp_path):
+    (tmp_path / "bad.json").write_text((FIXTURES / "record-v1.json").read_text().replace(old, new, 1))
+    with pytest.raises(InputError, match=cause):
+        GameRecord.load(tmp_path / "bad.json")

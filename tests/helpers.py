@@ -1,0 +1,117 @@
+import random
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+from hypothesis import strategies as st
+
+from thirtyone.envs import DISCARD, DRAW, KNOCK, Match, load_rules, parse_cards
+
+ROOT = Path(__file__).parent.parent
+FIXTURES = ROOT / "tests" / "fixtures"
+COMMAND = [sys.executable, "-m", "thirtyone.cli"]
+TINY = {
+    "total_steps": 2048,
+    "tables": 32,
+    "rollout_steps": 8,
+    "batch_size": 128,
+    "net_arch": [16],
+    "eval_every": 512,
+    "eval_matches": 10,
+    "eval_against": ["guide"],
+    "threads": 1,
+}
+TINY_DQN = TINY | {
+    "algorithm": "dqn",
+    "learning_starts": 300,
+    "buffer_size": 1000,
+    "target_update_interval": 500,
+}
+
+
+class Outcome(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+def card(name):
+    return parse_cards(name)[0]
+
+
+def discard(name):
+    return DISCARD + card(name)
+
+
+def stack(hands, rest="", jokers=0):
+    """A deck that deals `hands`, from the dealer's left, then the cards of `rest`, then all others in order."""
+    cards = parse_cards(f"{' '.join(hands)} {rest}")
+    dealt = [cards[3 * player + slot] for slot in range(3) for player in range(len(hands))]
+    return dealt + cards[3 * len(hands) :] + [other for other in range(52 + jokers) if other not in cards]
+
+
+def stacked(hands, rest="", rules="texas"):
+    """A match in which seat 0 holds the first hand and starts."""
+    return Match(len(hands), rules, seed=0, dealer=len(hands) - 1, decks=[stack(hands, rest, load_rules(rules).jokers)])
+
+
+def idle(match):
+    """Take a turn that leaves the hand as it was."""
+    match.play(DRAW)
+    match.play(DISCARD + match.view().hand[-1])
+
+
+def knock_out_round(match, knocker=0):
+    """`knocker` knocks as soon as allowed, and nobody changes a card."""
+    rounds = len(match.results)
+    while len(match.results) == rounds:
+        if match.to_act == knocker and KNOCK in match.legal_actions:
+            match.play(KNOCK)
+        else:
+            idle(match)
+    return match.results[rounds]
+
+
+def wander(legal, generator, knock_chance):
+    """A random action, knocking only as often as asked, so that rounds can be long."""
+    if KNOCK in legal and generator.random() < knock_chance:
+        return KNOCK
+    actions = [action for action in legal if action != KNOCK]
+    return DRAW if DRAW in actions and generator.random() < 0.5 else generator.choice(actions)
+
+
+def positions(players, rules, seed, knock_chance=0.03, limit=300):
+    """One match before each of its first decisions."""
+    match, generator = Match(players, rules, seed=seed), random.Random(seed)
+    for _ in range(limit):
+        if match.is_over:
+            return
+        yield match
+        match.play(wander(match.legal_actions, generator, knock_chance))
+
+
+@st.composite
+def rule_sets(draw):
+    def one_of(*values):
+        return draw(st.sampled_from(values))
+
+    points = one_of(None, None, None, 20, 60, 150)
+    return load_rules(
+        {
+            "lives": one_of(1, 1, 2, 3, 20),
+            "three_of_a_kind": one_of(None, 30, 30.5),
+            "knocker_penalty": one_of(1, 2),
+            "knocker_tie": one_of("loses", "safe"),
+            "knock_from": one_of("first_turn", "second_turn", "second_lap"),
+            "dealt_31": one_of("at_once", "on_turn"),
+            "county": not points and one_of(False, True),
+            "stock": one_of("shuffle", "turn_over"),
+            "max_stock_cycles": one_of(None, None, 1, 2),
+            "max_laps": one_of(None, 100, 1, 2, 9),
+            "discard_taken_card": one_of(False, True),
+            "jokers": one_of(0, 1, 2),
+            "goal": "high" if points else one_of("high", "high", "low", "dealer_picks"),
+            "widow": one_of(False, True),
+            "target_points": points,
+        }
+    )

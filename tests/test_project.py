@@ -1,0 +1,51 @@
+"""The package's shape, and docs that match the code."""
+
+import importlib
+import re
+import subprocess
+import sys
+import tomllib
+
+import pytest
+from helpers import ROOT
+
+LAYERS = ["envs", "agents", "eval", "train", "table", "bench", "cli"]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def test_every_package_is_listed_and_typed():
+    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
+    files = [file for name in (*LAYERS, "configs", "checkpoints") for file in (ROOT / name).rglob("__init__.py")]
+    assert set(listed) == {".".join(("thirtyone", *file.parent.relative_to(ROOT).parts)) for file in files}
+    assert {file.parent.name for file in ROOT.glob("*/__init__.py")} == {*LAYERS, "configs", "checkpoints"}
+    assert all((ROOT / name / "py.typed").exists() for name in LAYERS)
+
+
+@pytest.mark.parametrize("layer", LAYERS)
+def test_a_folder_imports_only_from_those_before_it(layer):
+    imported = {
+        name for file in (ROOT / layer).glob("*.py") for name in re.findall(r"from \.\.(\w+)", file.read_text())
+    }
+    assert imported <= set(LAYERS[: LAYERS.index(layer)])
+    module = importlib.import_module(f"thirtyone.{layer}")
+    assert all(hasattr(module, name) for name in module.__all__)
+
+
+def test_generated_tables_are_current():
+    checked = subprocess.run(
+        [sys.executable, ROOT / "scripts" / "reference.py", "--check"], capture_output=True, text=True
+    )
+    assert checked.returncode == 0, checked.stdout + checked.stderr
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere_and_commands_parse(page):
+    import shlex
+
+    from thirtyone.cli import _parser
+
+    text = page.read_text()
+    for target in re.findall(r"\]\((?!http)([^)#]+)", text):
+        assert (page.parent / target).exists(), target
+    for command in re.findall(r"^thirtyone (.+)$", text.replace("\\\n", ""), re.MULTILINE):
+        assert _parser().parse_args(shlex.split(command, comments=True)).command
