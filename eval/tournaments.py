@@ -51,13 +51,13 @@ class Tournament(Evaluation):
     ratings: list[Rating] = field(default_factory=list)
 
     def to_dict(self) -> dict[str, Any]:
-        extra = {"mixed": self.mixed, "ratings": self.ratings}
+        extra: dict[str, list[Any]] = {"mixed": self.mixed, "ratings": self.ratings}
         return super().to_dict() | {key: [dataclasses.asdict(row) for row in rows] for key, rows in extra.items()}
 
 
 def _duels(agents: int, players: int) -> list[tuple[int, ...]]:
     # With two seats, one table serves both agents.
-    pairs = [pair for pair in itertools.permutations(range(agents), 2) if players > 2 or pair[0] < pair[1]]
+    pairs = [(a, b) for a, b in itertools.permutations(range(agents), 2) if players > 2 or a < b]
     return [(first, *[other] * (players - 1)) for first, other in pairs]
 
 

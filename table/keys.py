@@ -52,8 +52,11 @@ def ask(prompt: str, keys: Collection[str]) -> str:
     """One of `keys`, in either case. Any other key asks again."""
     while True:
         print(prompt, end=" ", flush=True)
-        key = _next_key().lower()
-        print(key if key.isascii() and key.isprintable() else "")
+        key = ""
+        try:
+            key = _next_key().lower()
+        finally:  # the line ends even on Ctrl-C
+            print(key if key.isascii() and key.isprintable() else "")
         if key == "q" or key in _END_OF_INPUT:
             raise Quit
         if key in keys:

@@ -49,3 +49,12 @@ def test_links_lead_somewhere_and_commands_parse(page):
         assert (page.parent / target).exists(), target
     for command in re.findall(r"^thirtyone (.+)$", text.replace("\\\n", ""), re.MULTILINE):
         assert _parser().parse_args(shlex.split(command, comments=True)).command
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_python_snippets_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for snippet in re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL):
+        names = {}
+        exec(snippet, names)
+        assert len(names) > 1

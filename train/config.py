@@ -9,6 +9,7 @@ from ..envs.errors import InputError, brief, whole_number
 from ..envs.rules import Rules, load_rules
 from ..envs.schema import SettingError, Settings
 from ..envs.state import check_players
+from ..envs.yaml_file import parse_yaml
 
 SELF, PAST = "self", "past"
 _MOST_STEPS = 10**13
@@ -131,7 +132,8 @@ class TrainConfig(Settings):
     def _opponents(cls, value: Any) -> dict[str, float]:
         pairs = value.items() if isinstance(value, Mapping) else ((spec, 1) for spec in _each(value, _spec))
         weights: dict[str, float] = {}
-        for spec, weight in pairs:
+        for spec, written in pairs:
+            weight = parse_yaml(written, spec).data if isinstance(written, str) else written
             if isinstance(weight, bool) or not isinstance(weight, int | float) or not 0 <= weight < 1e9:
                 raise SettingError((spec,), f"a weight must be a number of at least 0, not {brief(weight)}")
             name = _spec(spec).lower() if _spec(spec).lower() in (SELF, PAST) else _spec(spec)

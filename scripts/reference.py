@@ -1,0 +1,86 @@
+"""Regenerates the docs' tables of rule options, encodings and config keys. With --check, only compares."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import yaml
+from pages import fill, table
+from pydantic.fields import FieldInfo
+
+from thirtyone.envs import PRESETS, Field, Rules, load_encoding, load_rules, state_layout
+from thirtyone.envs.schema import literal_values
+from thirtyone.train.config import SCHEMAS, TrainConfig
+
+
+def written(value: Any) -> str:
+    return f"`{yaml.safe_dump([value], default_flow_style=True).strip()[1:-1]}`"
+
+
+def allowed(field: FieldInfo) -> str:
+    if choices := literal_values(field.annotation):
+        return ", ".join(map(written, choices))
+    signs = {"ge": "≥", "gt": ">", "le": "≤"}
+    limits = [
+        (sign, getattr(item, name)) for item in field.metadata for name, sign in signs.items() if hasattr(item, name)
+    ]
+    return ", ".join(f"{sign} {limit:,}" for sign, limit in limits if limit < 10**8)
+
+
+def field_rows(fields: Iterable[Field], prefix: str = "") -> Iterator[tuple[str, str, str]]:
+    for field in fields:
+        yield f"`{prefix}{field.name}`", " × ".join(map(str, field.shape)), field.description
+        if field.parts and len(field.parts.fields) > 1:
+            yield from field_rows(field.parts.fields, f"{field.name}[].")
+
+
+def layout_blocks() -> dict[str, str]:
+    layouts = {name: load_encoding(name).layout for name in ("cards", "compact", "history")} | {"state": state_layout}
+    shared = layouts["cards"](2).fields
+    blocks = {
+        name: table(
+            ("field", "shape", "meaning"), field_rows(f for f in layout(2).fields if name == "cards" or f not in shared)
+        )
+        for name, layout in layouts.items()
+    }
+    sizes = [(f"`{name}`", *(layout(players).size for players in (2, 4, 9))) for name, layout in layouts.items()]
+    return blocks | {"sizes": table(("numbers in", "2 players", "4 players", "9 players"), sizes)}
+
+
+def rule_blocks() -> dict[str, str]:
+    texas, scat = load_rules("texas").model_dump(), load_rules("scat").model_dump()
+    options = [
+        (f"`{name}`", allowed(field), written(texas[name]), written(scat[name]), field.description)
+        for name, field in Rules.model_fields.items()
+    ]
+    presets = []
+    for name in list(PRESETS)[2:]:
+        base = "scat" if load_rules(name).knocker_penalty == 2 else "texas"
+        changes = PRESETS[name].items() - PRESETS[base].items()
+        presets.append(
+            (f"`{name}`", f"`{base}` with " + ", ".join(f"`{key}`: {written(value)}" for key, value in changes))
+        )
+    return {
+        "options": table(("option", "values", "`texas`", "`scat`", "meaning"), options),
+        "presets-of-rules": table(("preset", "is"), presets),
+    }
+
+
+def config_blocks() -> dict[str, str]:
+    blocks = {}
+    for name, schema in {"common": TrainConfig, **SCHEMAS}.items():
+        defaults = schema().to_dict()
+        rows = [
+            (f"`{key}`", written(defaults[key]), allowed(field), field.description)
+            for key, field in schema.model_fields.items()
+            if schema is TrainConfig or key not in TrainConfig.model_fields
+        ]
+        blocks[f"keys-{name}"] = table(("key", "default", "values", "meaning"), rows)
+    return blocks
+
+
+if __name__ == "__main__":
+    checking = "--check" in sys.argv
+    stale = fill(layout_blocks() | rule_blocks() | config_blocks(), write=not checking)
+    if checking and stale:
+        sys.exit(f"Out of date: {', '.join(stale)}. Run python scripts/reference.py")
