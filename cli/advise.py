@@ -95,7 +95,7 @@ def run(arguments: argparse.Namespace) -> None:
         low=arguments.low,
     )
     view, agent = position.view(), load_agent(arguments.agent)
-    moves = advise(agent, view, may_take=arguments.top is not None)
+    moves = advise(agent, position)
     if arguments.json:
         ratings = [
             _as_json(move.action) | {"probability": move.probability, "win_chance": move.win_chance} for move in moves

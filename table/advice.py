@@ -1,16 +1,20 @@
 """Rates each move in a position."""
 
+import random
+import statistics
 from typing import NamedTuple
 
 from ..agents.base import Agent
+from ..agents.network import NetworkAgent
 from ..agents.search import SearchAgent
 from ..envs.actions import DISCARD, TAKE, is_discard
 from ..envs.scoring import hand_score
 from ..envs.text import TextStyle
 from ..envs.view import View
 from .opinions import Opinion, move_text
+from .position import Position
 
-_ROLLOUTS = 2000
+_ROLLOUTS, _GUESSED_PASTS = 2000, 32
 
 
 class RatedMove(NamedTuple):
@@ -19,9 +23,20 @@ class RatedMove(NamedTuple):
     win_chance: float  # a second opinion, from rollouts
 
 
-def advise(agent: Agent, view: View, *, may_take: bool) -> list[RatedMove]:
-    """The legal moves, the agent's choice first. Without `may_take`, the top discard is only a stand-in."""
-    favour = Opinion.of(agent, view).probabilities
+def _favour(agent: Agent, position: Position) -> dict[int, float]:
+    """The agent's probabilities, its choice first."""
+    if not isinstance(agent, NetworkAgent):
+        return Opinion.of(agent, position.view()).probabilities
+    # A network would read missing discards as low ones, and knock too soon. So it sees many likely pasts.
+    guess = random.Random(0)
+    opinions = [agent.probabilities(position.view(guess)) for _ in range(_GUESSED_PASTS)]
+    means = {action: statistics.fmean(opinion[action] for opinion in opinions) for action in opinions[0]}
+    return dict(sorted(means.items(), key=lambda item: -item[1]))
+
+
+def advise(agent: Agent, position: Position) -> list[RatedMove]:
+    """The legal moves, the agent's choice first; without a top discard, not taking it."""
+    view, favour, may_take = position.view(), _favour(agent, position), position.top is not None
     chances = (agent if isinstance(agent, SearchAgent) else SearchAgent(_ROLLOUTS)).values(view)
     actions = [action for action in favour if may_take or action != TAKE]
     total = sum(favour[action] for action in actions)

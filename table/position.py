@@ -1,5 +1,6 @@
 """Turns what a person can tell of a real table into a view. Seat 0 is theirs, and opponent 1 plays next."""
 
+import random
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -78,7 +79,8 @@ class Position:
             raise InputError(f"impossible position: under '{self.rules}' nobody may knock before you have had a turn")
         return turns
 
-    def view(self) -> View:
+    def view(self, guess: random.Random | None = None) -> View:
+        """With `guess`, likely cards stand in for the discards that were not given."""
         self._placed = []
         rules, tables = self.rules, blank_table(self.players, self.rules)
         table, hand = tables[0], self._cards(self.hand)
@@ -96,6 +98,8 @@ class Position:
         taken, discarded = self._by_seat(self.taken, 1), self._by_seat(self.discarded, 0)
         self._check_opponents(lives, taken, discarded, bool(table["low"]))
         self._seat_players(table, lives, max(map(len, discarded)) > 0 or any(taken))
+        if guess:
+            self._guess_discards(table, discarded, guess)
         self._place_cards(table, hand, top, taken, discarded)
         events = self._events(table, taken, discarded)
         table["event_count"] = table["decisions"] = len(events)
@@ -131,6 +135,22 @@ class Position:
         table["knocker"] = NOBODY if self.knocker is None else self.knocker
         table["winner"] = table["swapper"] = NOBODY
 
+    def _top_thrower(self, table: np.void) -> int | None:
+        """Whoever moved last threw the top card."""
+        movers = [seat for seat in range(self.players) if table["turns"][seat] and seat != self.knocker]
+        return movers[-1] if movers and self.top and self.just_took is None else None
+
+    def _guess_discards(self, table: np.void, discarded: list[list[int]], guess: random.Random) -> None:
+        unseen = [card for card in range(52) if card not in self._placed]
+        for seat in range(self.players):
+            thrown = table["turns"][seat] - (seat == self.knocker) - (seat == self._top_thrower(table))
+            while len(discarded[seat]) < thrown and len(unseen) > 3 * self.players + 3:
+                # The worse of two cards is about what players throw.
+                card = (max if table["low"] else min)(guess.sample(unseen, 2), key=lambda card: card % 13)
+                unseen.remove(card)
+                self._placed.append(card)
+                discarded[seat].insert(0, card)
+
     def _place_cards(
         self,
         table: np.void,
@@ -162,12 +182,10 @@ class Position:
             table["widow"] = [unseen.pop() for _ in range(3)]
         table["stock"][: len(unseen)], table["stock_size"] = unseen, len(unseen)
         table["pile"][: len(pile)], table["pile_size"], table["piled"] = pile, len(pile), _card_set(pile)
-        # Whoever moved last threw the top card.
-        movers = [
-            seat for seat in (0, *opponents) if table["turns"][seat] > (seat == self.knocker) and seat != self.knocker
-        ]
-        if movers and self.top and self.just_took is None:
-            discarded[movers[-1]] = discarded[movers[-1]] + top
+        for seat in (0, *opponents):  # a card that is still under the top was passed over by the next player
+            table["passed"][table["left"][seat]] = _card_set(discarded[seat])
+        if (thrower := self._top_thrower(table)) is not None:
+            discarded[thrower] = discarded[thrower] + top
         for seat in range(self.players):
             table["picked"][seat] = table["known"][seat] = _card_set(taken[seat])
             table["discarded"][seat] = _card_set(discarded[seat])

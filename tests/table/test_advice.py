@@ -95,10 +95,10 @@ def test_any_possible_position_gets_legal_advice(rules):
             for name in ("taken", "discarded")
         }
         hand = " ".join(cards[: generator.choice([3, 4])])
-        view = Position(
+        position = Position(
             players, options, hand, cards[4], turns=2, knocker=generator.choice([None, players - 1]), **seen
-        ).view()
-        moves = advise(load_agent("champion"), view, may_take=True)
+        )
+        view, moves = position.view(), advise(load_agent("champion"), position)
         assert sorted(move.action for move in moves) == list(view.legal_actions)
         assert all(0 <= move.win_chance <= 1.001 for move in moves)
 
@@ -111,3 +111,10 @@ def test_the_chart_finds_the_guides_known_thresholds(cli):
     assert cli("chart", "guide", "--matches", 200, "--players", 2, 4).status == 0
     with Image.open("chart.png") as picture:
         assert picture.height == 1200
+
+
+def test_guessed_discards_fill_the_turns_that_were_played():
+    position = Position(3, load_rules(), "AS 10S 5H", "9D", turns=2, discarded=["4C"])
+    view = position.view(random.Random(0))
+    assert len(view.discard_pile) == sum(view.turns) == 8 and {card("4C"), card("9D")} < set(view.discard_pile)
+    assert position.view().discard_pile == (card("4C"), card("9D"))
