@@ -68,7 +68,8 @@ def rule_blocks() -> dict[str, str]:
 
 def config_blocks() -> dict[str, str]:
     blocks = {}
-    for name, schema in {"common": TrainConfig, **SCHEMAS}.items():
+    schemas: dict[str, type[TrainConfig]] = {"common": TrainConfig, **SCHEMAS}
+    for name, schema in schemas.items():
         defaults = schema().to_dict()
         rows = [
             (f"`{key}`", written(defaults[key]), allowed(field), field.description)
