@@ -70,7 +70,7 @@ def config_blocks() -> dict[str, str]:
     blocks = {}
     schemas: dict[str, type[TrainConfig]] = {"common": TrainConfig, **SCHEMAS}
     for name, schema in schemas.items():
-        defaults = schema().to_dict()
+        defaults = schema.model_validate({}).to_dict()
         rows = [
             (f"`{key}`", written(defaults[key]), allowed(field), field.description)
             for key, field in schema.model_fields.items()
