@@ -33,7 +33,7 @@ PLAIN = {
     "ent_coef": 0.03,
     "final_ent_coef": 0.005,
 }
-PLAIN_STEPS, EXPLOITER_STEPS = 66_000_000, 41_000_000
+PLAIN_STEPS, EXPLOITER_STEPS = 66_000_000, {2: 54_000_000, 4: 42_000_000}
 
 RECIPE = BOTH | {"total_steps": 5_000_000, "equal_stakes": True, "share_exponent": 1.7}
 ABLATIONS: dict[str, dict[str, Any]] = {
@@ -63,7 +63,8 @@ def trained(name: str, config: ConfigSpec) -> RunStatus:
             meter.write_text(str(earlier + marks[-1] - marks[1]))
 
     is_begun = (folder / "config.yaml").exists()
-    status = resume(folder, progress=clock) if is_begun else train(config, folder, progress=clock)
+    length = {"total_steps": load_config(config).total_steps}
+    status = resume(folder, length, progress=clock) if is_begun else train(config, folder, progress=clock)
     if status.stopped_by:
         raise KeyboardInterrupt
     return dataclasses.replace(status, seconds=float(meter.read_text())) if meter.exists() else status
@@ -211,7 +212,7 @@ EXPERIMENTS: dict[str, Experiment] = {
     "search": _experiment(played, "search", "expert", 2000, players=[2, 4]),
     **{
         f"exploiter-{rules}-{players}": _experiment(
-            exploiter, "champion", rules, players, "agent", EXPLOITER_STEPS, agents=_CHAMPION
+            exploiter, "champion", rules, players, "agent", EXPLOITER_STEPS[players], agents=_CHAMPION
         )
         for players in BOTH["players"]
         for rules in BOTH["rules"]
