@@ -10,7 +10,8 @@ from ..envs.batch import Batch
 from ..envs.encodings.base import FIRST_ROW
 from ..envs.engine import legal_actions
 from ..envs.hidden import nth_member
-from ..envs.jit import count_bits, kernel
+from ..envs.intrinsics import count_bits
+from ..envs.jit import kernel
 from ..envs.rng import scale
 from ..envs.view import View, redacted_table
 from .base import Agent, choice_bits, require_turn

@@ -10,7 +10,8 @@ from ..envs.actions import DISCARD, DRAW, KEEP, KNOCK, TAKE, unpack_event
 from ..envs.cards import NO_CARD, VALUE, bit
 from ..envs.engine import shuffle_stock, stock_is_known
 from ..envs.hidden import nth_member, refill, shuffled_together, would_have_shown_31
-from ..envs.jit import as_int, count_bits, inline_kernel, kernel, lowest_bit
+from ..envs.intrinsics import count_bits, lowest_bit
+from ..envs.jit import as_int, inline_kernel, kernel
 from ..envs.rng import random_below, random_fraction
 from ..envs.scoring import gain, score_at, score_swapping_in
 from ..envs.state import RECENT_EVENTS, SECOND_LAP, Table

@@ -6,7 +6,8 @@ from ..envs.actions import CALL_HIGH, DISCARD, DRAW, KEEP, KNOCK, SWAP, TAKE
 from ..envs.cards import JOKER, VALUE
 from ..envs.engine import hand_set, legal_actions, may_knock, top_discard
 from ..envs.hidden import whole_deck
-from ..envs.jit import as_int, count_bits, inline_kernel, kernel
+from ..envs.intrinsics import count_bits
+from ..envs.jit import as_int, inline_kernel, kernel
 from ..envs.scoring import THIRTY_ONE, draw_outlook, gain, score_swapping_in, score_without, seat_score
 from ..envs.state import CALLING, DISCARDING, TURN, Table
 

@@ -11,7 +11,8 @@ from ..envs.encodings.base import FIRST_ROW
 from ..envs.engine import hand_set, legal_actions, play
 from ..envs.errors import whole_number
 from ..envs.hidden import hidden_cards, redact
-from ..envs.jit import as_int, inline_kernel, kernel, lowest_bit
+from ..envs.intrinsics import lowest_bit
+from ..envs.jit import as_int, inline_kernel, kernel
 from ..envs.rewards import share
 from ..envs.rng import derive, root_seed
 from ..envs.rules import MAX_PLAYERS

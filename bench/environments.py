@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 
 from ..envs import Tables, env
-from ..envs.hidden import nth_member
-from ..envs.jit import as_int, count_bits, kernel
+from ..envs.intrinsics import count_bits, lowest_bit
+from ..envs.jit import as_int, kernel
 from ..envs.rng import derive, scale
 from .timing import rate
 
@@ -25,7 +25,10 @@ def _random_legal(masks: np.ndarray, seed: int, actions: np.ndarray) -> None:
         members = 0
         for action in range(masks.shape[1]):
             members |= as_int(masks[row, action]) << action
-        actions[row] = nth_member(members, scale(derive(seed, row), count_bits(members)))
+        skipped = scale(derive(seed, row), count_bits(members))
+        for index in range(3):  # at most four actions are ever legal
+            members &= members - (index < skipped)
+        actions[row] = lowest_bit(members)
 
 
 def tables(seconds: float, encoding: str, count: int) -> dict[str, float]:

@@ -1,14 +1,16 @@
 """How a speed is taken."""
 
-import statistics
 import time
 from collections.abc import Callable
 
-_WINDOWS = 5
+_WINDOWS = 10
 
 
 def rate(work: Callable[[], int], seconds: float) -> float:
-    """Units a second, where `work` does some and counts them: the median of five windows, after a warm-up."""
+    """Units a second, where `work` does some and counts them: the best of ten windows, after a warm-up.
+
+    The best, as in `timeit`, because other work on a machine can only slow a window down.
+    """
     work()
     rates = []
     for _ in range(_WINDOWS):
@@ -16,4 +18,4 @@ def rate(work: Callable[[], int], seconds: float) -> float:
         while not count or time.perf_counter() - start < seconds / _WINDOWS:
             count += work()
         rates.append(count / (time.perf_counter() - start))
-    return statistics.median(rates)
+    return max(rates)

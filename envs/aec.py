@@ -84,7 +84,7 @@ class ThirtyOneEnv(AECEnv):
             )
             for agent in self._seats
         }
-        self.state_space = spaces.Box(0, 1, (state_layout(self.players).size,), np.float32)
+        self.state_space = spaces.Box(-1, 1, (state_layout(self.players).size,), np.float32)
 
     def observation_space(self, agent: str) -> spaces.Space:
         return self.observation_spaces[agent]

@@ -8,6 +8,7 @@ from typing import Any
 
 from .actions import CALL_HIGH, CALL_LOW, DISCARD, DRAW, KEEP, KNOCK, SWAP, TAKE, pack_event
 from .cards import CARDS, NO_CARD, bit
+from .intrinsics import stack_bytes
 from .jit import as_int, inline_kernel, kernel
 from .rng import derive, scale
 from .rules import MAX_PLAYERS
@@ -21,13 +22,13 @@ from .state import (
     CALLING,
     DEALER_PICKS,
     DISCARDING,
+    FIRST_TURN,
     LOW,
     MATCH_OVER,
     NOBODY,
     RECENT_EVENTS,
     ROUND_OVER,
     SECOND_LAP,
-    SECOND_TURN,
     TURN,
     WIDOW_CHOICE,
     Table,
@@ -46,9 +47,8 @@ def top_discard(table: Table) -> Any:
 def hand_set(table: Table, seat: int) -> int:
     cards = 0
     for slot in range(4):
-        if table.hands[seat, slot] != NO_CARD:
-            cards |= bit(table.hands[seat, slot])
-    return cards
+        cards |= bit(table.hands[seat, slot] & 63)  # NO_CARD sets a spare bit, which saves a branch
+    return cards & (bit(CARDS) - 1)
 
 
 @inline_kernel
@@ -58,23 +58,19 @@ def stock_is_known(table: Table) -> bool:
 
 @inline_kernel
 def may_knock(table: Table) -> bool:
-    if table.knocker != NOBODY:
-        return False
-    if table.rules.knock_from == SECOND_LAP:
-        return table.turns[table.seat] > 0
-    return table.rules.knock_from != SECOND_TURN or table.turns[table.left[table.dealer]] > 0
+    must_have_played = table.seat if table.rules.knock_from == SECOND_LAP else table.left[table.dealer]
+    return (table.knocker == NOBODY) & ((table.rules.knock_from == FIRST_TURN) | (table.turns[must_have_played] > 0))
 
 
 @inline_kernel
 def legal_actions(table: Table) -> int:
     """The actions open to the seat that is to act, as a bit set."""
-    if table.phase == TURN:
-        return bit(DRAW) | bit(TAKE) | (bit(KNOCK) if may_knock(table) else 0)
-    if table.phase == DISCARDING:
-        cards = hand_set(table, table.seat)
-        if table.taken != NO_CARD and not table.rules.discard_taken_card:
-            cards ^= bit(table.taken)
-        return cards << DISCARD
+    if table.phase <= DISCARDING:
+        # Both are worked out, since that is cheaper than guessing the phase wrong.
+        moves = bit(DRAW) | bit(TAKE) | may_knock(table) << KNOCK
+        barred = 0 if table.rules.discard_taken_card else bit(table.taken & 63)
+        discards = (hand_set(table, table.seat) & ~barred) << DISCARD
+        return moves ^ ((moves ^ discards) & -as_int(table.phase == DISCARDING))
     if table.phase == WIDOW_CHOICE:
         return bit(KEEP) | bit(SWAP)
     return bit(CALL_HIGH) | bit(CALL_LOW) if table.phase == CALLING else 0
@@ -83,8 +79,11 @@ def legal_actions(table: Table) -> int:
 @kernel
 def shuffle_stock(table: Table) -> None:
     stream = table.stream = derive(table.stream, -1)
+    others = stack_bytes()
+    for last in range(64):  # a loop of its own, of fixed length, so that it is vectorised
+        others[last] = scale(derive(stream, last), last + 1)
     for last in range(table.stock_size - 1, 0, -1):
-        other = scale(derive(stream, last), last + 1)
+        other = others[last]
         table.stock[last], table.stock[other] = table.stock[other], table.stock[last]
 
 

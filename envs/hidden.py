@@ -10,7 +10,8 @@ import numpy as np
 
 from .cards import CARDS, NO_CARD, bit
 from .engine import hand_set, holds_31, stock_is_known
-from .jit import as_int, count_bits, inline_kernel, kernel, lowest_bit
+from .intrinsics import count_bits, lowest_bit
+from .jit import as_int, inline_kernel, kernel
 from .rng import derive, random_below
 from .state import CALLING, DISCARDING, RECENT_EVENTS, ROUND_OVER, Table
 

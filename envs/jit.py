@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 import numba
 import numpy as np
 from numba.core import event
-from numba.extending import intrinsic, register_jitable
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -83,19 +83,3 @@ def on_first_compilation(notify: Callable[[], None]) -> AbstractContextManager[A
             """Numba requires both methods."""
 
     return event.install_listener("numba:compile", Listener())
-
-
-@intrinsic
-def count_bits(_context: Any, _bits: Any) -> Any:
-    """The number of set bits."""
-    return numba.int64(numba.int64), lambda _context, builder, _signature, args: builder.ctpop(args[0])
-
-
-@intrinsic
-def lowest_bit(_context: Any, _bits: Any) -> Any:
-    """The index of the lowest set bit."""
-
-    def generate(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
-        return builder.cttz(args[0], context.get_constant(numba.boolean, False))
-
-    return numba.int64(numba.int64), generate

@@ -6,7 +6,8 @@ import numpy as np
 
 from .cards import JOKER, RANK, RANK_VALUE, SUIT, VALUE, bit, parse_cards, ranks_in_suit
 from .errors import InputError
-from .jit import as_int, count_bits, inline_kernel, kernel, lowest_bit
+from .intrinsics import count_bits, lowest_bit
+from .jit import as_int, inline_kernel, kernel
 from .rules import RulesSpec, load_rules
 from .state import Table
 

@@ -11,6 +11,7 @@ from .encodings import EncodingSpec, load_encoding
 from .encodings.global_state import global_states
 from .engine import NEXT_MATCH
 from .errors import IllegalActionError, InputError, whole_number
+from .intrinsics import prefetch_ahead
 from .jit import kernel
 from .rewards import collect, reward_id
 from .rng import derive, match_seeds
@@ -32,6 +33,7 @@ def _step(
     seats: np.ndarray,
 ) -> None:
     for row in range(len(tables)):
+        prefetch_ahead(tables, row)
         table = tables[row]
         before = table.round
         play_row(tables, log, tallies, row, actions[row])

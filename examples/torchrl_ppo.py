@@ -34,8 +34,9 @@ actor = ProbabilisticActor(
 critic = TensorDictModule(MLP(size, 1, num_cells=[64]), [observation], ["state_value"])
 ppo = ClipPPOLoss(actor, critic, normalize_advantage=True)
 optimiser = torch.optim.Adam(ppo.parameters(), 3e-3)
+outputs = ("action", "action_log_prob")
 policy = TensorDictModule(
-    lambda players: actor(players.clone())["action"], in_keys=["player"], out_keys=[("player", "action")]
+    lambda players: tuple(map(actor(players.clone()).get, outputs)), ["player"], [("player", key) for key in outputs]
 )
 
 for update in range(int(sys.argv[1]) if len(sys.argv) > 1 else 30):

@@ -144,6 +144,11 @@ def advice() -> list[dict[str, Any]]:
     ]
 
 
+def knocking_at_25() -> list[dict[str, Any]]:
+    agent = advised_champion("knock at exactly 25", lambda score, last, own: score == 25)
+    return played(agent, "champion", 6000, players=[2, 4, 6], rules=BOTH["rules"])
+
+
 def coverage() -> list[dict[str, Any]]:
     """Resample real deals many times, and count how often the interval holds the pool's own win rate."""
     rows, generator = [], np.random.default_rng(SEED)
@@ -226,6 +231,7 @@ EXPERIMENTS: dict[str, Experiment] = {
     "averaging-off": _experiment(averaging, None),
     "averaging-on": _experiment(averaging, 300_000),
     "advice": _experiment(advice, agents=_CHAMPION),
+    "knocking-at-25": _experiment(knocking_at_25, agents=_CHAMPION),
     "coverage": _experiment(coverage, agents=("champion", "dqn")),
     "speed": _experiment(speed),
 }

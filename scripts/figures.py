@@ -114,6 +114,14 @@ def advice(data: Data) -> str:
     return table(("`champion`, made to", "`texas`, 2", "`texas`, 4", "`scat`, 2", "`scat`, 4"), rows)
 
 
+def knocking_at_25(data: Data) -> str:
+    rows = [
+        (f"`{rules}`", *(f"{row['knock_loss_rate']:.0%}" for row in data["knocking-at-25"] if row["rules"] == rules))
+        for rules in ("texas", "scat")
+    ]
+    return table(("knocks at 25 that lose", "2 players", "4 players", "6 players"), rows)
+
+
 def coverage(data: Data) -> str:
     rows = [
         (row["pair"], row["players"], *(f"{share:.1%}" for share in row["covered"].values()), f"{row['worth']:.2f}")
@@ -136,7 +144,7 @@ def exploit(data: Data) -> str:
 
 _BLOCKS: dict[str, Callable[[Data], str]] = {
     **{make.__name__: make for make in (headline, stronger_opponents, exploiters, presets, ablations, compute)},
-    **{make.__name__: make for make in (quickstart, advice, coverage, search, exploit)},
+    **{make.__name__: make for make in (quickstart, advice, knocking_at_25, coverage, search, exploit)},
     "dqn": lambda data: table(("", "against `guide`", "against `expert`"), [against_both("`dqn`", data["dqn"])]),
     "averaging": lambda data: table(
         ("DQN's weights", "against `guide`", "against `expert`"),

@@ -48,8 +48,8 @@ def _by_lives(axes: Axes, knocks: np.ndarray, scores: range) -> None:
         if not np.isnan(rates).all():
             axes.plot(scores, rates, marker=".", label=label, color=f"C{(3, 1, 0)[lives]}")
     if axes.lines:
-        axes.legend(frameon=False, fontsize=8)
-    axes.set(xlabel="score", ylim=(-0.03, 1.03))
+        axes.legend(frameon=False, fontsize=7, ncols=3, loc="upper center", columnspacing=1, handlelength=1.2)
+    axes.set(xlabel="score", ylim=(-0.03, 1.2), yticks=[0, 0.25, 0.5, 0.75, 1])
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.tick_params(labelsize=8)
@@ -72,7 +72,7 @@ def strategy_chart(agent: str, rules: Rules, strategies: Mapping[int, Strategy])
         _by_lives(by_lives, strategy.knocks, knocking)
         by_lives.set(title="knocks, by own lives")
         _heat_map(pickups, shares(strategy.takes), taking, _numbers(GAINS), "Blues")
-        pickups.set(title="takes the discard, %", xlabel="points that it would gain", ylabel="score")
+        pickups.set(title="else takes the discard, %", xlabel="points that it would gain", ylabel="score")
     note = f"Against copies of itself, before a knock and before anyone is out. Grey: fewer than {_FEWEST} decisions."
     figure.supxlabel(note, fontsize=9, color=MUTED)
     return figure

@@ -71,7 +71,7 @@ class CompiledEncoding(Encoding):
     """A built-in encoding, which reads table records directly."""
 
     needs_views = False
-    bounds = (0.0, 1.0)
+    bounds = (-1.0, 1.0)
     # write(tables, rows, seat, observations, masks)
     write: ClassVar[Callable[[np.ndarray, np.ndarray, int, np.ndarray, np.ndarray], None]]
 

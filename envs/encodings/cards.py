@@ -4,21 +4,19 @@ import functools
 
 import numpy as np
 
-from ..cards import CARDS, NO_CARD
-from ..engine import legal_actions, stock_is_known
-from ..hidden import given_up
-from ..jit import inline_kernel, kernel, lowest_bit
+from ..actions import ACTIONS
+from ..cards import CARDS, bit
+from ..engine import hand_set, legal_actions, stock_is_known, top_discard
+from ..intrinsics import bit_spreader, prefetch_ahead
+from ..jit import inline_kernel, kernel
 from ..state import ROUND_OVER, Table
 from .base import TO_ACT, CompiledEncoding
 from .layout import Field, Layout
 
 SEAT = Layout(
     Field(
-        "held",
-        CARDS,
-        "Cards that everyone knows the player holds: pickups, and draws from a turned-over stock.",
+        "cards", CARDS, "1 for a card known to be held (a pickup, or from a turned-over stock), -1 for one discarded."
     ),
-    Field("discarded", CARDS, "Cards that the player has discarded in this round."),
     Field("lives", 4, "Lives, counting the county: at least 1, 2 and 3, then the count over 21."),
     Field("points", 1, "Points over the target, at most 1."),
     Field("turns", 1, "Turns taken in this round over 16, at most 1."),
@@ -52,11 +50,7 @@ SEAT_AT = SEAT.offsets("SeatOffsets", __name__)
 CardsOffsets, SeatOffsets = type(AT), type(SEAT_AT)  # Numba's cache pickles them by name
 
 
-@inline_kernel
-def write_set(out: np.ndarray, start: int, members: int, value: float) -> None:
-    while members:
-        out[start + lowest_bit(members)] = value
-        members &= members - 1
+_write_plane, _write_actions, _write_four = bit_spreader(CARDS), bit_spreader(ACTIONS), bit_spreader(4)
 
 
 @inline_kernel
@@ -67,60 +61,54 @@ def clear(out: np.ndarray) -> None:
 
 @inline_kernel
 def write_order(out: np.ndarray, start: int, cards: np.ndarray, count: int) -> None:
+    _write_plane(out, start, 0, 0)
     for place in range(count):
         out[start + cards[place]] = (CARDS - count + 1 + place) * (1 / CARDS)
 
 
 @inline_kernel
 def write_mask(table: Table, seat: int, mask: np.ndarray) -> None:
-    clear(mask)
-    if seat == table.seat:
-        write_set(mask, 0, legal_actions(table), 1)
+    _write_actions(mask, 0, legal_actions(table) if seat == table.seat else 0, 0)
 
 
 @inline_kernel
 def _write_seat(table: Table, seat: int, out: np.ndarray, start: int) -> None:
-    write_set(out, start + SEAT_AT.held, table.known[seat], 1)
-    write_set(out, start + SEAT_AT.discarded, table.discarded[seat], 1)
-    for level in range(3):
-        out[start + SEAT_AT.lives + level] = table.lives[seat] > level
-    out[start + SEAT_AT.lives + 3] = table.lives[seat] * (1 / 21)
-    if table.rules.target_points:
-        out[start + SEAT_AT.points] = min(table.points[seat] / table.rules.target_points, 1)
-    out[start + SEAT_AT.turns] = min(table.turns[seat], 16) * (1 / 16)
-    out[start + SEAT_AT.knocked] = seat == table.knocker
-    out[start + SEAT_AT.swapped] = seat == table.swapper
-    out[start + SEAT_AT.dealer] = seat == table.dealer
-    out[start + SEAT_AT.to_act] = (seat == table.seat) & (table.phase < ROUND_OVER)
+    _write_plane(out, start + SEAT_AT.cards, table.known[seat], table.discarded[seat])
+    _write_four(out, start + SEAT_AT.lives, bit(min(table.lives[seat], 3)) - 1, 0)
+    rest = out[start + SEAT_AT.lives :]  # constant indices spare Numba its checks for negative ones
+    rest[3] = table.lives[seat] * (1 / 21)
+    target = table.rules.target_points
+    rest[SEAT_AT.points - SEAT_AT.lives] = min(table.points[seat] / target, 1) if target else 0
+    rest[SEAT_AT.turns - SEAT_AT.lives] = min(table.turns[seat], 16) * (1 / 16)
+    # knocked, swapped, dealer and to_act, as one bit each
+    flags = (seat == table.knocker) | (seat == table.swapper) << 1 | (seat == table.dealer) << 2
+    _write_four(out, start + SEAT_AT.knocked, flags | ((seat == table.seat) & (table.phase < ROUND_OVER)) << 3, 0)
 
 
 @inline_kernel
 def write_cards(table: Table, seat: int, out: np.ndarray) -> None:
-    """Fill a cleared row."""
-    for slot in range(4):
-        if table.hands[seat, slot] != NO_CARD:
-            out[AT.hand + table.hands[seat, slot]] = 1
-    if table.pile_size:
-        out[AT.top + table.pile[table.pile_size - 1]] = 1
+    """Write every number of the `cards` fields once, so that the row needs no clearing first."""
+    _write_plane(out, AT.hand, hand_set(table, seat), 0)
+    _write_plane(out, AT.top, bit(top_discard(table)) if table.pile_size else 0, 0)
     write_order(out, AT.pile, table.pile, table.pile_size)
-    if stock_is_known(table):
-        write_order(out, AT.out_of_play, table.stock, table.stock_size)
-    write_set(out, AT.out_of_play, given_up(table, seat), 1 / 108)
-    if table.phase < ROUND_OVER:
-        out[AT.phase + table.phase] = 1
+    write_order(out, AT.out_of_play, table.stock, table.stock_size if stock_is_known(table) else 0)
+    if table.swapper == seat:
+        for card in table.widow:
+            out[AT.out_of_play + card] = 1 / 108
+    _write_four(out, AT.phase, bit(table.phase), 0)
     out[AT.low] = table.low
     out[AT.stock_size] = table.stock_size * (1 / CARDS)
-    for other in range(table.players):
-        distance = other - seat + (table.players if other < seat else 0)
+    for distance in range(table.players):
+        other = seat + distance - (table.players if seat + distance >= table.players else 0)
         _write_seat(table, other, out, AT.seats + distance * SEAT_AT.size)
 
 
 @kernel
 def _write(tables: np.ndarray, rows: np.ndarray, seat: int, observations: np.ndarray, masks: np.ndarray) -> None:
     for index in range(len(rows)):
+        prefetch_ahead(tables, rows[index])
         table = tables[rows[index]]
         observer = table.seat if seat == TO_ACT else seat
-        clear(observations[index])
         write_cards(table, observer, observations[index])
         write_mask(table, observer, masks[index])
 

@@ -8,7 +8,8 @@ from ..actions import DISCARD, KEEP, KNOCK
 from ..cards import JOKER, NO_CARD, RANK, SUIT, VALUE, bit, ranks_in_suit
 from ..engine import hand_set, legal_actions, stock_is_known, top_discard
 from ..hidden import hidden_cards, shuffled_together
-from ..jit import as_int, count_bits, inline_kernel, kernel
+from ..intrinsics import count_bits, prefetch_ahead
+from ..jit import as_int, inline_kernel, kernel
 from ..scoring import THIRTY_ONE, VALUE_MAX, VALUE_SUM, draw_outlook, gain, score_at, score_swapping_in
 from ..state import DISCARDING, NOBODY, ROUND_OVER, Table
 from .base import TO_ACT, CompiledEncoding
@@ -257,6 +258,7 @@ def _write_table(table: Table, seat: int, out: np.ndarray, mask: np.ndarray) -> 
 @kernel
 def _write(tables: np.ndarray, rows: np.ndarray, seat: int, observations: np.ndarray, masks: np.ndarray) -> None:
     for index in range(len(rows)):
+        prefetch_ahead(tables, rows[index])
         table = tables[rows[index]]
         clear(observations[index])
         _write_table(table, table.seat if seat == TO_ACT else seat, observations[index], masks[index])
@@ -265,6 +267,7 @@ def _write(tables: np.ndarray, rows: np.ndarray, seat: int, observations: np.nda
 @kernel
 def _decode(tables: np.ndarray, rows: np.ndarray, actions: np.ndarray, ids: np.ndarray) -> None:
     for index in range(len(rows)):
+        prefetch_ahead(tables, rows[index])
         table, action = tables[rows[index]], actions[index]
         if 0 <= action < DISCARD:
             ids[index] = action
@@ -278,7 +281,6 @@ def _decode(tables: np.ndarray, rows: np.ndarray, actions: np.ndarray, ids: np.n
 class CompactEncoding(CompiledEncoding):
     name = "compact"
     actions = COMPACT_ACTIONS
-    bounds = (-1.0, 1.0)
     write = _write
 
     def layout(self, players: int) -> Layout:

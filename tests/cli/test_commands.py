@@ -108,7 +108,7 @@ def test_the_benchmarks_of_environments_count_something():
     from thirtyone.bench import environments
 
     assert environments.aec(0.01)["rate"] > 0
-    assert 2776 < environments.tables(0.01, "cards", 256)["bytes_per_table"] < 6000
+    assert 1912 < environments.tables(0.01, "cards", 256)["bytes_per_table"] < 6000
 
 
 @pytest.mark.parametrize(

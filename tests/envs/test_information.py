@@ -114,8 +114,8 @@ def test_pickups_are_known_while_they_are_held():
     view, cards = match.view(), load_encoding("cards")
     assert view.known_hands[0] == (card("9H"),)
     assert list(view.events) == [(0, TAKE, card("9H")), (0, discard("2C"), card("2C"))]
-    held, discarded = cards.layout(2).split(cards.encode(view))["seats"][1, :108].reshape(2, 54)
-    assert (np.flatnonzero(held), np.flatnonzero(discarded)) == (card("9H"), card("2C"))
+    plane = cards.layout(2).split(cards.encode(view))["seats"][1, :54]
+    assert (np.flatnonzero(plane == 1), np.flatnonzero(plane == -1)) == (card("9H"), card("2C"))
     idle(match)
     match.play(DRAW)
     assert match.view().events[-1].card is None

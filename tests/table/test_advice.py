@@ -19,9 +19,9 @@ from thirtyone.table.strategy import observe_strategy
     ("words", "answer"),
     [
         ("--hand 'AS 10S 5H' --top JS", {"move": "take"}),
-        ("--hand ♠a,ks,9♠ --top 2h --players 3", {"move": "knock"}),
+        ("--hand ♠a,ks,6♠ --top 2h", {"move": "knock"}),
         ("--hand 2C 5D 9H --top 3S", {"move": "draw"}),
-        ("--hand AS KS 9S", {"move": "knock"}),
+        ("--hand AS KS 6S", {"move": "knock"}),
         ("--hand AS KS 9S --top 2H --knocked", {"move": "draw"}),
         ("--hand AS KS 9S --top 2H --rules scat --turns 0", {"move": "draw"}),
         ("--hand AS KS 9S 2h", {"move": "discard", "card": "2H"}),
