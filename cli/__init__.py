@@ -1,6 +1,8 @@
 """The `thirtyone` command. Each command's module imports heavy libraries only once it runs."""
 
 import argparse
+import atexit
+import gc
 import importlib
 import os
 import sys
@@ -81,6 +83,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 0
     if arguments.command is None:
         parser.error("name a command: " + ", ".join(COMMANDS))
+    # Numba's import makes so many objects that sweeping them, then and at exit, is much of a short command's time.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         return _run(arguments)
     except KeyboardInterrupt:
