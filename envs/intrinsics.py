@@ -30,7 +30,8 @@ def lowest_bit(_context: Any, _bits: Any) -> Any:
 def bit_spreader(count: int) -> Any:
     """`spread(out, start, ones, minus_ones)`, which writes `count` numbers to a contiguous array from two bit sets.
 
-    The first set wins where they overlap, and all else is 0. It takes a few vector stores, where a loop over the set bits would mispredict its length.
+    The first set wins where they overlap, and all else is 0. It takes a few vector stores, where a loop over
+    the set bits would mispredict its length. Numba's bounds checks do not cover it.
     """
 
     @intrinsic

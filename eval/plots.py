@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, PercentFormatter
+from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
 from .results import Result
 from .statistics import Interval
@@ -56,7 +56,8 @@ def draw_curves(axes: Axes, results: Sequence[Result]) -> None:
     axes.legend(lines, [f"against {literal(opponent)}" for opponent in opponents], frameon=False)
     axes.set_xlabel("training steps")
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    axes.yaxis.set_major_locator(MaxNLocator(steps=[1, 2, 5, 10]))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
 
 
 def curve_plot(title: str, results: Sequence[Result]) -> Figure:
