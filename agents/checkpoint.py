@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -16,6 +16,9 @@ from .tensor_file import Tensors, read_tensor_file, write_tensor_file
 FORMAT_VERSION = 1
 LATEST = "latest.safetensors"
 SNAPSHOTS = "checkpoints"  # the folder of a run's checkpoints along the way
+HEADS_UP = "heads_up"
+
+_DETAILS = ("algorithm", "steps", "players", "rules", "config")
 
 
 def layers_to_tensors(layers: Sequence[Layer], prefix: str = "layers") -> Tensors:
@@ -33,7 +36,10 @@ def layers_from_tensors(tensors: Tensors, prefix: str = "layers") -> list[Layer]
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """A ReLU network. `players`, `rules` and `config` say how it was trained, not what it may play."""
+    """A ReLU network. `players`, `rules` and `config` say how it was trained, not what it may play.
+
+    `heads_up` is an optional second network of the same kind, which plays once only two players are in.
+    """
 
     layers: list[Layer]
     encoding: Encoding
@@ -42,6 +48,7 @@ class Checkpoint:
     players: list[int] = field(default_factory=list)
     rules: list[dict[str, Any]] = field(default_factory=list)
     config: dict[str, Any] = field(default_factory=dict)
+    heads_up: "Checkpoint | None" = None
 
     @property
     def sizes(self) -> list[int]:
@@ -49,15 +56,22 @@ class Checkpoint:
         return [self.layers[0][0].shape[1], *(len(bias) for _, bias in self.layers)]
 
     def agent(self, name: str) -> NetworkAgent:
-        return NetworkAgent(self.layers, self.encoding, name, gives_values=self.algorithm == "dqn")
+        heads_up = self.heads_up.agent(name) if self.heads_up else None
+        return NetworkAgent(self.layers, self.encoding, name, gives_values=self.algorithm == "dqn", heads_up=heads_up)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        header = {
+    def _header(self) -> dict[str, Any]:
+        return {
             "network": {"type": "mlp", "activation": "relu", "sizes": self.sizes},
             "encoding": {"name": self.encoding.name, "version": self.encoding.version},
-            **{name: getattr(self, name) for name in ("algorithm", "steps", "players", "rules", "config")},
+            **{name: getattr(self, name) for name in _DETAILS},
         }
-        write_tensor_file(Path(path), "checkpoint", FORMAT_VERSION, header, layers_to_tensors(self.layers))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        header, tensors = self._header(), layers_to_tensors(self.layers)
+        if self.heads_up:
+            header[HEADS_UP] = self.heads_up._header()
+            tensors |= layers_to_tensors(self.heads_up.layers, HEADS_UP)
+        write_tensor_file(Path(path), "checkpoint", FORMAT_VERSION, header, tensors)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
@@ -68,10 +82,14 @@ class Checkpoint:
                 raise InputError(f"{file} holds no {LATEST}, so it is not a run folder with a checkpoint")
             file /= LATEST
         header, tensors = read_tensor_file(file, "checkpoint", FORMAT_VERSION)
+        heads_up = cls._read(file, header[HEADS_UP], tensors, HEADS_UP) if HEADS_UP in header else None
+        return replace(cls._read(file, header, tensors, "layers"), heads_up=heads_up)
+
+    @classmethod
+    def _read(cls, file: Path, header: dict[str, Any], tensors: Tensors, prefix: str) -> Self:
         try:
             encoding = _encoding(file, header["encoding"]["name"], header["encoding"]["version"])
-            details = (header[name] for name in ("algorithm", "steps", "players", "rules", "config"))
-            checkpoint = cls(layers_from_tensors(tensors), encoding, *details)
+            checkpoint = cls(layers_from_tensors(tensors, prefix), encoding, *(header[name] for name in _DETAILS))
             fault = checkpoint._fault(header["network"]["sizes"])
         except (KeyError, TypeError, IndexError, AttributeError) as error:
             fault = f"its contents are incomplete ({type(error).__name__}: {error})"

@@ -58,9 +58,10 @@ def _output_layer(inputs: np.ndarray, weight: np.ndarray, bias: np.ndarray, mask
 
 
 @kernel
-def _choose(
+def choose_actions(
     tables: np.ndarray, rows: np.ndarray, scores: np.ndarray, masks: np.ndarray, sample: bool, out: np.ndarray
 ) -> None:
+    """Write each row's best legal action, or a draw from the softmax, which uses up `scores`."""
     for index in range(len(rows)):
         row, best = scores[index], -1
         for action in range(len(row)):
@@ -93,8 +94,9 @@ class NetworkAgent(Agent):
     """A ReLU network that plays its highest-scoring legal action.
 
     Args:
-        gives_values: the outputs are action values (DQN) rather than logits (PPO).
+        gives_values: the outputs are action values (DQN) rather than logits.
         sample: in a batch, draw from the softmax instead, as a self-play opponent should.
+        heads_up: another network, which takes over once only two players are in.
     """
 
     batch_size = 2048
@@ -107,9 +109,10 @@ class NetworkAgent(Agent):
         *,
         gives_values: bool = False,
         sample: bool = False,
+        heads_up: "NetworkAgent | None" = None,
     ) -> None:
         self.encoding, self.name, self.gives_values, self.sample = encoding, name, gives_values, sample
-        self.needs_views = encoding.needs_views
+        self.needs_views, self.heads_up = encoding.needs_views, heads_up
         self._hidden = [(_aligned(weight.T), _aligned(bias)) for weight, bias in layers[:-1]]
         self._output = _aligned(layers[-1][0]), _aligned(layers[-1][1])
         self._inputs = layers[0][0].shape[1]
@@ -141,6 +144,8 @@ class NetworkAgent(Agent):
         return scores
 
     def _legal_scores(self, view: View) -> dict[int, float]:
+        if self.heads_up and sum(view.in_game) == 2:
+            return self.heads_up._legal_scores(view)
         require_turn(view)
         self.check_table(view.players)
         observation, mask = self.encoding.observe_view(view)
@@ -163,7 +168,16 @@ class NetworkAgent(Agent):
         return self._legal_scores(view) if self.gives_values else None
 
     def act_batch(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
+        if self.heads_up is None:
+            return self._play(batch, rows)
+        actions, two_are_in = np.empty(len(rows), np.int64), batch.tables["players_in"][rows] == 2
+        for network, turns in ((self, ~two_are_in), (self.heads_up, two_are_in)):
+            if turns.any():
+                actions[turns] = network._play(batch, rows[turns])
+        return actions
+
+    def _play(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
         observations, masks = self.encoding.observe(batch, rows)
         actions = np.empty(len(rows), np.int64)
-        _choose(batch.tables, rows, self.scores(observations, masks), masks, self.sample, actions)
+        choose_actions(batch.tables, rows, self.scores(observations, masks), masks, self.sample, actions)
         return self.encoding.decode(batch, rows, actions)

@@ -28,6 +28,12 @@ def _next_matches(tables: np.ndarray, rows: np.ndarray, seeds: np.ndarray) -> No
         seeds[index] = derive(tables[rows[index]].seed, NEXT_MATCH)
 
 
+def next_match_seeds(tables: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    seeds = np.empty(len(rows), np.uint64)
+    _next_matches(tables, rows, seeds)
+    return seeds
+
+
 @kernel
 def _draw_seats(tables: np.ndarray, rows: np.ndarray, seats: np.ndarray) -> None:
     for row in rows:
@@ -105,10 +111,7 @@ class OneSeatTables:
         """Start matches, by default each table's next, and play up to the learner's first decision."""
         tables = self.batch.tables
         while len(rows):
-            if seeds is None:
-                seeds = np.empty(len(rows), np.uint64)
-                _next_matches(tables, rows, seeds)
-            self.batch.start(rows, seeds)
+            self.batch.start(rows, next_match_seeds(tables, rows) if seeds is None else seeds)
             if not self._seat_is_fixed:
                 _draw_seats(tables, rows, self.seats)
             if self._pick_opponents:

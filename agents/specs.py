@@ -10,7 +10,7 @@ from ..envs.errors import InputError, brief, suggest
 from ..envs.plugins import build_class, split_class_spec
 from .base import Agent
 from .baselines import ExpertAgent, GuideAgent, RandomAgent
-from .checkpoint import Checkpoint
+from .checkpoint import HEADS_UP, Checkpoint
 from .network import NetworkAgent
 from .outside import FunctionAgent, ViewAgent
 from .search import SearchAgent
@@ -40,6 +40,17 @@ def checkpoint_path(spec: str) -> Path:
     if (name := spec.strip().lower()) in SHIPPED:
         return Path(str(resources.files("thirtyone.checkpoints") / f"{name}.safetensors"))
     return Path(spec).expanduser()
+
+
+def starting_point(spec: str) -> Checkpoint:
+    """The network that `start_from` names: a checkpoint's first, or with `#heads_up` its second."""
+    path = spec.removesuffix(f"#{HEADS_UP}")
+    checkpoint = Checkpoint.load(checkpoint_path(path))
+    if path == spec:
+        return checkpoint
+    if checkpoint.heads_up is None:
+        raise InputError(f"{path} has no {HEADS_UP} network")
+    return checkpoint.heads_up
 
 
 def absolute_spec(spec: str) -> str:

@@ -3,8 +3,11 @@
 import dataclasses
 import functools
 import hashlib
+import platform
+import re
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,6 +15,7 @@ from pages import ROOT
 
 from thirtyone.agents import Checkpoint, FunctionAgent, load_agent
 from thirtyone.agents.network import NetworkAgent
+from thirtyone.agents.specs import BASELINES, starting_point
 from thirtyone.envs import KNOCK, PRESETS, load_encoding, load_rules, tally
 from thirtyone.eval import evaluate
 from thirtyone.eval.matches import Lineup
@@ -23,6 +27,7 @@ from thirtyone.train.exploiters import exploiter_config
 RUNS = ROOT / "runs"
 BOTH: dict[str, Any] = {"players": [2, 4], "rules": ["texas", "scat"]}
 QUIET = {"threads": 1, "eval_every": 10**12, "eval_matches": 100, "eval_against": "expert"}
+_CHAMPION = ("champion", "champion#heads_up")
 SEED = 2026  # of the reported deals; nothing is chosen on them
 
 # Self-play with none of the techniques below. Its steps, like an exploiter's, take 15 minutes of one core.
@@ -44,6 +49,7 @@ ABLATIONS: dict[str, dict[str, Any]] = {
     "entropy from 0.03, not 0.08": {"ent_coef": 0.03, "final_ent_coef": 0.005},
     "no equal stakes, plain share of lives": {"equal_stakes": False, "share_exponent": 1},
     "with a league of past selves": {"opponents": {"self": 1, "past": 1}, "snapshot_every": 300_000},
+    "`algorithm: playout`": {"algorithm": "playout", "total_steps": 280_000, "compare_within": 0.3},
 }
 
 
@@ -70,10 +76,16 @@ def trained(name: str, config: ConfigSpec) -> RunStatus:
     return dataclasses.replace(status, seconds=float(meter.read_text())) if meter.exists() else status
 
 
+def cost(status: RunStatus) -> dict[str, Any]:
+    cpu_info = Path("/proc/cpuinfo")
+    named = re.search(r"model name\s*: (.+)", cpu_info.read_text()) if cpu_info.exists() else None
+    return {"steps": status.steps, "seconds": status.seconds, "processor": named[1] if named else platform.processor()}
+
+
 def run_and_play(name: str, config: ConfigSpec, against: Any, matches: int, **options: Any) -> dict[str, Any]:
     status = trained(name, config)
     agent = Checkpoint.load(status.folder).agent(name)
-    return {"steps": status.steps, "seconds": status.seconds, "results": played(agent, against, matches, **options)}
+    return cost(status) | {"results": played(agent, against, matches, **options)}
 
 
 def shipped_run(name: str) -> dict[str, Any]:
@@ -81,7 +93,7 @@ def shipped_run(name: str) -> dict[str, Any]:
     status = trained(name, ROOT / "checkpoints" / f"{name}.yaml")
     points = played(status.folder, ["guide", "expert"], 4000, players=[2, 4] if name == "champion" else 2, curve=True)
     kept = ("opponent", "players", "steps", "win_rate", "ci95")
-    return {"steps": status.steps, "seconds": status.seconds, "curve": [{key: p[key] for key in kept} for p in points]}
+    return cost(status) | {"curve": [{key: p[key] for key in kept} for p in points]}
 
 
 def plain_run() -> RunStatus:
@@ -91,25 +103,36 @@ def plain_run() -> RunStatus:
 def against_plain() -> dict[str, Any]:
     status = plain_run()
     results = played("champion", Checkpoint.load(status.folder).agent("plain"), 100_000, players=[2, 4])
-    return {"steps": status.steps, "seconds": status.seconds, "results": results}
+    return cost(status) | {"results": results}
 
 
 def exploiter(target: str, rules: str, players: int, start: str, steps: int | None) -> dict[str, Any]:
     overrides = QUIET | {"eval_against": target} | ({"total_steps": steps} if steps else {})
     config = exploiter_config(target, players, rules, start, 0, overrides)
     # Named after the target's weights, so that a new champion never meets an old one's exploiter.
-    name = f"exploit-{target}{fingerprint(target)}-{rules}-{players}-{start}"
+    weights = "".join(map(fingerprint, _CHAMPION)) if target == "champion" else ""
+    name = f"exploit-{target}{weights}-{rules}-{players}-{start}"
     return run_and_play(name, config, target, 100_000, players=players, rules=rules)
 
 
 def fingerprint(agent: str) -> str:
-    network = load_agent(agent)
-    return hashlib.sha256(network.layers[-1][0].tobytes()).hexdigest()[:8] if isinstance(network, NetworkAgent) else ""
+    return "" if agent in BASELINES else hashlib.sha256(starting_point(agent).layers[-1][0].tobytes()).hexdigest()[:8]
 
 
 def ablation(label: str) -> dict[str, Any]:
     name = "ablation-" + "".join(letter if letter.isascii() and letter.isalnum() else "-" for letter in label)
-    return run_and_play(name, QUIET | RECIPE | ABLATIONS[label], "expert", 40_000, purpose="validation", **BOTH)
+    config = QUIET | RECIPE | ABLATIONS[label]
+    if config.get("algorithm") == "playout":
+        del config["equal_stakes"]  # it has them built in
+    return run_and_play(name, config, first_network(), 40_000, purpose="validation", **BOTH)
+
+
+def first_network() -> NetworkAgent:
+    return dataclasses.replace(starting_point("champion"), heads_up=None).agent("the champion's first network")
+
+
+def against_first_network() -> list[dict[str, Any]]:
+    return played("champion", first_network(), 200_000, **BOTH)
 
 
 def averaging(steps: int | None) -> dict[str, Any]:
@@ -120,10 +143,13 @@ def averaging(steps: int | None) -> dict[str, Any]:
 def advised_champion(name: str, rule: Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]) -> FunctionAgent:
     """The champion, except that `rule(score, on_last_life, would_knock)` decides whether it knocks."""
     champion, layout = load_agent("champion"), load_encoding("compact").layout(2)
-    assert isinstance(champion, NetworkAgent)
+    assert isinstance(champion, NetworkAgent) and champion.heads_up
+    networks = champion, champion.heads_up
 
     def choose(observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        scores, fields = champion.scores(observations, masks.astype(np.int8)), layout.split(observations)
+        fields = layout.split(observations)
+        each = [network.scores(observations, masks.astype(np.int8)) for network in networks]
+        scores = np.where(fields["players_in"][:, :1] > 0, *each)
         knocks = rule(np.rint(31 * fields["score"][:, 0]), fields["lives"][:, 0] == 0, scores.argmax(1) == KNOCK)
         scores[:, KNOCK] = -np.inf
         return np.where(knocks & masks[:, KNOCK] & (fields["top_makes_31"][:, 0] == 0), KNOCK, scores.argmax(1))
@@ -202,9 +228,10 @@ def quickstart(seed: int) -> dict[str, Any]:
     )
 
 
-_CHAMPION = ("champion",)
 EXPERIMENTS: dict[str, Experiment] = {
-    "champion-run": _experiment(shipped_run, "champion", agents=_CHAMPION),
+    "champion-run": _experiment(shipped_run, "champion", agents=_CHAMPION[:1]),
+    "heads_up-run": _experiment(shipped_run, "heads_up", agents=_CHAMPION[1:]),
+    "first-network": _experiment(against_first_network, agents=_CHAMPION),
     "dqn-run": _experiment(shipped_run, "dqn", agents=("dqn",)),
     "baselines": _experiment(played, "champion", ["guide", "expert"], 100_000, agents=_CHAMPION, **BOTH),
     "presets": _experiment(
@@ -226,12 +253,14 @@ EXPERIMENTS: dict[str, Experiment] = {
         f"exploit-{target}": _experiment(exploiter, target, "texas", 2, "scratch", None)
         for target in ("guide", "expert")
     },
-    **{f"ablation-{index}": _experiment(ablation, label) for index, label in enumerate(ABLATIONS)},
+    **{
+        f"ablation-{index}": _experiment(ablation, label, agents=_CHAMPION[:1]) for index, label in enumerate(ABLATIONS)
+    },
     **{f"quickstart-{seed}": _experiment(quickstart, seed) for seed in range(3)},
     "averaging-off": _experiment(averaging, None),
     "averaging-on": _experiment(averaging, 300_000),
     "advice": _experiment(advice, agents=_CHAMPION),
     "knocking-at-25": _experiment(knocking_at_25, agents=_CHAMPION),
-    "coverage": _experiment(coverage, agents=("champion", "dqn")),
+    "coverage": _experiment(coverage, agents=(*_CHAMPION, "dqn")),
     "speed": _experiment(speed),
 }

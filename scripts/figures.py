@@ -20,6 +20,7 @@ from thirtyone.eval.plots import draw_curves
 Data = dict[str, Any]
 IMAGES = ROOT / "docs" / "images"
 MISSING = "not measured"
+_CURVES = (("champion", 2), ("champion", 4), ("heads_up", 2), ("dqn", 2))
 
 
 def rate(result: Data | None) -> str:
@@ -59,6 +60,14 @@ def stronger_opponents(data: Data) -> str:
     return table(("`champion` against, `texas`", "2 players", "4 players"), rows)
 
 
+def first_network(data: Data) -> str:
+    rows = [
+        (f"`{rules}`", *(rate(find(data["first-network"], rules=rules, players=n)) for n in (2, 4)))
+        for rules in ("texas", "scat")
+    ]
+    return table(("`champion` against its first network alone", "2 players", "4 players"), rows)
+
+
 def exploiters(data: Data) -> str:
     rows = [
         (f"`{rules}`", *(rate(find(data.get(f"exploiter-{rules}-{n}"))) for n in (2, 4))) for rules in ("texas", "scat")
@@ -77,23 +86,23 @@ def ablations(data: Data) -> str:
     for index, label in enumerate(ABLATIONS):
         if run := data.get(f"ablation-{index}"):
             rates = [row["win_rate"] for row in run["results"]]
-            edge = statistics.fmean(row["win_rate"] - 1 / row["players"] for row in run["results"])
+            edge = statistics.fmean(1 / row["players"] - row["win_rate"] for row in run["results"])
             rows.append((label, *(f"{value:.1%}" for value in rates), f"{100 * edge:.1f}", f"{run['seconds']:.0f} s"))
     return table(
-        ("", "`texas`, 2", "`texas`, 4", "`scat`, 2", "`scat`, 4", "mean lead over a fair share", "time"), rows
+        ("", "`texas`, 2", "`texas`, 4", "`scat`, 2", "`scat`, 4", "mean points short of a fair share", "time"), rows
     )
 
 
 def compute(data: Data) -> str:
-    names = {"champion-run": "`champion`", "dqn-run": "`dqn`", "plain": "plain self-play"}
+    names = {"champion-run": "`champion`, first network", "heads_up-run": "`champion`, heads-up network"}
+    names |= {"dqn-run": "`dqn`", "plain": "plain self-play"}
     names |= {
         name: "exploiter, `{}`, {} players".format(*name.split("-")[1:])
         for name in data
         if name.startswith("exploiter-")
     }
-    return table(
-        ("run", "steps", "time"), [(label, *cost(data[name])) for name, label in names.items() if name in data]
-    )
+    rows = [(label, *cost(data[name]), data[name]["processor"]) for name, label in names.items() if name in data]
+    return table(("run", "steps", "time", "processor"), rows)
 
 
 def against_both(label: str, results: Any) -> tuple[str, ...]:
@@ -144,7 +153,7 @@ def exploit(data: Data) -> str:
 
 _BLOCKS: dict[str, Callable[[Data], str]] = {
     **{make.__name__: make for make in (headline, stronger_opponents, exploiters, presets, ablations, compute)},
-    **{make.__name__: make for make in (quickstart, advice, knocking_at_25, coverage, search, exploit)},
+    **{make.__name__: make for make in (quickstart, advice, first_network, knocking_at_25, coverage, search, exploit)},
     "dqn": lambda data: table(("", "against `guide`", "against `expert`"), [against_both("`dqn`", data["dqn"])]),
     "averaging": lambda data: table(
         ("DQN's weights", "against `guide`", "against `expert`"),
@@ -166,10 +175,8 @@ def blocks(data: Data) -> dict[str, str]:
 
 
 def draw_learning_curves(data: Data) -> None:
-    figure = Figure(figsize=(11, 3.3), layout="constrained")
-    for axes, (name, players) in zip(
-        figure.subplots(1, 3), (("champion", 2), ("champion", 4), ("dqn", 2)), strict=True
-    ):
+    figure = Figure(figsize=(9, 6), layout="constrained")
+    for axes, (name, players) in zip(figure.subplots(2, 2).flat, _CURVES, strict=True):
         points: Any = [
             SimpleNamespace(**point) for point in data[f"{name}-run"]["curve"] if point["players"] == players
         ]
@@ -187,5 +194,5 @@ def draw_pictures(data: Data) -> None:
     draw_table(Scene.of(match, match.to_act)).quantize(128).save(IMAGES / "table.png", optimize=True)
     for rules in ("texas", "scat"):
         command(["chart", "--rules", rules, "--out", str(IMAGES / f"strategy-{rules}.png")])
-    if {"champion-run", "dqn-run"} <= data.keys():
+    if all(f"{name}-run" in data for name, _ in _CURVES):
         draw_learning_curves(data)

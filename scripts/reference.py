@@ -10,7 +10,7 @@ from pydantic.fields import FieldInfo
 
 from thirtyone.envs import PRESETS, Field, Rules, load_encoding, load_rules, state_layout
 from thirtyone.envs.schema import literal_values
-from thirtyone.train.config import SCHEMAS, TrainConfig
+from thirtyone.train.config import SCHEMAS, EpisodicConfig, TrainConfig
 
 
 def written(value: Any) -> str:
@@ -68,13 +68,13 @@ def rule_blocks() -> dict[str, str]:
 
 def config_blocks() -> dict[str, str]:
     blocks = {}
-    schemas: dict[str, type[TrainConfig]] = {"common": TrainConfig, **SCHEMAS}
+    schemas: dict[str, type[TrainConfig]] = {"common": TrainConfig, "episodic": EpisodicConfig, **SCHEMAS}
     for name, schema in schemas.items():
         defaults = schema.model_validate({}).to_dict()
         rows = [
             (f"`{key}`", written(defaults[key]), allowed(field), field.description)
             for key, field in schema.model_fields.items()
-            if schema is TrainConfig or key not in TrainConfig.model_fields
+            if key in schema.__annotations__ and (key != "algorithm" or schema is TrainConfig)
         ]
         blocks[f"keys-{name}"] = table(("key", "default", "values", "meaning"), rows)
     return blocks

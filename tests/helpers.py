@@ -27,6 +27,7 @@ TINY_DQN = TINY | {
     "buffer_size": 1000,
     "target_update_interval": 500,
 }
+TINY_PLAYOUT = TINY | {"algorithm": "playout"}
 
 
 class Outcome(NamedTuple):

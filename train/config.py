@@ -48,9 +48,9 @@ def _spec(value: Any) -> str:
 
 
 class TrainConfig(Settings):
-    """The keys that every algorithm has. Steps count the learner's own decisions."""
+    """The keys that every algorithm has. A step is a decision of the learner's, or with `playout` a round."""
 
-    algorithm: Literal["ppo", "dqn"] = Field("ppo", description="The learning algorithm.")
+    algorithm: Literal["ppo", "dqn", "playout"] = Field("ppo", description="The learning algorithm.")
     seed: int = Field(0, ge=0, description="Fixes the first weights, the deals and the exploration.")
     total_steps: Steps = Field(10_000_000, description="Steps to train for, rounded up to whole rollouts.")
     players: tuple[int, ...] = Field((2,), description="The table size, or a list to mix. Repeats add weight.")
@@ -59,16 +59,12 @@ class TrainConfig(Settings):
         description="A preset, a mapping or a file, or a list of them; each meets each table size.",
     )
     encoding: str = Field("compact", description="`compact`, `cards`, `history` or `FILE.py:Class`.")
-    reward: Literal["win", "lives", "share"] = Field("share", description="What the learner is paid for.")
-    episode: Literal["round", "match"] = Field("round", description="Where a return is cut off.")
     share_exponent: float = Field(
         1.0,
         gt=0,
         le=10,
         description="Raises lives to this power in `share`; 1.7 is close to the chance to win.",
     )
-    equal_stakes: bool = Field(False, description="Scale each round's `share` so that losing one life costs 1.")
-    max_episode_steps: Steps | None = Field(None, description="Truncate a longer episode, and bootstrap its value.")
     opponents: dict[str, float] = Field(
         {SELF: 1.0},
         description="An opponent, a list, or weights by opponent: `self`, `past` or any agent spec.",
@@ -82,7 +78,6 @@ class TrainConfig(Settings):
     batch_size: int = Field(2048, ge=2, le=10_000_000, description="Steps in each gradient step.")
     learning_rate: float = Field(2e-3, gt=0, description="Adam's step size at the start.")
     final_learning_rate: Share = Field(0.0, description="Its value at the end; it changes linearly.")
-    gamma: Share = Field(1.0, description="The discount.")
     max_grad_norm: float = Field(0.5, gt=0, description="Longer gradients are scaled down to this.")
     average_steps: Steps | None = Field(None, description="Save a moving average of the weights over so many steps.")
     eval_every: Steps | None = Field(
@@ -102,9 +97,8 @@ class TrainConfig(Settings):
 
     @classmethod
     def unknown_key(cls, key: str) -> str:
-        for algorithm, schema in SCHEMAS.items():
-            if key in schema.model_fields:
-                return f"applies only to algorithm {algorithm}, not to {cls.model_fields['algorithm'].default}"
+        if owners := [algorithm for algorithm, schema in SCHEMAS.items() if key in schema.model_fields]:
+            return f"applies only to algorithm {' or '.join(owners)}, not to {cls.model_fields['algorithm'].default}"
         return super().unknown_key(key)
 
     @field_validator("players", mode="plain")
@@ -164,10 +158,6 @@ class TrainConfig(Settings):
 
     @model_validator(mode="after")
     def _check_combinations(self) -> Self:
-        if self.reward != "share" and self.share_exponent != 1:
-            raise SettingError(("share_exponent",), "applies only with reward: share")
-        if self.equal_stakes and (self.reward, self.episode) != ("share", "round"):
-            raise SettingError(("equal_stakes",), "applies only with reward: share and episode: round")
         if self.tables < len(self.games):
             raise SettingError(("tables",), f"must be at least {len(self.games)}, one for each size and rule set")
         if self.steps_per_rollout < 2:
@@ -187,7 +177,25 @@ class TrainConfig(Settings):
         return self.model_dump(mode="json")
 
 
-class PPOConfig(TrainConfig):
+class EpisodicConfig(TrainConfig):
+    """The keys of the algorithms that learn from one seat's rewards, step by step."""
+
+    reward: Literal["win", "lives", "share"] = Field("share", description="What the learner is paid for.")
+    episode: Literal["round", "match"] = Field("round", description="Where a return is cut off.")
+    equal_stakes: bool = Field(False, description="Scale each round's `share` so that losing one life costs 1.")
+    max_episode_steps: Steps | None = Field(None, description="Truncate a longer episode, and bootstrap its value.")
+    gamma: Share = Field(1.0, description="The discount.")
+
+    @model_validator(mode="after")
+    def _check_reward(self) -> Self:
+        if self.reward != "share" and self.share_exponent != 1:
+            raise SettingError(("share_exponent",), "applies only with reward: share")
+        if self.equal_stakes and (self.reward, self.episode) != ("share", "round"):
+            raise SettingError(("equal_stakes",), "applies only with reward: share and episode: round")
+        return self
+
+
+class PPOConfig(EpisodicConfig):
     algorithm: Literal["ppo"] = "ppo"
     n_epochs: int = Field(2, ge=1, le=1000, description="Passes over each rollout.")
     gae_lambda: Share = Field(0.3, description="GAE's λ: lower trusts the critic more.")
@@ -201,7 +209,7 @@ class PPOConfig(TrainConfig):
     )
 
 
-class DQNConfig(TrainConfig):
+class DQNConfig(EpisodicConfig):
     algorithm: Literal["dqn"] = "dqn"
     buffer_size: Steps = Field(250_000, description="Steps that the replay buffer holds.")
     learning_starts: int = Field(50_000, ge=0, description="Steps of random legal play before learning begins.")
@@ -221,4 +229,19 @@ class DQNConfig(TrainConfig):
         return self
 
 
-SCHEMAS: dict[str, type[TrainConfig]] = {"ppo": PPOConfig, "dqn": DQNConfig}
+class PlayoutConfig(TrainConfig):
+    algorithm: Literal["playout"] = "playout"
+    total_steps: Steps = Field(1_000_000, description="Rounds to train for, rounded up to whole rollouts.")
+    rollout_steps: int = Field(1, ge=1, le=100_000, description="Rounds at each table between updates.")
+    batch_size: int = Field(256, ge=2, le=10_000_000, description="Comparisons in each gradient step.")
+    n_epochs: int = Field(2, ge=1, le=1000, description="Passes over each rollout.")
+    temperature: float = Field(
+        0.3, ge=0.001, le=100, description="An action that scores this far below the best is played e times less often."
+    )
+    final_temperature: float = Field(0.05, ge=0.001, le=100, description="Its value at the end; it changes linearly.")
+    compare_within: float = Field(
+        0.5, ge=0.001, le=100, description="An action that scores this far below the best is tried e times less often."
+    )
+
+
+SCHEMAS: dict[str, type[TrainConfig]] = {"ppo": PPOConfig, "dqn": DQNConfig, "playout": PlayoutConfig}

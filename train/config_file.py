@@ -6,8 +6,9 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
-from ..agents.checkpoint import Checkpoint
-from ..agents.specs import BASELINES, SHIPPED, absolute_spec, checkpoint_path, is_built_in, load_agent
+from ..agents.base import Agent
+from ..agents.checkpoint import HEADS_UP
+from ..agents.specs import BASELINES, SHIPPED, absolute_spec, is_built_in, load_agent, starting_point
 from ..envs.encodings import load_encoding
 from ..envs.errors import InputError, brief, choose, suggest
 from ..envs.plugins import split_class_spec
@@ -20,6 +21,7 @@ ConfigSpec = TrainConfig | str | os.PathLike[str] | Mapping[str, Any]
 Overrides = Mapping[str, Any] | Sequence[str]
 
 _PATH_KEYS = ("rules", "encoding", "opponents", "start_from", "eval_against")
+_NEEDS_EVENTS = "reads views, whose events algorithm playout does not keep; use ppo or dqn"
 
 
 def shipped_configs() -> dict[str, Path]:
@@ -50,7 +52,7 @@ def locate(value: Any, folder: Path, *, in_keys: bool = False) -> Any:
         return {locate(key, folder): weight for key, weight in value.items()}
     if not isinstance(value, str) or not value or _is_name(value):
         return value
-    file, _ = split_class_spec(value) or (value, "")
+    file, _ = split_class_spec(value) or (value.removesuffix(f"#{HEADS_UP}"), "")
     return str(folder / value) if os.path.exists(folder / file) else value
 
 
@@ -129,20 +131,25 @@ def _portable(spec: str) -> str:
     return absolute_spec(spec) if is_built_in(spec) or split_class_spec(spec) else spec
 
 
-def _check_agent(spec: str, config: TrainConfig, other_names: Sequence[str] = ()) -> None:
-    if other_names and spec.isidentifier() and not is_built_in(spec) and not os.path.exists(spec):
-        raise InputError(f"unknown opponent {brief(spec)}; {suggest(spec, [*other_names, *BASELINES, *SHIPPED])}")
+def _check_agent(spec: str, config: TrainConfig) -> Agent:
     agent = load_agent(spec)
     for players in config.players:
         agent.check_table(players)
+    return agent
+
+
+def _check_opponent(spec: str, config: TrainConfig) -> None:
+    if spec.isidentifier() and not is_built_in(spec) and not os.path.exists(spec):
+        raise InputError(f"unknown opponent {brief(spec)}; {suggest(spec, [SELF, PAST, *BASELINES, *SHIPPED])}")
+    if _check_agent(spec, config).needs_views and config.algorithm == "playout":
+        raise InputError(f"this agent {_NEEDS_EVENTS}")
 
 
 def _check_start(config: TrainConfig) -> None:
-    start, encoding = (
-        Checkpoint.load(checkpoint_path(config.start_from or "")),
-        load_encoding(config.encoding),
-    )
-    needed = {"algorithm": start.algorithm, "encoding": start.encoding.name, "net_arch": start.sizes[1:-1]}
+    start, encoding = starting_point(config.start_from or ""), load_encoding(config.encoding)
+    # PPO and `playout` both store logits, so either can go on from the other.
+    algorithm = start.algorithm if "dqn" in (start.algorithm, config.algorithm) else config.algorithm
+    needed = {"algorithm": algorithm, "encoding": start.encoding.name, "net_arch": start.sizes[1:-1]}
     found = {"algorithm": config.algorithm, "encoding": encoding.name, "net_arch": list(config.net_arch)}
     if wrong := [f"{key}: {value}" for key, value in needed.items() if found[key] != value]:
         raise InputError(f"this checkpoint needs {' and '.join(wrong)}")
@@ -153,9 +160,11 @@ def _check_references(config: TrainConfig) -> TrainConfig:
     encoding = _at(("encoding",), lambda: load_encoding(config.encoding))
     if len({encoding.layout(players).size for players in config.players}) > 1:
         raise SettingError(("players",), f"'{encoding.name}' has a size for each table; to mix sizes, use 'compact'")
+    if encoding.needs_views and config.algorithm == "playout":
+        raise SettingError(("encoding",), f"'{encoding.name}' {_NEEDS_EVENTS}")
     for spec in config.opponents:
         if spec not in (SELF, PAST):
-            _at(("opponents", spec), lambda spec=spec: _check_agent(spec, config, (SELF, PAST)))  # type: ignore[misc]
+            _at(("opponents", spec), lambda spec=spec: _check_opponent(spec, config))  # type: ignore[misc]
     for index, spec in enumerate(config.eval_against):
         _at(("eval_against", index), lambda spec=spec: _check_agent(spec, config))  # type: ignore[misc]
     if config.start_from is not None:

@@ -14,7 +14,7 @@ from ..agents.network import Layer
 from ..agents.tensor_file import Tensors
 from .config import DQNConfig
 from .hardware import format_bytes, require_memory
-from .learner import Learner, prefixed, under
+from .learner import SB3Learner, prefixed, under
 from .networks import MLP
 from .replay import (
     MaskedReplayBuffer,
@@ -76,7 +76,7 @@ def best_legal(values: torch.Tensor, masks: torch.Tensor) -> torch.Tensor:
     return torch.where(masks, values.nan_to_num(), -torch.inf).argmax(1)
 
 
-class DQNLearner(Learner, DQN):
+class DQNLearner(SB3Learner, DQN):
     q_net: Any
     q_net_target: Any
     plays_greedily = True

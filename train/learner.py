@@ -8,7 +8,7 @@ from stable_baselines3.common.logger import Logger
 
 from ..agents.network import Layer
 from ..agents.tensor_file import Tensors
-from .config import TrainConfig
+from .config import EpisodicConfig
 from .vec_env import TablesVecEnv
 
 
@@ -30,30 +30,11 @@ def prefixed(prefix: str, tensors: Tensors) -> Tensors:
 
 
 class Learner:
-    """A mix-in for an SB3 algorithm that the trainer drives one rollout at a time.
+    """An algorithm that the trainer drives a rollout at a time. It draws only from the trainer's `random`."""
 
-    SB3's own `learn`, `save` and `load` are left unused: they restart schedules, reseed global
-    generators and write pickles. All randomness comes from `random`, which the trainer saves.
-    """
-
-    policy: Any
+    policy: Any  # a torch module with an `optimizer`
     num_timesteps: int
     plays_greedily: bool
-
-    def set_up(self, config: TrainConfig, env: TablesVecEnv, random: np.random.Generator) -> dict[str, Any]:
-        """Keep what every algorithm needs, and return the arguments that they all pass to SB3."""
-        self.tables_env, self.random = env, random
-        self.set_logger(Logger(None, []))  # type: ignore[attr-defined]
-        first_weights = torch.Generator().manual_seed(int(random.integers(2**63)))
-        return {
-            "env": env,
-            "learning_rate": lambda left: between(config.learning_rate, config.final_learning_rate, 1 - left),
-            "batch_size": config.batch_size,
-            "gamma": config.gamma,
-            "max_grad_norm": config.max_grad_norm,
-            "device": config.device,
-            "policy_kwargs": {"config": config, "policy_inputs": env.policy_inputs, "random": first_weights},
-        }
 
     def iterate(self, progress: float) -> None:
         """Play one rollout and learn from it. `progress` runs from 0 to 1 over the run."""
@@ -82,3 +63,26 @@ class Learner:
             index, name = key.split("/")
             state["state"].setdefault(int(index), {})[name] = torch.tensor(array)
         self.policy.optimizer.load_state_dict(state)
+
+
+class SB3Learner(Learner):
+    """A mix-in for an SB3 algorithm.
+
+    SB3's own `learn`, `save` and `load` are left unused: they restart schedules, reseed global
+    generators and write pickles.
+    """
+
+    def set_up(self, config: EpisodicConfig, env: TablesVecEnv, random: np.random.Generator) -> dict[str, Any]:
+        """Keep what every algorithm needs, and return the arguments that they all pass to SB3."""
+        self.tables_env, self.random = env, random
+        self.set_logger(Logger(None, []))  # type: ignore[attr-defined]
+        first_weights = torch.Generator().manual_seed(int(random.integers(2**63)))
+        return {
+            "env": env,
+            "learning_rate": lambda left: between(config.learning_rate, config.final_learning_rate, 1 - left),
+            "batch_size": config.batch_size,
+            "gamma": config.gamma,
+            "max_grad_norm": config.max_grad_norm,
+            "device": config.device,
+            "policy_kwargs": {"config": config, "policy_inputs": env.policy_inputs, "random": first_weights},
+        }

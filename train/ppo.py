@@ -12,7 +12,7 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from ..agents.network import Layer
 from .config import PPOConfig
 from .hardware import format_bytes, require_memory
-from .learner import DivergedError, Learner, between
+from .learner import DivergedError, SB3Learner, between
 from .networks import ILLEGAL, MLP
 from .vec_env import TablesVecEnv
 
@@ -72,7 +72,7 @@ class _Rollouts(MaskableRolloutBuffer):
             yield MaskableRolloutBufferSamples(*(column.flatten(0, 1).index_select(0, rows) for column in columns))
 
 
-class PPOLearner(Learner, MaskablePPO):
+class PPOLearner(SB3Learner, MaskablePPO):
     policy: _Policy
     rollout_buffer: _Rollouts
     plays_greedily = False

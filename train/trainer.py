@@ -9,23 +9,30 @@ import numpy as np
 
 from ..agents.checkpoint import Checkpoint, layers_from_tensors, layers_to_tensors
 from ..agents.network import Layer, NetworkAgent
-from ..agents.specs import checkpoint_path
+from ..agents.specs import starting_point
 from ..agents.tensor_file import read_tensor_file, write_tensor_file
 from ..envs.encodings import load_encoding
 from ..envs.errors import InputError
 from ..envs.rng import root_seed
+from .branching import BranchingTables
 from .config import TrainConfig
 from .curves import measure, tag_name, win_rates
 from .dqn import DQNLearner
 from .hardware import require_memory
 from .league import League
 from .learner import DivergedError, between, prefixed, under
+from .playout import PlayoutLearner
 from .ppo import PPOLearner
 from .run_folder import RunFolder
 from .vec_env import TablesVecEnv
 
 STATE_VERSION = 1
-LEARNERS: dict[str, Any] = {"ppo": PPOLearner, "dqn": DQNLearner}
+# Each algorithm's learner, and the tables that it learns at.
+ALGORITHMS: dict[str, tuple[Any, Any]] = {
+    "ppo": (PPOLearner, TablesVecEnv),
+    "dqn": (DQNLearner, TablesVecEnv),
+    "playout": (PlayoutLearner, BranchingTables),
+}
 
 _MOST_LOG_POINTS = 1000
 
@@ -45,8 +52,9 @@ class Trainer:
             config.max_snapshots,
             self.random,
         )
-        self.env = TablesVecEnv(config, self.league)
-        self.learner = LEARNERS[config.algorithm](config, self.env, self.random)
+        learner_class, tables_class = ALGORITHMS[config.algorithm]
+        self.env = tables_class(config, self.league)
+        self.learner = learner_class(config, self.env, self.random)
         self.judges = {spec: folder.load_agent(spec, config) for spec in config.eval_against}
         self.win_rates: dict[str, float] = {}
         self.best_score, self.seconds = -1.0, 0.0
@@ -65,7 +73,7 @@ class Trainer:
 
     def start(self) -> None:
         if self.config.start_from is not None:
-            self.learner.start_from(Checkpoint.load(checkpoint_path(self.config.start_from)).layers)
+            self.learner.start_from(starting_point(self.config.start_from).layers)
         self.saved_layers = self.learner.layers()
         self.league.set_current(self.saved_layers)
         self.league.add_snapshot()

@@ -14,7 +14,7 @@ from ..envs.encodings import load_encoding
 from ..envs.rewards import reward_id
 from ..envs.rng import match_seeds
 from ..envs.tables import check_actions
-from .config import PPOConfig, TrainConfig
+from .config import EpisodicConfig, PPOConfig
 from .league import League
 from .signals import HIDDEN_FEATURES, write_hidden_features, write_stakes
 
@@ -34,7 +34,7 @@ class TablesVecEnv(VecEnv):
     With `critic_sees_cards`, the columns from `policy_inputs` on are for the critic alone.
     """
 
-    def __init__(self, config: TrainConfig, league: League) -> None:
+    def __init__(self, config: EpisodicConfig, league: League) -> None:
         self.config, self.league, self.encoding = config, league, load_encoding(config.encoding)
         self.tables = OneSeatTables(
             config.tables,

@@ -15,6 +15,7 @@ from thirtyone.agents.network import NetworkAgent
 from thirtyone.envs import PRESETS, InputError, Match, Tables, load_encoding
 from thirtyone.eval import evaluate
 from thirtyone.train import load_config
+from thirtyone.train.exploiters import exploiter_config
 
 
 def random_checkpoint(encoding="compact", sizes=(37, 18)):
@@ -41,6 +42,31 @@ def test_the_compiled_network_equals_plain_arithmetic_for_any_batch():
     scores = agent.scores(observations, masks)
     assert np.allclose(scores, plain, atol=1e-5)
     assert all(np.array_equal(scores[row], agent.scores(observations[[row]], masks[[row]])[0]) for row in range(50))
+
+
+def test_the_second_network_takes_over_when_two_are_left(tmp_path):
+    from thirtyone.envs.batch import Batch
+
+    first, second = random_checkpoint(), random_checkpoint(sizes=(9,))
+    dataclasses.replace(first, heads_up=second).save(tmp_path / "both.safetensors")
+    both, sizes = load_agent(tmp_path / "both.safetensors"), set()
+    for match in positions(3, {"lives": 1, "county": True}, 0, knock_chance=0.2):
+        view, batch = match.view(), Batch(1, [(3, match.rules)])
+        batch.tables[:] = match.tables
+        alone = (second if sum(view.in_game) == 2 else first).agent("")
+        assert both.probabilities(view) == alone.probabilities(view)
+        assert both.act_batch(batch, batch.rows) == [alone.act(view)]
+        sizes.add(sum(view.in_game))
+    assert sizes == {2, 3}
+
+
+def test_either_network_can_be_started_from(tiny_run):
+    file = FIXTURES / "two-networks-v1.safetensors"
+    assert load_config({"start_from": str(file), "net_arch": 3}).start_from == str(file)
+    assert exploiter_config(str(file), 4, "texas", "auto", 0, ()).net_arch == (3,)
+    assert exploiter_config(str(file), 2, "texas", "auto", 0, ()).net_arch == (2,)
+    with pytest.raises(InputError, match="no heads_up network"):
+        load_config({"start_from": f"{tiny_run}#heads_up"})
 
 
 def test_a_sampling_network_follows_its_probabilities():

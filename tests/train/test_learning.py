@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from helpers import TINY, TINY_DQN
+from helpers import TINY, TINY_DQN, TINY_PLAYOUT
 
 from thirtyone.agents import Checkpoint
 from thirtyone.envs import InputError
@@ -22,12 +22,16 @@ SMALL = {
 
 @pytest.mark.parametrize(
     "config",
-    [TINY | {"learning_rate": 3e-3}, TINY_DQN | {"buffer_size": 50_000, "target_update_interval": 4000}],
+    [
+        TINY | SMALL | {"learning_rate": 3e-3},
+        TINY_DQN | SMALL | {"buffer_size": 50_000, "target_update_interval": 4000},
+        TINY_PLAYOUT | SMALL | {"rollout_steps": 1, "total_steps": 10_000},
+    ],
     ids=SCHEMAS,
 )
 def test_self_play_learns_what_luck_could_not(config, tmp_path):
     """Random play wins under 3% against `guide`."""
-    run = train(config | SMALL, tmp_path / "run")
+    run = train(config, tmp_path / "run")
     assert evaluate(run.folder, "guide", matches=2000).results[0].ci95[0] > 0.35
 
 
@@ -52,7 +56,7 @@ CHANGES = {
     "critic_sees_cards": False, "buffer_size": 100, "learning_starts": 600, "replay_ratio": 4,
     "n_step": 1, "double": False,
     "duelling": False, "target_update_interval": 250, "exploration_initial_eps": 1, "exploration_final_eps": 0.5,
-    "exploration_fraction": 0.2,
+    "exploration_fraction": 0.2, "temperature": 0.01, "final_temperature": 5, "compare_within": 0.01,
 }  # fmt: skip
 TESTED_ELSEWHERE = {
     "algorithm",
@@ -66,7 +70,7 @@ TESTED_ELSEWHERE = {
 }
 
 
-@pytest.mark.parametrize("config", [TINY, TINY_DQN | {"exploration_fraction": 1}], ids=SCHEMAS)
+@pytest.mark.parametrize("config", [TINY, TINY_DQN | {"exploration_fraction": 1}, TINY_PLAYOUT], ids=SCHEMAS)
 def test_every_key_changes_the_weights(config, tmp_path):
     config = config | BASE | {"total_steps": 2048, "eval_every": 10**9, "rules": {"lives": 2}}
     base = weights(train(config, tmp_path / "base").folder)
@@ -88,7 +92,7 @@ def test_threads_and_device_are_honoured(tmp_path):
     assert not (tmp_path / "gpu").exists()
 
 
-@pytest.mark.parametrize("config", [TINY, TINY_DQN], ids=SCHEMAS)
+@pytest.mark.parametrize("config", [TINY, TINY_DQN, TINY_PLAYOUT], ids=SCHEMAS)
 def test_cuda(config, tmp_path):
     import torch
 
@@ -140,8 +144,9 @@ def test_the_league_favours_snapshots_that_still_win():
     assert league.agents == ["new", "guide", "new", "strong"]
 
 
-def test_a_run_can_start_from_a_checkpoint(tiny_run, tmp_path):
-    run = train(TINY | {"start_from": str(tiny_run), "seed": 9, "learning_rate": 1e-9}, tmp_path / "run")
+@pytest.mark.parametrize("config", [TINY, TINY_PLAYOUT], ids=["ppo", "playout"])
+def test_a_run_can_start_from_a_checkpoint(config, tiny_run, tmp_path):
+    run = train(config | {"start_from": str(tiny_run), "seed": 9, "learning_rate": 1e-9}, tmp_path / "run")
     assert np.allclose(weights(run.folder), weights(tiny_run), atol=1e-6)
 
 
@@ -151,5 +156,5 @@ def test_an_exploiter_starts_from_the_agent_where_it_can(tiny_run, tmp_path):
     assert (found.run.config.start_from, found.run.config.opponents) == (str(tiny_run), {str(tiny_run): 1})
     assert found.evaluation == evaluate(found.run.folder, str(tiny_run), matches=50)
     assert exploit("guide", tmp_path / "scratch", matches=50, overrides=overrides).run.config.start_from is None
-    with pytest.raises(InputError, match="only from a PPO checkpoint"):
+    with pytest.raises(InputError, match="only from a PPO or playout checkpoint"):
         exploit("guide", tmp_path / "bad", start="agent")

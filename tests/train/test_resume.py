@@ -7,7 +7,7 @@ import time
 
 import pytest
 import yaml
-from helpers import COMMAND, FIXTURES, TINY, TINY_DQN
+from helpers import COMMAND, FIXTURES, TINY, TINY_DQN, TINY_PLAYOUT
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from thirtyone.agents import Checkpoint
@@ -19,8 +19,8 @@ LEAGUE = {
     "opponents": ["self", "past", "random"], "snapshot_every": 512, "max_snapshots": 2, "players": [2, 3],
     "average_steps": 1000, "save_seconds": 0,
 }  # fmt: skip
-BOTH = pytest.mark.parametrize(
-    "config", [TINY | LEAGUE | {"critic_sees_cards": True}, TINY_DQN | LEAGUE], ids=["ppo", "dqn"]
+EVERY_ALGORITHM = pytest.mark.parametrize(
+    "config", [TINY | LEAGUE, TINY_DQN | LEAGUE, TINY_PLAYOUT | LEAGUE], ids=["ppo", "dqn", "playout"]
 )
 
 
@@ -34,7 +34,9 @@ def assert_same_run(folder, unbroken):
     curves = [
         EventAccumulator(str(run / "tensorboard"), purge_orphaned_data=False).Reload() for run in (folder, unbroken)
     ]
-    for tag in ("train/loss", "win_rate/guide", "rollout/ep_rew_mean"):
+    tags = set(curves[1].Tags()["scalars"]) - {"time/fps"}
+    assert tags >= {"train/loss", "win_rate/guide"}
+    for tag in tags:
         broken, whole = ([(point.step, point.value) for point in curve.Scalars(tag)] for curve in curves)
         assert broken == whole
 
@@ -43,7 +45,7 @@ class Crash(BaseException):
     pass
 
 
-@BOTH
+@EVERY_ALGORITHM
 def test_a_crash_at_any_write_resumes_to_the_same_run(config, tmp_path, monkeypatch):
     config, fsync, writes = config | {"total_steps": 1280}, os.fsync, []
     monkeypatch.setattr(os, "fsync", writes.append)
@@ -136,13 +138,13 @@ def test_a_full_disk_leaves_the_last_save(tmp_path, monkeypatch):
     assert resume(tmp_path / "run").steps == 2048
 
 
-@BOTH
+@EVERY_ALGORITHM
 def test_a_nan_loss_leaves_the_last_good_checkpoint(config, tmp_path):
     with pytest.raises(TrainingError, match=r"NaN.*intact"):
         train(config | {"learning_rate": 1e30}, tmp_path / "run")
     assert Checkpoint.load(tmp_path / "run").steps < 2048
 
 
-@pytest.mark.parametrize("name", ["run-v1", "run-dqn-v1"])
+@pytest.mark.parametrize("name", ["run-v1", "run-dqn-v1", "run-playout-v1"])
 def test_run_folders_of_format_1_still_resume(name, tmp_path):
     assert resume(shutil.copytree(FIXTURES / name, tmp_path / "run"), ["total_steps=1024"]).steps == 1024
