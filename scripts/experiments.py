@@ -49,7 +49,7 @@ ABLATIONS: dict[str, dict[str, Any]] = {
     "entropy from 0.03, not 0.08": {"ent_coef": 0.03, "final_ent_coef": 0.005},
     "no equal stakes, plain share of lives": {"equal_stakes": False, "share_exponent": 1},
     "with a league of past selves": {"opponents": {"self": 1, "past": 1}, "snapshot_every": 300_000},
-    "`algorithm: playout`": {"algorithm": "playout", "total_steps": 280_000, "compare_within": 0.3},
+    "`algorithm: playout`": {"algorithm": "playout", "total_steps": 360_000, "compare_within": 0.3},
 }
 
 
@@ -137,7 +137,7 @@ def against_first_network() -> list[dict[str, Any]]:
 
 def averaging(steps: int | None) -> dict[str, Any]:
     config = load_config("dqn", QUIET | {"total_steps": 3_000_000, "snapshot_every": 300_000, "average_steps": steps})
-    return run_and_play(f"averaging-{steps}", config, ["guide", "expert"], 40_000, purpose="validation")
+    return run_and_play(f"averaging-{steps}", config, ["guide", "expert"], 400_000, purpose="validation")
 
 
 def advised_champion(name: str, rule: Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]) -> FunctionAgent:
