@@ -30,7 +30,8 @@ QUIET = {"threads": 1, "eval_every": 10**12, "eval_matches": 100, "eval_against"
 _CHAMPION = ("champion", "champion#heads_up")
 SEED = 2026  # of the reported deals; nothing is chosen on them
 
-# Self-play with none of the techniques below. Its steps, like an exploiter's, take 15 minutes of one core.
+# Self-play with none of the techniques below. Its steps take 15 minutes of one Zen 5 core, and twice that
+# on an Ice Lake core, where an exploiter's take 15.
 PLAIN = {
     "critic_sees_cards": False,
     "gae_lambda": 0.8,
@@ -38,7 +39,7 @@ PLAIN = {
     "ent_coef": 0.03,
     "final_ent_coef": 0.005,
 }
-PLAIN_STEPS, EXPLOITER_STEPS = 66_000_000, {2: 54_000_000, 4: 42_000_000}
+PLAIN_STEPS, EXPLOITER_STEPS = 66_000_000, {2: 22_000_000, 4: 18_000_000}
 
 RECIPE = BOTH | {"total_steps": 5_000_000, "equal_stakes": True, "share_exponent": 1.7}
 ABLATIONS: dict[str, dict[str, Any]] = {

@@ -1,7 +1,7 @@
 """Regenerates every measured figure and picture in the docs.
 
 Measurements are kept in docs/measurements/. One that is missing, or was made with other shipped
-weights, is made again; from nothing, that takes about four hours of one core.
+weights, is made again; from nothing, that takes about six hours of one core.
 """
 
 import argparse

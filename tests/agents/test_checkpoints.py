@@ -12,6 +12,7 @@ from helpers import FIXTURES, ROOT, positions
 
 from thirtyone.agents import Checkpoint, load_agent
 from thirtyone.agents.network import NetworkAgent
+from thirtyone.agents.specs import starting_point
 from thirtyone.envs import PRESETS, InputError, Match, Tables, load_encoding
 from thirtyone.eval import evaluate
 from thirtyone.train import load_config
@@ -158,10 +159,15 @@ def test_format_1_still_loads_and_plays_the_same():
 
 
 @pytest.mark.parametrize("name", ["champion", "dqn"])
-def test_shipped_agents_beat_guide_and_carry_their_config(name):
+def test_shipped_agents_beat_guide(name):
     assert evaluate(name, "guide", matches=4000).results[0].ci95[0] > 0.62
-    stored = Checkpoint.load(ROOT / "checkpoints" / f"{name}.safetensors").config
-    assert load_config(ROOT / "checkpoints" / f"{name}.yaml").to_dict() == stored
+
+
+@pytest.mark.parametrize(
+    ("name", "spec"), [("champion", "champion"), ("heads_up", "champion#heads_up"), ("dqn", "dqn")]
+)
+def test_shipped_networks_carry_their_config(name, spec):
+    assert load_config(ROOT / "checkpoints" / f"{name}.yaml").to_dict() == starting_point(spec).config
 
 
 @pytest.mark.parametrize("rules", PRESETS)
