@@ -1,4 +1,4 @@
-"""Policy iteration on paired playouts, with no critic (after Lagoudakis and Parr, ICML 2003).
+"""Policy iteration on paired playouts, with no critic.
 
 The loss is logistic, weighted by what was at stake. At its minimum two actions' outputs differ by the
 logarithm of what one gains over the other when it does better, divided by what it loses when it does worse.

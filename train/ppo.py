@@ -1,4 +1,4 @@
-"""sb3-contrib's MaskablePPO (arXiv 1707.06347, 2006.14171). The update is SB3's; the data path is batched."""
+"""sb3-contrib's MaskablePPO. The update is SB3's; the data path is batched."""
 
 from collections.abc import Iterator
 from typing import Any
