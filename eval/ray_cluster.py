@@ -45,6 +45,7 @@ def private_head_environment(home: Path) -> dict[str, str]:
         "HOME": str(home),
         "PYTHONUSERBASE": site.getuserbase(),
         "XDG_CACHE_HOME": cache,
+        "RAY_worker_niceness": "0",  # at Ray's default, workers all but stop on a busy machine
         **LOOPBACK_ONLY,
         **_QUIET,
     }

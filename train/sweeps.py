@@ -124,7 +124,7 @@ def _tuner(storage: SweepStorage, plan: SweepPlan) -> Any:
             name=_TRIALS,
             storage_path=storage.location,
             verbose=0,
-            callbacks=[_progress_callback(plan)],
+            callbacks=[_callback(plan)],
             failure_config=tune.FailureConfig(max_failures=_RESTARTS),
             checkpoint_config=tune.CheckpointConfig(num_to_keep=2),
         ),
@@ -139,12 +139,15 @@ def _tell_listeners(done: int, total: int) -> None:
         listener(done, total)
 
 
-def _progress_callback(plan: SweepPlan) -> Any:
+def _callback(plan: SweepPlan) -> Any:
     from ray import tune
 
     total = sum(plan.configs[candidate]["total_steps"] for candidate, _ in plan.trials)
 
     class Callback(tune.Callback):
+        def on_trial_start(self, iteration: int, trials: list[Any], trial: Any, **info: Any) -> None:
+            trial.evaluated_params = dict(trial.config)  # the HParams tab's columns; Tune would list only `trial`
+
         def on_step_end(self, iteration: int, trials: list[Any], **info: Any) -> None:
             _tell_listeners(min(sum(trial.last_result.get("timesteps_total") or 0 for trial in trials), total), total)
 

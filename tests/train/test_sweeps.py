@@ -151,7 +151,9 @@ def test_a_sweep_survives_a_killed_worker_and_a_stopped_driver(cluster, tiny_run
     ranking = json.loads((out / "ranking.json").read_text())
     assert [entry["settings"]["learning_rate"] for entry in ranking] == [3e-3, 1e-9]
     assert yaml.safe_load((out / "best.yaml").read_text())["learning_rate"] == 3e-3
-    assert any(b"_hparams_/session_start_info" in file.read_bytes() for file in out.glob("trials/*/events*"))
+    events = [file.read_bytes() for file in out.glob("trials/*/events*")]
+    finished_trials = [content for content in events if b"_hparams_/session_start_info" in content]
+    assert len(finished_trials) >= 2 and all(b"learning_rate" in content for content in finished_trials)
     for candidate, rate in enumerate((1e-9, 3e-3)):
         alone = train(
             config | {"seed": 3, "learning_rate": rate, "opponents": str(tiny_run)},
