@@ -65,14 +65,14 @@ def test_a_bot_that_reads_views_gets_the_result_of_its_compiled_twin():
 
 
 def test_a_batched_function_gets_the_result_of_the_network_that_it_wraps():
-    champion = load_agent("champion")
+    dqn = load_agent("dqn")
     wrapped = FunctionAgent(
-        lambda observations, masks: champion.scores(observations, masks.astype("i1")).argmax(1),
+        lambda observations, masks: dqn.scores(observations, masks.astype("i1")).argmax(1),
         "compact",
-        "champion",
+        "dqn",
     )
-    assert evaluate(wrapped, "guide", matches=200) == evaluate(champion, "guide", matches=200)
-    assert wrapped.act(view := Match(seed=0).view()) == champion.act(view)
+    assert evaluate(wrapped, "guide", matches=200) == evaluate(dqn, "guide", matches=200)
+    assert wrapped.act(view := Match(seed=0).view()) == dqn.act(view)
 
 
 def test_running_to_a_precision():
