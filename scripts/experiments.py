@@ -15,7 +15,7 @@ from pages import ROOT
 
 from thirtyone.agents import Checkpoint, FunctionAgent, load_agent
 from thirtyone.agents.network import NetworkAgent
-from thirtyone.agents.specs import BASELINES, starting_point
+from thirtyone.agents.specs import starting_point
 from thirtyone.envs import KNOCK, PRESETS, load_encoding, load_rules, tally
 from thirtyone.eval import evaluate
 from thirtyone.eval.matches import Lineup
@@ -117,7 +117,7 @@ def exploiter(target: str, rules: str, players: int, start: str, steps: int | No
 
 
 def fingerprint(agent: str) -> str:
-    return "" if agent in BASELINES else hashlib.sha256(starting_point(agent).layers[-1][0].tobytes()).hexdigest()[:8]
+    return hashlib.sha256(starting_point(agent).layers[-1][0].tobytes()).hexdigest()[:8]
 
 
 def ablation(label: str) -> dict[str, Any]:

@@ -73,7 +73,7 @@ class SB3Learner(Learner):
     """
 
     def set_up(self, config: EpisodicConfig, env: TablesVecEnv, random: np.random.Generator) -> dict[str, Any]:
-        """Keep what every algorithm needs, and return the arguments that they all pass to SB3."""
+        """Keep the tables and the generator, and return the arguments that PPO and DQN both pass to SB3."""
         self.tables_env, self.random = env, random
         self.set_logger(Logger(None, []))  # type: ignore[attr-defined]
         first_weights = torch.Generator().manual_seed(int(random.integers(2**63)))
