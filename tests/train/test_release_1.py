@@ -1,0 +1,61 @@
+"""Runs and a sweep that release 1 stopped half way. Beside each run is the state in which release 1 finished it."""
+
+import json
+import shutil
+import subprocess
+import tarfile
+
+import numpy as np
+import pytest
+import safetensors.numpy
+from helpers import COMMAND, FIXTURES
+
+from thirtyone.agents import Checkpoint
+from thirtyone.train import resume
+
+HALF_WAY = FIXTURES / "half-way-v1"
+PARTS = ("layers.", "learner/policy/", "learner/optimiser/", "league/record", "league/snapshot1")
+
+
+def state(file):
+    return {name: array for name, array in safetensors.numpy.load_file(file).items() if name != "env/records"}
+
+
+@pytest.mark.parametrize("algorithm", ["ppo", "dqn", "playout"])
+def test_a_run_opens_whole_and_ends_as_it_would_have(algorithm, tmp_path):
+    folder, opened = shutil.copytree(HALF_WAY / algorithm, tmp_path / "run"), {}
+    stored = state(folder / "resume.safetensors")
+    for part in (*PARTS, *["learner/replay/"] * (algorithm == "dqn")):
+        assert any(name.startswith(part) and array.any() for name, array in stored.items()), part
+
+    def keep_the_first_save(status):
+        if status.steps > 256 and not opened:
+            opened.update(state(folder / "resume.safetensors"))
+
+    assert resume(folder, {"save_seconds": 0}, progress=keep_the_first_save).steps == 512
+    for name, array in stored.items():
+        assert np.array_equal(opened[name], array, equal_nan=True), name
+    ended = state(folder / "resume.safetensors")
+    for name, array in state(HALF_WAY / f"{algorithm}-finished.safetensors").items():
+        # Processors round differently; one lost moment or transition would move a weight by a step of 0.001.
+        assert ended[name] == pytest.approx(array, rel=2e-3, abs=1e-4, nan_ok=True), name
+
+
+def test_a_sweep_keeps_its_finished_trial_and_goes_on_with_the_other(tmp_path):
+    with tarfile.open(HALF_WAY / "sweep.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    sweep = tmp_path / "sweep"
+    (before,) = json.loads((sweep / "ranking.json").read_text())
+    finished = sorted(sweep.glob("trials/candidate-0-*/checkpoint_*"))
+    stopped = shutil.copytree(max(sweep.glob("trials/candidate-1-*/checkpoint_*")), tmp_path / "stopped")
+    assert 0 < Checkpoint.load(stopped).steps < 40_000
+
+    outcome = subprocess.run([*COMMAND, "sweep", "--resume", sweep], capture_output=True, text=True)
+    assert outcome.returncode == 0, outcome.stderr
+    ranking = json.loads((sweep / "ranking.json").read_text())
+    assert len(ranking) == 2 and before in ranking
+    assert sorted(sweep.glob("trials/candidate-0-*/checkpoint_*")) == finished
+    last = max(sweep.glob("trials/candidate-1-*/checkpoint_*"))
+    assert json.loads((last / "run.json").read_text())["versions"]["thirtyone"] == "0.1.0"  # not begun afresh
+    swept, alone = state(last / "resume.safetensors"), state(resume(stopped).folder / "resume.safetensors")
+    assert all(np.array_equal(swept[name], array, equal_nan=True) for name, array in alone.items())
