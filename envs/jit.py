@@ -19,23 +19,23 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Widens a record's small ints, so that Numba compiles a function once rather than once for each width.
 as_int: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 
-_ENVS = Path(__file__).parent
+_ROOT = Path(__file__).parent.parent
 # Without Numba's runtime there is no reference counting, which would cost more than the game.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 @functools.cache
-def _cache_folder(package: Path) -> str | None:
-    """A writable folder named after every source file that the package's kernels may contain.
+def _cache_folder() -> str | None:
+    """A writable folder named after every source file that a kernel may contain.
 
     Numba checks only the file that defines a function, so it would miss an edit to a function
     or a constant that was compiled into it from another file.
     """
     digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
-    for path in sorted({*_ENVS.rglob("*.py"), *package.rglob("*.py")}):
+    for path in sorted(path for marker in _ROOT.glob("*/py.typed") for path in marker.parent.rglob("*.py")):
         digest.update(path.read_bytes())
     user_cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    for base in filter(None, (numba.config.CACHE_DIR, user_cache, _ENVS / "__pycache__")):
+    for base in filter(None, (numba.config.CACHE_DIR, user_cache, _ROOT / "envs" / "__pycache__")):
         folder = Path(base, "thirtyone", digest.hexdigest()[:16])
         try:
             folder.mkdir(parents=True, exist_ok=True)
@@ -47,7 +47,7 @@ def _cache_folder(package: Path) -> str | None:
 
 
 def _compile(function: Function, **options: Any) -> Function:
-    folder = _cache_folder(Path(function.__code__.co_filename).parent)
+    folder = _cache_folder()
     # Numba reads this setting while decorating; restoring it leaves the user's own kernels alone.
     previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder or ""
     try:
