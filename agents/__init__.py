@@ -3,11 +3,11 @@
 import gymnasium
 
 from .base import Agent, AgentError
-from .baselines import RandomAgent
-from .checkpoint import Checkpoint
 from .gym_env import OneSeatEnv
+from .neural.checkpoint import Checkpoint
 from .outside import FunctionAgent
-from .search import SearchAgent
+from .scripted.baselines import RandomAgent
+from .search.monte_carlo import SearchAgent
 from .specs import load_agent
 
 __all__ = [

@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from ..envs.batch import Batch
-from ..envs.engine import AGENT_CHOICES
-from ..envs.errors import InputError
-from ..envs.jit import inline_kernel
-from ..envs.rng import derive
-from ..envs.state import Table
-from ..envs.view import View
+from ..common.errors import InputError
+from ..common.jit import inline_kernel
+from ..envs.game.batch import Batch
+from ..envs.game.engine import AGENT_CHOICES
+from ..envs.game.rng import derive
+from ..envs.game.state import Table
+from ..envs.game.view import View
 
 
 class AgentError(InputError):

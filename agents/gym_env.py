@@ -7,14 +7,14 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from ..envs.actions import action_id
+from ..common.errors import IllegalActionError, InputError, choose, whole_number
 from ..envs.aec import ThirtyOneEnv
 from ..envs.encodings import EncodingSpec
-from ..envs.errors import IllegalActionError, InputError, choose, whole_number
-from ..envs.render import RENDER_MODES, render
-from ..envs.rules import RulesSpec
-from ..envs.view import View
-from .baselines import RandomAgent
+from ..envs.game.actions import action_id
+from ..envs.game.rules import RulesSpec
+from ..envs.game.view import View
+from ..envs.rendering.modes import RENDER_MODES, render
+from .scripted.baselines import RandomAgent
 from .specs import AgentSpec, load_agent
 
 

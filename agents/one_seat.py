@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from ..envs.batch import Batch, Game
-from ..envs.engine import AGENT_CHOICES, NEXT_MATCH
-from ..envs.jit import kernel
+from ..common.jit import kernel
+from ..envs.game.batch import Batch, Game
+from ..envs.game.engine import AGENT_CHOICES, NEXT_MATCH
+from ..envs.game.rng import derive, scale
 from ..envs.rewards import SHARE, has_finished, share, standing
-from ..envs.rng import derive, scale
 from .base import Agent
 
 

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from ..envs.actions import action_array, action_id
-from ..envs.batch import Batch
+from ..common.errors import IllegalActionError, InputError, brief
+from ..common.plugins import build_class
 from ..envs.encodings import EncodingSpec, load_encoding
-from ..envs.errors import IllegalActionError, InputError, brief
-from ..envs.match import why_illegal
-from ..envs.plugins import build_class
-from ..envs.view import View
+from ..envs.game.actions import action_array, action_id
+from ..envs.game.batch import Batch
+from ..envs.game.match import why_illegal
+from ..envs.game.view import View
 from .base import Agent, AgentError, require_turn
 
 

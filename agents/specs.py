@@ -6,14 +6,14 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
-from ..envs.errors import InputError, brief, suggest
-from ..envs.plugins import build_class, split_class_spec
+from ..common.errors import InputError, brief, suggest
+from ..common.plugins import build_class, split_class_spec
 from .base import Agent
-from .baselines import ExpertAgent, GuideAgent, RandomAgent
-from .checkpoint import HEADS_UP, Checkpoint
-from .network import NetworkAgent
+from .neural.checkpoint import HEADS_UP, Checkpoint
+from .neural.network import NetworkAgent
 from .outside import FunctionAgent, ViewAgent
-from .search import SearchAgent
+from .scripted.baselines import ExpertAgent, GuideAgent, RandomAgent
+from .search.monte_carlo import SearchAgent
 
 AgentSpec = Any  # a name, a path, a class spec, or an object with `act(view)`
 

@@ -12,10 +12,10 @@ from typing import Any
 
 import numpy as np
 
+from ..common.intrinsics import count_bits, lowest_bit
+from ..common.jit import as_int, kernel
 from ..envs import Tables, env
-from ..envs.intrinsics import count_bits, lowest_bit
-from ..envs.jit import as_int, kernel
-from ..envs.rng import derive, scale
+from ..envs.game.rng import derive, scale
 from .timing import rate
 
 

@@ -47,9 +47,9 @@ def _mention_compilation() -> None:
 
 def _run(arguments: argparse.Namespace) -> int:
     from ..agents.base import AgentError
+    from ..common.errors import InputError
+    from ..common.jit import on_first_compilation
     from ..envs.encodings import load_encoding
-    from ..envs.errors import InputError
-    from ..envs.jit import on_first_compilation
 
     try:
         for spec in getattr(arguments, "encoding", None) or ():

@@ -60,8 +60,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _as_json(action: int) -> dict[str, Any]:
-    from ..envs.actions import DISCARD, action_name, is_discard
-    from ..envs.cards import card_name
+    from ..envs.game.actions import DISCARD, action_name, is_discard
+    from ..envs.game.cards import card_name
 
     if is_discard(action):
         return {
@@ -75,10 +75,10 @@ def _as_json(action: int) -> dict[str, Any]:
 
 def run(arguments: argparse.Namespace) -> None:
     from ..agents.specs import load_agent
-    from ..envs.rules import load_rules
-    from ..envs.state import check_players
-    from ..table.advice import advice_text, advise
-    from ..table.position import Position
+    from ..envs.game.rules import load_rules
+    from ..envs.game.state import check_players
+    from ..play.advice import advice_text, advise
+    from ..play.position import Position
 
     position = Position(
         check_players(arguments.players),

@@ -29,7 +29,7 @@ def describe(result: dict[str, Any]) -> str:
 
 def run(arguments: argparse.Namespace) -> None:
     from ..bench.suite import run_benchmarks
-    from ..envs.errors import InputError
+    from ..common.errors import InputError
     from .output import say
 
     if not 0 < arguments.seconds <= 600:

@@ -33,8 +33,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _sizes(agent: "Agent", asked: list[int] | None) -> list[int]:
     """Those asked for, or else the usual three; an agent tied to one size gets that."""
-    from ..envs.errors import InputError
-    from ..envs.state import check_players
+    from ..common.errors import InputError
+    from ..envs.game.state import check_players
 
     def can_play(size: int) -> bool:
         try:
@@ -51,11 +51,11 @@ def _sizes(agent: "Agent", asked: list[int] | None) -> list[int]:
 
 def run(arguments: argparse.Namespace) -> None:
     from ..agents.specs import load_agent
-    from ..envs.errors import InputError, whole_number
-    from ..envs.files import write_atomically
-    from ..envs.rules import load_rules
-    from ..table.charts import strategy_chart
-    from ..table.strategy import observe_strategy
+    from ..common.errors import InputError, whole_number
+    from ..common.files import write_atomically
+    from ..envs.game.rules import load_rules
+    from ..play.charts import strategy_chart
+    from ..play.strategy import observe_strategy
     from .output import ProgressBar, require_writable
 
     agent, rules, kind = (

@@ -82,6 +82,6 @@ def add_text_style(parser: argparse.ArgumentParser) -> None:
 
 
 def text_style(arguments: argparse.Namespace) -> Any:
-    from ..envs.text import TextStyle
+    from ..envs.rendering.text import TextStyle
 
     return TextStyle.for_terminal(colour=not arguments.no_color, unicode=not arguments.ascii)

@@ -18,11 +18,11 @@ from rich.table import Table
 from rich.text import Text
 
 from ..agents.base import AgentError
-from ..envs.errors import InputError
-from ..envs.files import write_atomically
-from ..eval.reports import to_csv, to_html
+from ..common.errors import InputError
+from ..common.files import write_atomically
+from ..eval.reporting.grids import Summary, summarise
+from ..eval.reporting.page import to_csv, to_html
 from ..eval.results import Evaluation, Result
-from ..eval.summaries import Summary, summarise
 from . import INTERRUPTED
 
 _SECONDS_BETWEEN_LINES = 10
@@ -112,7 +112,7 @@ def working(arguments: argparse.Namespace) -> Iterator[None]:
 
 def worker_count(arguments: argparse.Namespace, specs: Sequence[str], matches: int) -> int:
     """All cores where that repays starting them. A user's class may not expect several processes."""
-    from ..envs.plugins import split_class_spec
+    from ..common.plugins import split_class_spec
     from ..eval.workers import available_cores
 
     if arguments.workers is not None:
@@ -144,7 +144,7 @@ def report(arguments: argparse.Namespace, outcome: Evaluation, *, curves: Sequen
 
 def learning_curves(arguments: argparse.Namespace, specs: Sequence[str], against: Sequence[str]) -> list[Result]:
     """For the HTML page: the curve of each spec that is a run folder, on a tenth of the matches."""
-    from ..agents.checkpoint import SNAPSHOTS
+    from ..agents.neural.checkpoint import SNAPSHOTS
     from ..eval.evaluation import DEFAULT_MATCHES, evaluate
 
     options = {"players": arguments.players or 2, "rules": arguments.rules or "texas", "seed": arguments.seed}

@@ -25,11 +25,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from ..agents.specs import load_agent
-    from ..envs.errors import InputError
-    from ..envs.match import Match
+    from ..common.errors import InputError
+    from ..envs.game.match import Match
     from ..eval.records import GameRecord
-    from ..table.game import TerminalGame
-    from ..table.keys import Quit, single_keys
+    from ..play.terminal.game import TerminalGame
+    from ..play.terminal.keys import Quit, single_keys
     from .output import require_writable
 
     opponents = [load_agent(spec) for spec in arguments.against or ["champion"]]

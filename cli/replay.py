@@ -21,12 +21,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from ..agents.specs import load_agent
-    from ..envs.errors import whole_number
-    from ..envs.files import write_atomically
-    from ..envs.scene import printable
+    from ..common.errors import whole_number
+    from ..common.files import write_atomically
+    from ..envs.rendering.scene import printable
     from ..eval.records import GameRecord
-    from ..table.keys import Quit, single_keys
-    from ..table.replays import frames, gif, step_through
+    from ..play.replays import frames, gif, step_through
+    from ..play.terminal.keys import Quit, single_keys
     from .output import require_writable
 
     record = GameRecord.load(arguments.record)

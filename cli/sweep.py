@@ -33,8 +33,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _plan_options(arguments: argparse.Namespace) -> dict[str, Any]:
-    from ..envs.errors import InputError
-    from ..envs.yaml_file import parse_yaml
+    from ..common.errors import InputError
+    from ..common.yaml_file import parse_yaml
 
     def pairs(flag: str) -> dict[str, str]:
         texts = getattr(arguments, flag) or []
@@ -49,7 +49,7 @@ def _plan_options(arguments: argparse.Namespace) -> dict[str, Any]:
 
 
 def _report(result: "SweepResult") -> int:
-    from ..eval.summaries import Summary, percent, span
+    from ..eval.reporting.grids import Summary, percent, span
     from .output import print_summaries, say
 
     rows = [
@@ -75,9 +75,9 @@ def _report(result: "SweepResult") -> int:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from ..envs.errors import InputError
+    from ..common.errors import InputError
     from ..train import TrainingError, plan_sweep, resume_sweep, sweep
-    from ..train.run_folder import unused_folder
+    from ..train.runs.folder import unused_folder
     from .output import ProgressBar, say
 
     given = _plan_options(arguments)

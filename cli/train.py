@@ -61,9 +61,9 @@ def explain_stop(status: "RunStatus") -> int:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from ..envs.errors import InputError
+    from ..common.errors import InputError
     from ..train import resume, train
-    from ..train.run_folder import unused_folder
+    from ..train.runs.folder import unused_folder
 
     if arguments.resume and arguments.out:
         raise InputError("--out does not go with --resume: a run continues in its own folder")

@@ -2,16 +2,16 @@
 
 import pettingzoo
 
-from .actions import CALL_HIGH, CALL_LOW, DISCARD, DRAW, KEEP, KNOCK, SWAP, TAKE, Event, action_name
+from ..common.errors import IllegalActionError, InputError
 from .aec import ThirtyOneEnv, env
-from .cards import card_name, parse_cards
 from .encodings import Encoding, Field, Layout, load_encoding, register_encoding, state_layout
-from .errors import IllegalActionError, InputError
-from .match import Match, RoundResult
-from .rules import PRESETS, Rules, load_rules
-from .scoring import hand_score
+from .game.actions import CALL_HIGH, CALL_LOW, DISCARD, DRAW, KEEP, KNOCK, SWAP, TAKE, Event, action_name
+from .game.cards import card_name, parse_cards
+from .game.match import Match, RoundResult
+from .game.rules import PRESETS, Rules, load_rules
+from .game.scoring import hand_score
+from .game.view import View
 from .tables import Tables
-from .view import View
 
 __all__ = [
     "CALL_HIGH",

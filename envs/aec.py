@@ -8,19 +8,19 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
-from .actions import ACTIONS, action_id
+from ..common.errors import IllegalActionError, InputError, brief, choose, whole_number
+from ..common.jit import kernel
 from .encodings import EncodingSpec, load_encoding
 from .encodings.base import FIRST_ROW, CompiledEncoding
 from .encodings.global_state import global_states, state_layout
-from .errors import IllegalActionError, InputError, brief, choose, whole_number
-from .jit import kernel
-from .match import Match
-from .render import RENDER_MODES, render
+from .game.actions import ACTIONS, action_id
+from .game.match import Match
+from .game.rng import match_seeds
+from .game.rules import RulesSpec, load_rules
+from .game.state import check_players
+from .game.view import View
+from .rendering.modes import RENDER_MODES, render
 from .rewards import collect, has_finished, reward_id
-from .rng import match_seeds
-from .rules import RulesSpec, load_rules
-from .state import check_players
-from .view import View
 
 
 @kernel

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from .errors import choose
-from .jit import as_int, inline_kernel, kernel
-from .state import NOBODY, Table
+from ..common.errors import choose
+from ..common.jit import as_int, inline_kernel, kernel
+from .game.state import NOBODY, Table
 
 REWARDS = ("win", "lives", "share")
 WIN, LIVES, SHARE = range(3)

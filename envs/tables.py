@@ -5,19 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from .actions import action_array
-from .batch import Batch, first_illegal, play_row, start_row
+from ..common.errors import IllegalActionError, InputError, whole_number
+from ..common.intrinsics import prefetch_ahead
+from ..common.jit import kernel
 from .encodings import EncodingSpec, load_encoding
 from .encodings.global_state import global_states
-from .engine import NEXT_MATCH
-from .errors import IllegalActionError, InputError, whole_number
-from .intrinsics import prefetch_ahead
-from .jit import kernel
+from .game.actions import action_array
+from .game.batch import Batch, first_illegal, play_row, start_row
+from .game.engine import NEXT_MATCH
+from .game.rng import derive, match_seeds
+from .game.rules import RulesSpec, load_rules
+from .game.state import MATCH_OVER, check_players
+from .game.view import View
 from .rewards import collect, reward_id
-from .rng import derive, match_seeds
-from .rules import RulesSpec, load_rules
-from .state import MATCH_OVER, check_players
-from .view import View
 
 
 @kernel

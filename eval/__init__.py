@@ -2,7 +2,7 @@
 
 from .evaluation import evaluate
 from .records import GameRecord, record_match
-from .reports import to_csv, to_html
+from .reporting.page import to_csv, to_html
 from .results import Comparison, Evaluation, Result
 from .tournaments import MixedTable, Rating, Tournament, tournament
 

@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import Any
 
 from ..agents.base import Agent
-from ..agents.checkpoint import SNAPSHOTS, Checkpoint
+from ..agents.neural.checkpoint import SNAPSHOTS, Checkpoint
 from ..agents.specs import AgentSpec, load_agent
-from ..envs.errors import InputError, brief, whole_number
-from ..envs.rng import Purpose
-from ..envs.rules import RulesSpec, load_rules
-from ..envs.state import check_players
+from ..common.errors import InputError, brief, whole_number
+from ..envs.game.rng import Purpose
+from ..envs.game.rules import RulesSpec, load_rules
+from ..envs.game.state import check_players
 from .matches import Lineup
 from .results import Evaluation, Result, Totals
 from .workers import Workers, spans

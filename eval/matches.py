@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..agents.base import Agent, AgentError
-from ..envs.batch import Batch
-from ..envs.errors import InputError
-from ..envs.jit import kernel
-from ..envs.rng import Purpose, match_seeds
-from ..envs.rules import Rules
-from ..envs.state import MATCH_OVER
+from ..common.errors import InputError
+from ..common.jit import kernel
+from ..envs.game.batch import Batch
+from ..envs.game.rng import Purpose, match_seeds
+from ..envs.game.rules import Rules
+from ..envs.game.state import MATCH_OVER
 from .records import GameRecord
 
 # Without `max_laps`, agents that never knock would play for ever.

@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import Any, Self
 
 from ..agents.specs import AgentSpec, load_agent
-from ..envs.actions import ACTIONS, action_name, public_event
-from ..envs.batch import Batch
-from ..envs.cards import card_names, parse_cards
-from ..envs.errors import InputError, brief
-from ..envs.files import write_atomically
-from ..envs.match import Match, RoundResult
-from ..envs.rules import Rules, RulesSpec, load_rules
-from ..envs.yaml_file import read_text
+from ..common.errors import InputError, brief
+from ..common.files import write_atomically
+from ..common.yaml_file import read_text
+from ..envs.game.actions import ACTIONS, action_name, public_event
+from ..envs.game.batch import Batch
+from ..envs.game.cards import card_names, parse_cards
+from ..envs.game.match import Match, RoundResult
+from ..envs.game.rules import Rules, RulesSpec, load_rules
 
 FORMAT = "thirtyone game record"
 FORMAT_VERSION = 1

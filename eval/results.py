@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..envs import tally
+from ..envs.game import tally
 from .statistics import DealSums, Interval
 
 

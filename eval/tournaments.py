@@ -10,10 +10,10 @@ import numpy as np
 
 from ..agents.base import Agent
 from ..agents.specs import AgentSpec, load_agent
-from ..envs import tally
-from ..envs.errors import InputError, whole_number
-from ..envs.rules import Rules, RulesSpec, load_rules
-from ..envs.state import check_players
+from ..common.errors import InputError, whole_number
+from ..envs.game import tally
+from ..envs.game.rules import Rules, RulesSpec, load_rules
+from ..envs.game.state import check_players
 from .evaluation import DEFAULT_MATCHES, Progress, as_list, check_batch_size, deals_for
 from .matches import Lineup
 from .ratings import GROUPS, rate

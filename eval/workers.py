@@ -13,7 +13,7 @@ from typing import Any, Self
 import cloudpickle
 import numpy as np
 
-from ..envs.errors import InputError, whole_number
+from ..common.errors import InputError, whole_number
 from .matches import Lineup
 
 Span = tuple[int, int]  # the first deal, and how many
@@ -46,7 +46,7 @@ class Workers(contextlib.AbstractContextManager):
 
     def __enter__(self) -> Self:
         if self._address:
-            from .ray_cluster import connected
+            from ..common.ray_cluster import connected
 
             ray = self._stack.enter_context(connected(self._address))
             task = ray.remote(_play_pickled)

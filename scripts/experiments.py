@@ -14,15 +14,16 @@ import numpy as np
 from pages import ROOT
 
 from thirtyone.agents import Checkpoint, FunctionAgent, load_agent
-from thirtyone.agents.network import NetworkAgent
+from thirtyone.agents.neural.network import NetworkAgent
 from thirtyone.agents.specs import starting_point
-from thirtyone.envs import KNOCK, PRESETS, load_encoding, load_rules, tally
+from thirtyone.envs import KNOCK, PRESETS, load_encoding, load_rules
+from thirtyone.envs.game import tally
 from thirtyone.eval import evaluate
 from thirtyone.eval.matches import Lineup
 from thirtyone.eval.statistics import DealSums
 from thirtyone.train import RunStatus, load_config, resume, train
-from thirtyone.train.config_file import ConfigSpec
-from thirtyone.train.exploiters import exploiter_config
+from thirtyone.train.config.loading import ConfigSpec
+from thirtyone.train.runs.exploiters import exploiter_config
 
 RUNS = ROOT / "runs"
 BOTH: dict[str, Any] = {"players": [2, 4], "rules": ["texas", "scat"]}

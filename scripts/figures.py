@@ -13,9 +13,9 @@ from thirtyone.agents import load_agent
 from thirtyone.cli import main as command
 from thirtyone.cli.bench import describe
 from thirtyone.envs import Match
-from thirtyone.envs.picture import draw_table
-from thirtyone.envs.scene import Scene
-from thirtyone.eval.plots import draw_curves
+from thirtyone.envs.rendering.picture import draw_table
+from thirtyone.envs.rendering.scene import Scene
+from thirtyone.eval.reporting.plots import draw_curves
 
 Data = dict[str, Any]
 IMAGES = ROOT / "docs" / "images"

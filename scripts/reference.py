@@ -8,9 +8,9 @@ import yaml
 from pages import fill, table
 from pydantic.fields import FieldInfo
 
+from thirtyone.common.settings import literal_values
 from thirtyone.envs import PRESETS, Field, Rules, load_encoding, load_rules, state_layout
-from thirtyone.envs.schema import literal_values
-from thirtyone.train.config import SCHEMAS, EpisodicConfig, TrainConfig
+from thirtyone.train.config.schema import SCHEMAS, EpisodicConfig, TrainConfig
 
 
 def written(value: Any) -> str:

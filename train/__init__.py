@@ -1,11 +1,11 @@
 """Training from configs: PPO, DQN, leagues, exploiters and sweeps. Torch loads only when a run starts."""
 
-from .config import TrainConfig
-from .config_file import load_config
-from .exploiters import Exploit, exploit
-from .runs import RunStatus, TrainingError, resume, train
-from .sweep_plan import plan_sweep
-from .sweeps import SweepResult, resume_sweep, sweep
+from .config.loading import load_config
+from .config.schema import TrainConfig
+from .runs.driver import RunStatus, TrainingError, resume, train
+from .runs.exploiters import Exploit, exploit
+from .sweeps.plan import plan_sweep
+from .sweeps.tuning import SweepResult, resume_sweep, sweep
 
 __all__ = [
     "Exploit",

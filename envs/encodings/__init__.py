@@ -1,7 +1,7 @@
 """The encodings, by name. A name keeps its meaning for good; a changed encoding gets a new one."""
 
-from ..errors import InputError, brief, choose
-from ..plugins import build_class, split_class_spec
+from ...common.errors import InputError, brief, choose
+from ...common.plugins import build_class, split_class_spec
 from .base import CompiledEncoding, Encoding
 from .cards import CardsEncoding
 from .compact import CompactEncoding

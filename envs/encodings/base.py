@@ -5,10 +5,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from ..actions import ACTIONS, KNOCK
-from ..batch import Batch
-from ..errors import InputError
-from ..view import View, redacted_table
+from ...common.errors import InputError
+from ..game.actions import ACTIONS, KNOCK
+from ..game.batch import Batch
+from ..game.view import View, redacted_table
 from .layout import Layout
 
 TO_ACT = -1  # as a seat: whoever is to act at each table

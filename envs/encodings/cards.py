@@ -4,12 +4,12 @@ import functools
 
 import numpy as np
 
-from ..actions import ACTIONS
-from ..cards import CARDS, bit
-from ..engine import hand_set, legal_actions, stock_is_known, top_discard
-from ..intrinsics import bit_spreader, prefetch_ahead
-from ..jit import inline_kernel, kernel
-from ..state import ROUND_OVER, Table
+from ...common.intrinsics import bit_spreader, prefetch_ahead
+from ...common.jit import inline_kernel, kernel
+from ..game.actions import ACTIONS
+from ..game.cards import CARDS, bit
+from ..game.engine import hand_set, legal_actions, stock_is_known, top_discard
+from ..game.state import ROUND_OVER, Table
 from .base import TO_ACT, CompiledEncoding
 from .layout import Field, Layout
 

@@ -4,14 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from ..actions import DISCARD, KEEP, KNOCK
-from ..cards import JOKER, NO_CARD, RANK, SUIT, VALUE, bit, ranks_in_suit
-from ..engine import hand_set, legal_actions, stock_is_known, top_discard
-from ..hidden import hidden_cards, shuffled_together
-from ..intrinsics import count_bits, prefetch_ahead
-from ..jit import as_int, inline_kernel, kernel
-from ..scoring import THIRTY_ONE, VALUE_MAX, VALUE_SUM, draw_outlook, gain, score_at, score_swapping_in
-from ..state import DISCARDING, NOBODY, ROUND_OVER, Table
+from ...common.intrinsics import count_bits, prefetch_ahead
+from ...common.jit import as_int, inline_kernel, kernel
+from ..game.actions import DISCARD, KEEP, KNOCK
+from ..game.cards import JOKER, NO_CARD, RANK, SUIT, VALUE, bit, ranks_in_suit
+from ..game.engine import hand_set, legal_actions, stock_is_known, top_discard
+from ..game.hidden import hidden_cards, shuffled_together
+from ..game.scoring import THIRTY_ONE, VALUE_MAX, VALUE_SUM, draw_outlook, gain, score_at, score_swapping_in
+from ..game.state import DISCARDING, NOBODY, ROUND_OVER, Table
 from .base import TO_ACT, CompiledEncoding
 from .cards import clear
 from .compact_layout import AT, COMPACT, LOWEST_LEVEL, NEIGHBOUR_AT, OPPONENT_AT, SLOT_AT, SUIT_AT

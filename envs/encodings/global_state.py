@@ -4,8 +4,8 @@ import functools
 
 import numpy as np
 
-from ..cards import CARDS, NO_CARD
-from ..jit import kernel
+from ...common.jit import kernel
+from ..game.cards import CARDS, NO_CARD
 from .cards import cards_layout, write_cards, write_order
 from .layout import Field, Layout
 

@@ -4,11 +4,11 @@ import functools
 
 import numpy as np
 
-from ..actions import DISCARD, DRAW, KEEP, TAKE, unpack_event
-from ..cards import RANK, SUIT
-from ..jit import inline_kernel, kernel
-from ..rules import MAX_PLAYERS
-from ..state import RECENT_EVENTS, Table
+from ...common.jit import inline_kernel, kernel
+from ..game.actions import DISCARD, DRAW, KEEP, TAKE, unpack_event
+from ..game.cards import RANK, SUIT
+from ..game.rules import MAX_PLAYERS
+from ..game.state import RECENT_EVENTS, Table
 from .base import TO_ACT, CompiledEncoding
 from .cards import cards_layout, clear, write_cards, write_mask
 from .layout import Field, Layout

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from ..cards import JOKER, NO_CARD, RANK, SUIT, bit, ranks_in_suit
-from ..engine import top_discard
-from ..jit import as_int, inline_kernel
-from ..scoring import VALUE_SUM
-from ..state import Table
+from ...common.jit import as_int, inline_kernel
+from ..game.cards import JOKER, NO_CARD, RANK, SUIT, bit, ranks_in_suit
+from ..game.engine import top_discard
+from ..game.scoring import VALUE_SUM
+from ..game.state import Table
 
 Four = tuple[Any, Any, Any, Any]
 

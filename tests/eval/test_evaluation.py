@@ -5,7 +5,7 @@ import pytest
 
 from thirtyone.agents import AgentError, FunctionAgent, load_agent
 from thirtyone.envs import KNOCK, InputError, Match
-from thirtyone.envs.rng import match_seeds
+from thirtyone.envs.game.rng import match_seeds
 from thirtyone.eval import GameRecord, evaluate
 
 

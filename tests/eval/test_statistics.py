@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from thirtyone.agents import load_agent
-from thirtyone.envs import load_rules, tally
+from thirtyone.envs import load_rules
+from thirtyone.envs.game import tally
 from thirtyone.eval.matches import Lineup
 from thirtyone.eval.ratings import GROUPS, rate
 from thirtyone.eval.statistics import DealSums

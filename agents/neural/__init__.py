@@ -1,0 +1,1 @@
+"""Checkpoints, and playing the networks in them."""

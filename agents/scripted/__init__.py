@@ -1,0 +1,1 @@
+"""The baselines that follow fixed rules."""

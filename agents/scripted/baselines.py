@@ -1,0 +1,87 @@
+"""The agents `random`, `guide` and `expert`."""
+
+import random
+from collections.abc import Callable
+from typing import ClassVar
+
+import numpy as np
+
+from ...common.intrinsics import count_bits
+from ...common.jit import kernel
+from ...envs.encodings.base import FIRST_ROW
+from ...envs.game.batch import Batch
+from ...envs.game.engine import legal_actions
+from ...envs.game.hidden import nth_member
+from ...envs.game.rng import scale
+from ...envs.game.view import View, redacted_table
+from ..base import Agent, choice_bits, require_turn
+from .heuristics import expert_move, guide_move
+
+
+@kernel
+def _random_moves(tables: np.ndarray, rows: np.ndarray, actions: np.ndarray) -> None:
+    for index in range(len(rows)):
+        legal = legal_actions(tables[rows[index]])
+        actions[index] = nth_member(legal, scale(choice_bits(tables[rows[index]]), count_bits(legal)))
+
+
+@kernel
+def _guide_moves(tables: np.ndarray, rows: np.ndarray, actions: np.ndarray) -> None:
+    for index in range(len(rows)):
+        actions[index] = guide_move(tables[rows[index]])
+
+
+@kernel
+def _expert_moves(tables: np.ndarray, rows: np.ndarray, actions: np.ndarray) -> None:
+    for index in range(len(rows)):
+        actions[index] = expert_move(tables[rows[index]])
+
+
+class _Baseline(Agent):
+    needs_views = False
+    batch_size = 4096
+    moves: ClassVar[Callable[[np.ndarray, np.ndarray, np.ndarray], None]]
+
+    def _choose(self, tables: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        actions = np.empty(len(rows), np.int64)
+        type(self).moves(tables, rows, actions)
+        return actions
+
+    def act(self, view: View) -> int:
+        require_turn(view)
+        return int(self._choose(redacted_table(view), FIRST_ROW)[0])
+
+    def act_batch(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
+        return self._choose(batch.tables, rows)
+
+
+class RandomAgent(_Baseline):
+    """Any legal action, with equal chances. `seed` serves `act`; in a batch, the match's seed does."""
+
+    name = "random"
+    moves = _random_moves
+
+    def __init__(self, seed: int = 0) -> None:
+        self._random = random.Random(seed)
+
+    def act(self, view: View) -> int:
+        require_turn(view)
+        return self._random.choice(view.legal_actions)
+
+    def probabilities(self, view: View) -> dict[int, float]:
+        require_turn(view)
+        return dict.fromkeys(view.legal_actions, 1 / len(view.legal_actions))
+
+
+class GuideAgent(_Baseline):
+    """Follows the usual written advice: knock at 25 to 27, and take any discard that helps."""
+
+    name = "guide"
+    moves = _guide_moves
+
+
+class ExpertAgent(_Baseline):
+    """Knocks early, and takes a discard only when it clearly beats a draw."""
+
+    name = "expert"
+    moves = _expert_moves

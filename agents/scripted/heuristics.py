@@ -1,0 +1,96 @@
+"""How `guide` and `expert` choose. They are yardsticks: under `texas` and `scat` this never changes."""
+
+import numpy as np
+
+from ...common.intrinsics import count_bits
+from ...common.jit import as_int, inline_kernel, kernel
+from ...envs.game.actions import CALL_HIGH, DISCARD, DRAW, KEEP, KNOCK, SWAP, TAKE
+from ...envs.game.cards import JOKER, VALUE
+from ...envs.game.engine import hand_set, legal_actions, may_knock, top_discard
+from ...envs.game.hidden import whole_deck
+from ...envs.game.scoring import THIRTY_ONE, draw_outlook, gain, score_swapping_in, score_without, seat_score
+from ...envs.game.state import CALLING, DISCARDING, TURN, Table
+
+# By the turns that the expert has had: texas with two still in and with more, then scat likewise.
+_KNOCK_AT = np.array(
+    [
+        [20, 20, 21, 21, 23, 25, 27],
+        [19, 22, 22, 22, 23, 25, 27],
+        [18, 22, 23, 24, 25, 26, 27],
+        [18, 22, 23, 23, 25, 26, 27],
+    ]
+)
+_KNOCK_AT_LOW = np.array([9, 8, 8, 7, 7, 6, 6])
+_MEAN_HAND = 26  # in half points, like all scores here
+
+
+@kernel
+def _best_discard(table: Table) -> int:
+    """Keep the best score; among equals throw the least useful value, then the lowest id."""
+    legal, best, choice = legal_actions(table), -(1 << 30), 0
+    for slot in range(4):
+        card = table.hands[table.seat, slot]
+        usefulness = 15 if card >= JOKER else 13 - VALUE[card] if table.low else VALUE[card]
+        merit = gain(table, 0, score_without(table, table.seat, slot)) * 1024 - usefulness * 64 - card
+        if legal >> (DISCARD + card) & 1 and merit > best:
+            best, choice = merit, card
+    return DISCARD + choice
+
+
+@inline_kernel
+def _move_outside_turn(table: Table) -> int:
+    if table.phase == DISCARDING:
+        return _best_discard(table)
+    if table.phase == CALLING:
+        return CALL_HIGH
+    return KEEP if gain(table, _MEAN_HAND, seat_score(table, table.seat)) >= 0 else SWAP
+
+
+@inline_kernel
+def _score_with_top(table: Table) -> int:
+    hand = table.hands[table.seat]
+    return score_swapping_in(table, as_int(hand[0]), as_int(hand[1]), as_int(hand[2]), top_discard(table))
+
+
+@kernel
+def guide_move(table: Table) -> int:
+    if table.phase != TURN:
+        return _move_outside_turn(table)
+    score, with_top = seat_score(table, table.seat), _score_with_top(table)
+    if with_top == THIRTY_ONE and not table.low:
+        return TAKE
+    tokens = min(max(table.lives[table.seat] - table.rules.county, 1), 3)
+    knock_at = 5 + tokens if table.low else 28 - tokens
+    if may_knock(table) and gain(table, 2 * knock_at, score) >= 0:
+        return KNOCK
+    return TAKE if gain(table, score, with_top) > 0 else DRAW
+
+
+@inline_kernel
+def expert_knock_score(table: Table, turns: int) -> int:
+    if table.low:
+        return 2 * _KNOCK_AT_LOW[min(turns, 6)]
+    return 2 * _KNOCK_AT[2 * (table.rules.knocker_penalty == 2) + (table.players_in > 2), min(turns, 6)]
+
+
+@kernel
+def expert_move(table: Table) -> int:
+    if table.phase != TURN:
+        return _move_outside_turn(table)
+    seat, scat = table.seat, table.rules.knocker_penalty == 2
+    score, with_top = seat_score(table, seat), _score_with_top(table)
+    if with_top == THIRTY_ONE and not table.low:
+        return TAKE
+    top_gain = gain(table, score, with_top)
+    is_good = gain(table, expert_knock_score(table, table.turns[seat]), score) >= 0
+    if is_good and may_knock(table) and top_gain < (4 if scat else 6):
+        return KNOCK
+    if top_gain <= 0:
+        return DRAW
+    unseen = whole_deck(table) & ~(hand_set(table, seat) | table.piled)
+    for other in range(table.players):
+        unseen &= ~table.picked[other]
+    hand = table.hands[seat]
+    total, _, _ = draw_outlook(table, as_int(hand[0]), as_int(hand[1]), as_int(hand[2]), unseen)
+    margin, count = 1 if table.low else 3 if scat else 4, count_bits(unseen)
+    return TAKE if gain(table, total, with_top * count) >= margin * count else DRAW

@@ -1,0 +1,1 @@
+"""Beliefs about hidden hands, and rollouts from them."""

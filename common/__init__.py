@@ -1,0 +1,1 @@
+"""Plumbing that knows nothing of cards. Not a public API."""

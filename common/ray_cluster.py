@@ -1,0 +1,89 @@
+"""Starts or joins Ray, for sweeps and large evaluations."""
+
+import contextlib
+import os
+import secrets
+import site
+import socket
+import tempfile
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from .errors import InputError
+
+LOCAL = "local"
+LOOPBACK_ONLY = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}  # despite its name, it works on Linux too
+# Admits only this process and its workers to a Ray that it starts. Ray's own would be lost with the head's home.
+TOKEN = {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex(32)}
+_QUIET = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_AIR_NEW_OUTPUT": "0", "RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "0"}
+
+
+@contextlib.contextmanager
+def _environment(variables: Mapping[str, str]) -> Iterator[None]:
+    before = {name: os.environ.get(name) for name in variables}
+    os.environ.update(variables)
+    try:
+        yield
+    finally:
+        for name, value in before.items():
+            if value is None:
+                del os.environ[name]
+            else:
+                os.environ[name] = value
+
+
+def private_head_environment(home: Path) -> dict[str, str]:
+    """Variables under which a Ray head listens on loopback and contacts nobody.
+
+    Even with usage reporting off, a head asks cloud metadata servers where it runs, unless it
+    finds a cluster config in its home folder. So it gets a home with an empty one.
+    """
+    (home / "ray_bootstrap_config.yaml").write_text("{}\n")
+    cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    return {
+        "HOME": str(home),
+        "PYTHONUSERBASE": site.getuserbase(),
+        "XDG_CACHE_HOME": cache,
+        "RAY_worker_niceness": "0",  # at Ray's default, workers all but stop on a busy machine
+        **LOOPBACK_ONLY,
+        **_QUIET,
+    }
+
+
+@contextlib.contextmanager
+def connected(address: str = LOCAL) -> Iterator[Any]:
+    """The `ray` module, connected to a new local Ray or to the cluster at `address`. An open connection is reused."""
+    on_this_machine = address == LOCAL or address.startswith(("127.", "localhost"))
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(_environment(_QUIET | (LOOPBACK_ONLY if on_this_machine else {})))
+        if address == LOCAL:
+            stack.enter_context(_environment(TOKEN))
+        try:
+            import ray
+        except ImportError:
+            raise InputError('this needs Ray, an optional extra: in the checkout, pip install ".[ray]"') from None
+        if not ray.is_initialized():
+            stack.callback(ray.shutdown)
+            quiet = {"logging_level": "ERROR", "log_to_driver": False}
+            if address == LOCAL:
+                workers = {"env_vars": {"HOME": os.path.expanduser("~")}}
+                with _environment(private_head_environment(Path(stack.enter_context(tempfile.TemporaryDirectory())))):
+                    ray.init(LOCAL, include_dashboard=False, runtime_env=workers, **quiet)
+            else:
+                _require_listener(address)
+                try:
+                    ray.init(address, **quiet)
+                except (ConnectionError, ValueError) as error:
+                    raise InputError(f"cannot join Ray at {address}: {error}") from None
+        yield ray
+
+
+def _require_listener(address: str) -> None:
+    """Ray would retry a dead address for many minutes."""
+    host, _, port = address.removeprefix("ray://").rpartition(":")
+    if port.isdecimal():
+        try:
+            socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
+        except (OSError, OverflowError) as error:
+            raise InputError(f"cannot join Ray at {address}: {error}") from None

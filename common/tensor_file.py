@@ -1,0 +1,60 @@
+"""Safetensors files with one JSON header that names their kind and format version."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+
+from .errors import InputError
+from .files import write_atomically
+
+Tensors = dict[str, np.ndarray]
+
+_KEY = "thirtyone"
+
+
+def write_tensor_file(path: Path, kind: str, version: int, header: dict[str, Any], tensors: Tensors) -> None:
+    # One key, because safetensors writes several in an order that varies from run to run.
+    metadata = {_KEY: json.dumps({"kind": kind, "format_version": version, **header})}
+    arrays = {name: np.require(array, requirements="C") for name, array in tensors.items()}
+    write_atomically(path, safetensors.numpy.save(arrays, metadata))
+
+
+def _why_unreadable(path: Path, kind: str) -> str:
+    with path.open("rb") as file:
+        start = file.read(9)
+    if start.startswith(b"PK\x03\x04"):
+        return (
+            "is a zip archive, as Stable-Baselines3 and torch save them. Those hold pickles, which can run code, "
+            "so load the model yourself and wrap it in thirtyone.agents.FunctionAgent"
+        )
+    if len(start) < 9 or start[8:] == b"{":
+        return f"is cut short or damaged ({path.stat().st_size:,} bytes); copy it again"
+    return f"is not a safetensors file, so it cannot be a {kind}"
+
+
+def read_tensor_file(path: Path, kind: str, version: int) -> tuple[dict[str, Any], Tensors]:
+    """The header and tensors of a file of this kind whose format is no newer than `version`."""
+    try:
+        with path.open("rb"), safetensors.safe_open(path, "np") as file:
+            header = json.loads((file.metadata() or {})[_KEY])
+            found_kind, found_version = header["kind"], int(header["format_version"])
+            usable = found_kind == kind and found_version <= version
+            tensors = {name: file.get_tensor(name) for name in file.keys() if usable}  # noqa: SIM118
+    except safetensors.SafetensorError:
+        raise InputError(f"{path} {_why_unreadable(path, kind)}") from None
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror or error}") from None
+    except (KeyError, TypeError, ValueError, RecursionError):
+        raise InputError(f"{path} is a safetensors file, but it lacks the metadata of a thirtyone {kind}") from None
+    if found_kind != kind:
+        raise InputError(f"{path} is a {found_kind}, not a {kind}")
+    if found_version > version:
+        raise InputError(
+            f"{path} has format version {found_version}, newer than the {version} that this release reads; "
+            "upgrade thirtyone"
+        )
+    return header, tensors

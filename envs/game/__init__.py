@@ -1,0 +1,1 @@
+"""The game itself: cards, rules, the engine, and what each seat may know."""

@@ -1,0 +1,81 @@
+"""Action ids, and the public events that actions leave behind."""
+
+import operator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...common.errors import IllegalActionError, brief
+from ...common.jit import as_int, inline_kernel
+from .cards import CARDS, card_name
+
+DRAW, TAKE, KNOCK = 0, 1, 2
+DISCARD = 3  # plus the card
+KEEP, SWAP = 57, 58
+CALL_HIGH, CALL_LOW = 59, 60
+ACTIONS = 61
+
+_NAMES = {DRAW: "draw", TAKE: "take", KNOCK: "knock", KEEP: "keep", SWAP: "swap"}
+_NAMES |= {CALL_HIGH: "call high", CALL_LOW: "call low"}
+_NAMES |= {DISCARD + card: f"discard {card_name(card)}" for card in range(CARDS)}
+
+
+class Event(NamedTuple):
+    """One decision as the whole table saw it. `card` is the card discarded or taken from the pile."""
+
+    seat: int
+    action: int
+    card: int | None
+
+
+def action_name(action: int) -> str:
+    """An action id in words, such as `knock` or `discard AS`."""
+    return _NAMES[action]
+
+
+def is_discard(action: int) -> bool:
+    return DISCARD <= action < KEEP
+
+
+def action_id(action: Any, actions: int = ACTIONS) -> int:
+    """`action` as an int, provided that it is one and lies in the action space."""
+    try:
+        number = None if isinstance(action, bool | np.bool_) else operator.index(action)
+    except TypeError:
+        number = None
+    if number is None:
+        raise IllegalActionError(f"an action must be an int, not {brief(action)} ({type(action).__name__})")
+    if not 0 <= number < actions:
+        raise IllegalActionError(f"action {brief(number)} is out of range: actions run from 0 to {actions - 1}")
+    return number
+
+
+def action_array(actions: Any, count: int) -> np.ndarray:
+    """A batch of actions as int64, provided that its shape and type are right."""
+    try:
+        array = np.asarray(actions)
+    except (ValueError, TypeError) as error:
+        raise IllegalActionError(f"actions must be an array of {count} ints: {error}") from None
+    if array.shape != (count,):
+        raise IllegalActionError(f"actions must have shape ({count},), one for each table, not {array.shape}")
+    if array.dtype.kind not in "iu":
+        raise IllegalActionError(f"actions must be ints, not {array.dtype}")
+    return np.require(array, np.int64, ["C", "A", "W"])
+
+
+@inline_kernel
+def pack_event(seat: int, action: int, top: int) -> int:
+    """An event in 16 bits, with the top discard that the player had before them."""
+    return seat << 12 | action << 6 | (top & 63)
+
+
+@inline_kernel
+def unpack_event(event: int) -> tuple[int, int, int]:
+    bits = as_int(event)
+    return bits >> 12, bits >> 6 & 63, bits & 63
+
+
+def public_event(packed: int) -> Event:
+    seat, action, top = map(int, unpack_event(packed))
+    card = top if action == TAKE else action - DISCARD if is_discard(action) else None
+    return Event(seat, action, card)

@@ -1,0 +1,110 @@
+"""Many tables in one array: what `Tables`, training and evaluation are built on."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ...common.jit import as_int, inline_kernel, kernel
+from .engine import legal_actions, next_round, open_match, play
+from .rules import Rules
+from .state import NOBODY, ROUND_OVER, TABLE, Table, blank_table
+from .tally import COUNTERS, count_round
+from .view import View
+
+Game = tuple[int, Rules]  # a table size and its rules
+
+
+@inline_kernel
+def _finish_rounds(table: Table, tallies: np.ndarray, row: int) -> None:
+    while table.phase == ROUND_OVER:
+        if len(tallies):
+            count_round(table, tallies[row])
+        next_round(table)
+
+
+@kernel
+def start_row(tables: np.ndarray, tallies: np.ndarray, row: int, seed: Any) -> None:
+    if len(tallies):
+        tallies[row, :, :] = 0
+    open_match(tables[row], seed, as_int(NOBODY))
+    _finish_rounds(tables[row], tallies, row)
+
+
+@inline_kernel
+def play_row(tables: np.ndarray, log: np.ndarray, tallies: np.ndarray, row: int, action: int) -> None:
+    table = tables[row]
+    event = play(table, action)
+    if len(log):
+        log[row, table.decisions - 1] = event
+    _finish_rounds(table, tallies, row)
+
+
+@kernel
+def _start(tables: np.ndarray, tallies: np.ndarray, rows: np.ndarray, seeds: np.ndarray) -> None:
+    for index in range(len(rows)):
+        start_row(tables, tallies, rows[index], seeds[index])
+
+
+@kernel
+def _play(tables: np.ndarray, log: np.ndarray, tallies: np.ndarray, rows: np.ndarray, actions: np.ndarray) -> None:
+    for index in range(len(rows)):
+        play_row(tables, log, tallies, rows[index], actions[index])
+
+
+@kernel
+def first_illegal(tables: np.ndarray, rows: np.ndarray, actions: np.ndarray) -> int:
+    """The index of the first action that is not legal at its table, or -1."""
+    for index in range(len(rows)):
+        action = actions[index]
+        if action < 0 or action > 62 or not legal_actions(tables[rows[index]]) >> action & 1:
+            return index
+    return -1
+
+
+class Batch:
+    """Tables that may differ in size and rules; row `i` plays `games[i % len(games)]`.
+
+    Args:
+        logged: keep every match's events, which views and game records need.
+        tallied: count what happens to each seat, in `tallies[row, seat, counter]`.
+    """
+
+    def __init__(self, count: int, games: Sequence[Game], *, logged: bool = False, tallied: bool = False) -> None:
+        self.games = list(games)
+        self.tables = np.zeros(count, TABLE)
+        for index, (players, rules) in enumerate(self.games):
+            self.tables[index :: len(self.games)] = blank_table(players, rules)
+        self.rows = np.arange(count)
+        self.log = np.zeros((count if logged else 0, 128), np.uint16)
+        seats = max(players for players, _ in self.games)
+        self.tallies = np.zeros((count if tallied else 0, seats, COUNTERS), np.int64)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Numba finds its own dtype object much faster than an equal one.
+        self.__dict__.update(state, tables=state["tables"].view(TABLE))
+
+    def start(self, rows: np.ndarray, seeds: np.ndarray) -> None:
+        _start(self.tables, self.tallies, rows, seeds)
+
+    def make_room_in_log(self) -> None:
+        if len(self.log) and self.tables["decisions"].max() >= self.log.shape[1]:
+            self.log = np.concatenate([self.log, np.zeros_like(self.log)], axis=1)
+
+    def play(self, rows: np.ndarray, actions: np.ndarray) -> None:
+        """Play one action, known to be legal, at each row. A finished match stays finished."""
+        self.make_room_in_log()
+        _play(self.tables, self.log, self.tallies, rows, actions)
+
+    def rules(self, row: int) -> Rules:
+        return self.games[row % len(self.games)][1]
+
+    def match_events(self, row: int) -> list[int]:
+        return self.log[row, : self.tables["decisions"][row]].tolist()
+
+    def view(self, row: int, seat: int | None = None) -> View:
+        """The view from `seat`, by default the one that is to act."""
+        table = self.tables[row]
+        end = table["decisions"]
+        events = self.log[row, end - table["event_count"] : end].tolist()
+        return View(self.tables, int(row), int(table["seat"]) if seat is None else seat, self.rules(row), events)

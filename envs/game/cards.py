@@ -1,0 +1,85 @@
+"""Cards as ints (`13 * suit + rank`, jokers 52 and 53), as bit sets and as text."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from ...common.errors import InputError, brief, whole_number
+from ...common.jit import inline_kernel
+
+JOKER = 52
+CARDS = 54
+NO_CARD = -1
+ACE = 12
+RANK_NAMES = ("2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K", "A")
+SUIT_LETTERS = "CDHS"
+SUIT_SYMBOLS = "♣♦♥♠"
+
+RANK_VALUE = np.array([2, 3, 4, 5, 6, 7, 8, 9, 10, 10, 10, 10, 11], np.int32)
+# A joker has a suit and a rank of its own, and the most it can be worth.
+VALUE: Any = np.array([*RANK_VALUE] * 4 + [11, 11], np.int64)
+SUIT: Any = np.arange(CARDS) // 13
+RANK: Any = np.array([*range(13)] * 4 + [13, 13], np.int64)
+
+_SUITS = {sign: suit for suit, signs in enumerate(("C♣♧", "D♦♢", "H♥♡", "S♠♤")) for sign in signs}
+_RANKS = {name: rank for rank, name in enumerate(RANK_NAMES)} | {"T": 8}
+_EMOJI_SELECTORS = re.compile("[\ufe0e\ufe0f]")
+
+
+@inline_kernel
+def bit(card: int) -> int:
+    """The set that holds just this card."""
+    return 1 << card
+
+
+@inline_kernel
+def ranks_in_suit(cards: int, suit: int) -> int:
+    """One suit of a card set, as 13 bits."""
+    return (cards >> (13 * suit)) & 0x1FFF
+
+
+def cards_in(cards: int) -> tuple[int, ...]:
+    """The members of a card set, in order."""
+    return tuple(card for card in range(CARDS) if cards >> card & 1)
+
+
+def card_name(card: int, *, symbols: bool = False) -> str:
+    """`AS` or, with symbols, `A♠`. The jokers are `joker` and `joker2`."""
+    if card >= JOKER:
+        return "joker" if card == JOKER else "joker2"
+    return RANK_NAMES[card % 13] + (SUIT_SYMBOLS if symbols else SUIT_LETTERS)[card // 13]
+
+
+def card_names(cards: Iterable[int]) -> str:
+    return " ".join(card_name(card) for card in cards)
+
+
+def _parse_card(word: str, earlier: list[int]) -> int:
+    text = word.upper()
+    if text in ("JOKER", "JOKER2"):
+        return JOKER + 1 if text == "JOKER2" or JOKER in earlier else JOKER
+    for rank, suit in ((text[:-1], text[-1:]), (text[1:], text[:1])):
+        if rank in _RANKS and suit in _SUITS:
+            return 13 * _SUITS[suit] + _RANKS[rank]
+    raise InputError(f"unknown card {brief(word)}; write cards like AS, 10h, Th, A♠ or joker")
+
+
+def parse_cards(cards: str | Iterable[int | str], *, besides: Iterable[int] = ()) -> list[int]:
+    """Card ints from text such as `AS, 10h ♦5 joker`, or from a sequence of ints and names.
+
+    A card may stand only once, and not among `besides`.
+    """
+    if isinstance(cards, str):
+        cards = [word for word in re.split(r"[\s,]+", _EMOJI_SELECTORS.sub("", cards)) if word]
+    elif not isinstance(cards, Iterable):
+        raise InputError(f"cards must be text or a sequence of card ints, not {brief(cards)}")
+    seen = list(besides)
+    first = len(seen)
+    for item in cards:
+        card = _parse_card(item, seen) if isinstance(item, str) else whole_number("a card", item, 0, CARDS - 1)
+        if card in seen:
+            raise InputError(f"duplicate card: {card_name(card)} appears twice")
+        seen.append(card)
+    return seen[first:]

@@ -1,0 +1,128 @@
+"""What one seat can and cannot know: erasing the rest, and dealing it afresh.
+
+A hidden card can only change places with one that entered the stock at the same shuffle, because
+everyone can count how many cards from each shuffle each player holds.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from ...common.intrinsics import count_bits, lowest_bit
+from ...common.jit import as_int, inline_kernel, kernel
+from .cards import CARDS, NO_CARD, bit
+from .engine import hand_set, holds_31, stock_is_known
+from .rng import derive, random_below
+from .state import CALLING, DISCARDING, RECENT_EVENTS, ROUND_OVER, Table
+
+
+@inline_kernel
+def whole_deck(table: Table) -> int:
+    return bit(52 + table.rules.jokers) - 1
+
+
+@inline_kernel
+def given_up(table: Table, seat: int) -> int:
+    """The cards that the seat left in the widow."""
+    if table.swapper != seat:
+        return 0
+    return bit(table.widow[0]) | bit(table.widow[1]) | bit(table.widow[2])
+
+
+@kernel
+def hidden_cards(table: Table, seat: int) -> int:
+    """The cards whose place the seat does not know."""
+    seen = hand_set(table, seat) | table.piled | given_up(table, seat)
+    for other in range(table.players):
+        seen |= table.known[other]
+    if stock_is_known(table):
+        for depth in range(table.stock_size):
+            seen |= bit(table.stock[depth])
+    return whole_deck(table) & ~seen
+
+
+@kernel
+def shuffled_together(table: Table, cards: int, cycle: int) -> int:
+    """Those of `cards` that were last shuffled into the stock at this cycle."""
+    if table.stock_cycles:
+        for card in range(CARDS):
+            if table.shuffled_in[card] != cycle:
+                cards &= ~bit(card)
+    return cards
+
+
+@inline_kernel
+def nth_member(members: int, index: int) -> int:
+    for _ in range(index):
+        members &= members - 1
+    return lowest_bit(members)
+
+
+@kernel
+def refill(table: Table, places: np.ndarray, hidden: int, unplaced: int, at_random: bool) -> int:
+    """Replace the hidden cards in `places` with cards from `unplaced`, and return those left over."""
+    for place in range(len(places)):
+        if places[place] != NO_CARD and hidden & bit(places[place]):
+            choices = shuffled_together(table, unplaced, table.shuffled_in[places[place]])
+            places[place] = nth_member(choices, random_below(table, count_bits(choices)) if at_random else 0)
+            unplaced ^= bit(places[place])
+    return unplaced
+
+
+@kernel
+def _redeal(table: Table, hidden: int, at_random: bool) -> None:
+    unplaced = hidden
+    for other in range(table.players):
+        unplaced = refill(table, table.hands[other], hidden, unplaced, at_random)
+    unplaced = refill(table, table.widow[:], hidden, unplaced, at_random)
+    refill(table, table.stock[: table.stock_size], hidden, unplaced, at_random)
+
+
+@inline_kernel
+def _public_order(table: Table, card: int, hidden: int) -> Any:
+    if card == NO_CARD:
+        return 1 << 20
+    return CARDS + as_int(table.shuffled_in[card]) if hidden & bit(card) else as_int(card)
+
+
+@kernel
+def redact(table: Table, seat: int) -> None:
+    """Replace all that the seat cannot know, so that tables which look alike to it become identical."""
+    hidden = hidden_cards(table, seat)
+    for other in range(table.players):
+        if other == seat:
+            continue
+        hand = table.hands[other]
+        for end in range(3, 0, -1):
+            for slot in range(end):
+                if _public_order(table, hand[slot], hidden) > _public_order(table, hand[slot + 1], hidden):
+                    hand[slot], hand[slot + 1] = hand[slot + 1], hand[slot]
+    _redeal(table, hidden, False)
+    table.stock[table.stock_size :] = NO_CARD
+    table.pile[table.pile_size :] = NO_CARD
+    table.recent[min(table.event_count, RECENT_EVENTS) :] = 0
+    table.seed = table.stream = 0
+
+
+@kernel
+def would_have_shown_31(table: Table, seat: int) -> bool:
+    """Whether the seat's hand is a 31 that would already have ended the round."""
+    if table.phase in (CALLING, ROUND_OVER) or table.winner >= 0 or table.lives[seat] == 0:
+        return False
+    began_turn = table.turns[seat] > 0 or (table.seat == seat and table.phase <= DISCARDING)
+    return (began_turn or table.rules.show_31_at_once) and holds_31(table, seat)
+
+
+@kernel
+def resample(table: Table, seat: int, seed: Any) -> None:
+    """Deal the cards hidden from the seat at random, along with a new future."""
+    table.seed, table.stream = seed, derive(seed, -1)
+    hidden = hidden_cards(table, seat)
+    # Bounded, since in a four-card hand the three that were held before the draw are not marked.
+    for _ in range(1000):
+        _redeal(table, hidden, True)
+        possible = True
+        for other in range(table.players):
+            possible &= not would_have_shown_31(table, other)
+        if possible:
+            return

@@ -1,0 +1,251 @@
+"""One match, played a decision at a time, with every input checked."""
+
+import copy
+import secrets
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from ...common.errors import IllegalActionError, InputError, brief, whole_number
+from ...common.jit import kernel
+from . import engine
+from .actions import action_id, action_name, public_event
+from .cards import NO_CARD, card_name, card_names, parse_cards
+from .hidden import resample
+from .rng import match_seeds
+from .rules import Rules, RulesSpec, load_rules
+from .scoring import from_halves
+from .state import ENDINGS, MATCH_OVER, NOBODY, ROUND_OVER, TABLE, blank_table, check_players
+from .view import View, actions_in, packed_events, redacted_table
+
+Deck = str | Iterable[int | str]
+
+
+@dataclass(frozen=True)
+class RoundResult:
+    """How a round ended. The tuples have an entry for each seat; one that was out has no hand or score."""
+
+    round: int
+    dealer: int
+    reason: str  # "knock", "thirty_one", "stock_limit" or "stalled"
+    knocker: int | None
+    low: bool
+    void: bool  # it would have put out everyone, so it cost nothing
+    hands: tuple[tuple[int, ...], ...]
+    scores: tuple[float | None, ...]
+    lives_lost: tuple[int, ...]
+    lives: tuple[int, ...]
+    in_game: tuple[bool, ...]
+    points: tuple[float, ...]
+
+
+# These take the array: Numba needs far longer to receive a single record.
+@kernel
+def _open(tables: np.ndarray, seed: Any, dealer: int, stacked: bool) -> None:
+    if stacked:
+        engine.prepare_match(tables[0], seed, dealer)
+    else:
+        engine.open_match(tables[0], seed, dealer)
+
+
+@kernel
+def _begin_round(tables: np.ndarray) -> None:
+    engine.begin_round(tables[0])
+
+
+@kernel
+def _pass_the_deal(tables: np.ndarray) -> bool:
+    return engine.pass_the_deal(tables[0])
+
+
+@kernel
+def _status(tables: np.ndarray) -> tuple[int, int, int]:
+    return tables[0].phase, tables[0].seat, engine.legal_actions(tables[0])
+
+
+@kernel
+def _play(tables: np.ndarray, action: int) -> tuple[int, int, int, int]:
+    event = engine.play(tables[0], action)
+    return event, tables[0].phase, tables[0].seat, engine.legal_actions(tables[0])
+
+
+@kernel
+def _resample(tables: np.ndarray, seat: int, seed: Any) -> None:
+    resample(tables[0], seat, seed)
+
+
+def _check_decks(decks: Any, rules: Rules) -> list[list[int]]:
+    if isinstance(decks, str) or not isinstance(decks, Iterable):
+        raise InputError(f"decks must be a list of decks, not {brief(decks)}")
+    checked = []
+    for index, deck in enumerate(decks):
+        try:
+            cards = parse_cards(deck)
+        except InputError as error:
+            raise InputError(f"deck {index}: {error}") from None
+        if max(cards, default=0) >= rules.deck_size:
+            raise InputError(f"deck {index} holds {card_name(max(cards))}, but the rules have {rules.jokers} jokers")
+        if missing := sorted(set(range(rules.deck_size)) - set(cards)):
+            raise InputError(
+                f"deck {index} has {len(cards)} of the {rules.deck_size} cards; it lacks {brief(card_names(missing))}"
+            )
+        checked.append(cards)
+    return checked
+
+
+def match_seed(seed: int | None) -> int:
+    """The engine's seed for a user's seed. None gives a random one."""
+    return secrets.randbits(64) if seed is None else int(match_seeds(seed, "play", 1)[0])
+
+
+class Match:
+    """A whole match without the trappings of an environment: for bots, search and table play.
+
+    Args:
+        seed: fixes the first dealer and every shuffle.
+        dealer: the first dealer.
+        decks: the first rounds' decks, top card first.
+        engine_seed: a game record's seed, in place of `seed`.
+    """
+
+    def __init__(
+        self,
+        players: int = 2,
+        rules: RulesSpec = "texas",
+        *,
+        seed: int | None = None,
+        dealer: int | None = None,
+        decks: Sequence[Deck] = (),
+        engine_seed: int | None = None,
+    ) -> None:
+        self.players, self.rules = check_players(players), load_rules(rules)
+        self.first_dealer = None if dealer is None else whole_number("dealer", dealer, 0, self.players - 1)
+        self.decks = _check_decks(decks, self.rules)
+        self.engine_seed: int | None = (
+            match_seed(seed) if engine_seed is None else whole_number("seed", engine_seed, 0, 2**64 - 1)
+        )
+        self.tables = blank_table(self.players, self.rules)
+        self._finished_rounds: list[bytes] = []
+        self._results: list[RoundResult] = []
+        self._events: list[int] = []
+        self._round_start = self._phase = self._seat = self._legal = 0
+        first_dealer = NOBODY if self.first_dealer is None else self.first_dealer
+        _open(self.tables, np.uint64(self.engine_seed), first_dealer, bool(self.decks))
+        if self.decks:
+            self._begin_round()
+        self._finish_rounds()
+
+    @classmethod
+    def sample(cls, view: View, seed: int | None = None) -> Self:
+        """A match in progress that agrees with `view`, the cards hidden from it dealt uniformly at random."""
+        match = cls(view.players, view.rules, engine_seed=0)
+        match.tables = redacted_table(view).copy()
+        _resample(match.tables, view.seat, np.uint64(match_seed(seed)))
+        match.engine_seed = None  # no seed leads here, so it cannot be recorded
+        match._events, match._finished_rounds, match._round_start = list(packed_events(view)), [], 0
+        match._finish_rounds()
+        return match
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state, tables=state["tables"].view(TABLE))
+
+    def copy(self) -> Self:
+        clone = copy.copy(self)
+        clone.tables, clone._events = self.tables.copy(), self._events.copy()
+        clone._finished_rounds, clone._results = self._finished_rounds.copy(), self._results.copy()
+        return clone
+
+    @property
+    def is_over(self) -> bool:
+        return self._phase == MATCH_OVER
+
+    @property
+    def winner(self) -> int | None:
+        return int(self.tables["winner"][0]) if self.is_over else None
+
+    @property
+    def to_act(self) -> int | None:
+        return None if self._phase == MATCH_OVER else self._seat
+
+    @property
+    def legal_actions(self) -> tuple[int, ...]:
+        return actions_in(self._legal)
+
+    @property
+    def actions(self) -> list[int]:
+        """Every action so far."""
+        return [public_event(event).action for event in self._events]
+
+    @property
+    def hands(self) -> tuple[tuple[int, ...], ...]:
+        """Every seat's cards, hidden or not."""
+        return _hands(self.tables[0], self.players)
+
+    @property
+    def results(self) -> list[RoundResult]:
+        """The finished rounds."""
+        for table in self._finished_rounds[len(self._results) :]:
+            self._results.append(_round_result(np.frombuffer(table, TABLE)[0], self.players, self.rules))
+        return self._results
+
+    def view(self, seat: int | None = None) -> View:
+        """What `seat` may know; by default the seat that is to act."""
+        seat = self._seat if seat is None else whole_number("seat", seat, 0, self.players - 1)
+        return View(self.tables, 0, seat, self.rules, self._events[self._round_start :])
+
+    def play(self, action: int) -> bool:
+        """Play the next decision, and say whether it ended a round."""
+        if type(action) is not int or not 0 <= action < 61:
+            action = action_id(action)
+        if not self._legal >> action & 1:
+            raise IllegalActionError("the match is over" if self.is_over else why_illegal(action, self.view()))
+        event, self._phase, self._seat, self._legal = _play(self.tables, action)
+        self._events.append(event)
+        if self._phase != ROUND_OVER:
+            return False
+        self._finish_rounds()
+        return True
+
+    def _begin_round(self) -> None:
+        if self.decks and (number := self.tables["round"][0]) < len(self.decks):
+            self.tables["stock"][0, : self.rules.deck_size] = self.decks[number][::-1]
+        self._round_start = len(self._events)
+        _begin_round(self.tables)
+
+    def _finish_rounds(self) -> None:
+        self._phase, self._seat, self._legal = _status(self.tables)
+        while self._phase == ROUND_OVER:
+            self._finished_rounds.append(self.tables.tobytes())
+            if _pass_the_deal(self.tables):
+                self._begin_round()
+            self._phase, self._seat, self._legal = _status(self.tables)
+
+
+def why_illegal(action: int, view: View) -> str:
+    legal = ", ".join(f"{legal} ({action_name(legal)})" for legal in view.legal_actions)
+    return f"action {action} ({action_name(action)}) is illegal for seat {view.seat}; legal actions: {legal}"
+
+
+def _hands(table: np.void, players: int) -> tuple[tuple[int, ...], ...]:
+    hands = table["hands"][:players].tolist()
+    return tuple([tuple(hand[:3] if hand[3] == NO_CARD else hand) if hand[0] != NO_CARD else () for hand in hands])
+
+
+def _round_result(table: np.void, players: int, rules: Rules) -> RoundResult:
+    lives, knocker = table["lives"][:players].tolist(), int(table["knocker"])
+    return RoundResult(
+        round=int(table["round"]),
+        dealer=int(table["dealer"]),
+        reason=ENDINGS[table["ending"]],
+        knocker=None if knocker == NOBODY else knocker,
+        low=bool(table["low"]),
+        void=bool(table["void"]),
+        hands=_hands(table, players),
+        scores=tuple([from_halves(score) if score else None for score in table["scores"][:players].tolist()]),
+        lives_lost=tuple(table["lives_lost"][:players].tolist()),
+        lives=tuple([max(count - rules.county, 0) for count in lives]),
+        in_game=tuple([count > 0 for count in lives]),
+        points=tuple(map(from_halves, table["points"][:players].tolist())),
+    )

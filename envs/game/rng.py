@@ -1,0 +1,58 @@
+"""Seeds and random streams (SplitMix64). Each table owns its stream, so no batch can affect it."""
+
+import hashlib
+from typing import Any, Literal
+
+import numpy as np
+
+from ...common.errors import whole_number
+from ...common.jit import as_int, inline_kernel, kernel
+from .state import Table
+
+Purpose = Literal["play", "evaluation", "training", "validation", "agent"]
+
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+
+
+@inline_kernel
+def derive(seed: Any, index: Any) -> Any:
+    """The number at `index` in the stream of `seed`; itself a good seed."""
+    bits = np.uint64(seed) + (np.uint64(index) + np.uint64(1)) * _GOLDEN
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> np.uint64(31))
+
+
+@inline_kernel
+def scale(bits: Any, count: int) -> Any:
+    """Random bits as an int below `count`."""
+    return as_int(((bits >> np.uint64(32)) * np.uint64(count)) >> np.uint64(32))
+
+
+@inline_kernel
+def random_below(table: Table, count: int) -> Any:
+    table.stream += _GOLDEN
+    return scale(derive(table.stream, 0), count)
+
+
+@inline_kernel
+def random_fraction(table: Table) -> float:
+    return random_below(table, 1 << 30) / (1 << 30)
+
+
+@kernel
+def _fill_seeds(root: Any, first: int, seeds: np.ndarray) -> None:
+    for index in range(len(seeds)):
+        seeds[index] = derive(root, first + index)
+
+
+def root_seed(seed: int, purpose: Purpose) -> np.uint64:
+    """The same seed gives unrelated numbers for each purpose, so no agent is scored on deals it has seen."""
+    text = f"{purpose} {whole_number('seed', seed, 0)}"
+    return np.uint64(int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest(), "little"))
+
+
+def match_seeds(seed: int, purpose: Purpose, count: int, first: int = 0) -> np.ndarray:
+    seeds = np.empty(count, np.uint64)
+    _fill_seeds(root_seed(seed, purpose), first, seeds)
+    return seeds

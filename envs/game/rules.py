@@ -1,0 +1,154 @@
+"""The options of the game, and the presets that name common choices."""
+
+import functools
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from ...common.errors import InputError, brief, choose, suggest
+from ...common.settings import SettingError, Settings, normal_keys, validate
+from ...common.yaml_file import read_yaml
+
+MAX_PLAYERS = 9
+_LIMIT = 1_000_000_000  # what the engine's 32-bit counters hold
+
+
+class Rules(Settings):
+    """One rule set. The defaults are the `texas` preset; `load_rules` builds any other."""
+
+    lives: int = Field(3, ge=1, le=20, description="Tokens that each player starts with.")
+    three_of_a_kind: float | None = Field(None, description="Score of three cards of one rank: null, 30 or 30.5.")
+    knocker_penalty: int = Field(1, ge=1, le=2, description="Lives lost by a knocker who alone is lowest.")
+    knocker_tie: Literal["loses", "safe"] = Field(
+        "loses", description="Whether a knocker tied for lowest loses a life with the others."
+    )
+    knock_from: Literal["first_turn", "second_turn", "second_lap"] = Field(
+        "first_turn",
+        description="`second_turn` bars a knock on the round's first turn, `second_lap` on each player's first.",
+    )
+    dealt_31: Literal["at_once", "on_turn"] = Field(
+        "at_once",
+        description="A dealt 31 is shown straight after the deal, or as its holder's first turn starts.",
+    )
+    county: bool = Field(False, description="A player without tokens stays in until one more life is lost.")
+    stock: Literal["shuffle", "turn_over"] = Field(
+        "shuffle",
+        description="How the pile becomes a new stock. Turned over, its oldest card is drawn first.",
+    )
+    max_stock_cycles: int | None = Field(
+        None,
+        ge=1,
+        le=_LIMIT,
+        description="Hands are shown when the stock has run out this often with no knock.",
+    )
+    max_laps: int | None = Field(
+        100,
+        ge=1,
+        le=_LIMIT,
+        description="Hands are shown when everyone has had this many turns with no knock.",
+    )
+    discard_taken_card: bool = Field(False, description="A card just taken from the pile may go straight back.")
+    jokers: int = Field(0, ge=0, le=2, description="Wild cards in the deck.")
+    goal: Literal["high", "low", "dealer_picks"] = Field("high", description="Whether high or low hands are good.")
+    widow: bool = Field(False, description="The first player may swap their hand for three unseen cards.")
+    target_points: int | None = Field(
+        None, ge=1, le=_LIMIT, description="Play for points up to this total instead of for lives."
+    )
+
+    @classmethod
+    def unknown_key(cls, key: str) -> str:
+        return f"unknown rule option; {suggest(key, ['preset', *cls.model_fields])}"
+
+    @field_validator("three_of_a_kind")
+    @classmethod
+    def _check_three_of_a_kind(cls, score: float | None) -> float | None:
+        if score not in (None, 30, 30.5):
+            raise InputError(f"must be null, 30 or 30.5, not {score:g}")
+        return score
+
+    @model_validator(mode="after")
+    def _check_points(self) -> Self:
+        if self.target_points is not None and self.county:
+            raise SettingError(("county",), "cannot be combined with target_points, where nobody loses a life")
+        if self.target_points is not None and self.goal != "high":
+            raise SettingError(("goal",), f"'{self.goal}' cannot be combined with target_points; use 'high'")
+        return self
+
+    @property
+    def deck_size(self) -> int:
+        return 52 + self.jokers
+
+    def to_spec(self) -> str | dict[str, Any]:
+        """The shortest preset name or mapping from which `load_rules` builds these rules."""
+        own = self.model_dump()
+        changes = {
+            name: {key: value for key, value in own.items() if value != getattr(_preset(name), key)} for name in PRESETS
+        }
+        nearest = min(changes, key=lambda name: len(changes[name]))
+        return {"preset": nearest, **changes[nearest]} if changes[nearest] else nearest
+
+    def __str__(self) -> str:
+        spec = self.to_spec()
+        if isinstance(spec, str):
+            return spec
+        preset = spec.pop("preset")
+        return f"{preset}({', '.join(f'{key}={value}' for key, value in spec.items())})"
+
+
+_SCAT = {
+    "three_of_a_kind": 30,
+    "knocker_penalty": 2,
+    "knocker_tie": "safe",
+    "knock_from": "second_lap",
+    "stock": "turn_over",
+}
+PRESETS: dict[str, dict[str, Any]] = {
+    "texas": {},
+    "scat": _SCAT,
+    "blitz": _SCAT | {"lives": 4},
+    "county": _SCAT | {"county": True},
+    "blind": _SCAT | {"widow": True},
+    "points": _SCAT | {"target_points": 100},
+    "wild": {"jokers": 2},
+    "high_low": {"goal": "dealer_picks"},
+}
+
+RulesSpec = Rules | str | os.PathLike[str] | Mapping[str, Any]
+
+
+@functools.cache
+def _preset(name: str) -> Rules:
+    return validate(Rules, PRESETS[name])
+
+
+def _from_mapping(data: Any) -> Rules:
+    options = normal_keys(data)
+    name = options.pop("preset", "texas")
+    try:
+        preset = choose("preset", name.replace("-", "_") if isinstance(name, str) else name, PRESETS)
+    except InputError as error:
+        raise SettingError(("preset",), str(error)) from None
+    return validate(Rules, PRESETS[preset] | options)
+
+
+def load_rules(spec: RulesSpec = "texas") -> Rules:
+    """Rules from a preset's name, a mapping of options (with an optional `preset`) or a YAML file of one."""
+    if isinstance(spec, Rules):
+        return spec
+    if isinstance(spec, Mapping):
+        return _from_mapping(spec)
+    if not isinstance(spec, str | os.PathLike):
+        raise InputError(f"rules must be a preset's name, a mapping or a YAML file, not {brief(spec)}")
+    if isinstance(spec, str) and (name := spec.strip().lower().replace("-", "_")) in PRESETS:
+        return _preset(name)
+    path = Path(spec).expanduser()
+    if not (os.path.exists(path) or path.suffix or len(path.parts) > 1):
+        raise InputError(f"unknown rules preset {brief(str(spec))}; {suggest(spec, PRESETS)}")
+    document = read_yaml(path)
+    try:
+        return _from_mapping(document.data)
+    except SettingError as error:
+        raise document.error(error.path, error.reason) from None

@@ -1,0 +1,133 @@
+"""What hands are worth. Compiled functions count in half points, so that 30.5 is an int."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from ...common.errors import InputError
+from ...common.intrinsics import count_bits, lowest_bit
+from ...common.jit import as_int, inline_kernel, kernel
+from .cards import JOKER, RANK, RANK_VALUE, SUIT, VALUE, bit, parse_cards, ranks_in_suit
+from .rules import RulesSpec, load_rules
+from .state import Table
+
+THIRTY_ONE = 62
+_ONE_RANK = 1 | 1 << 13 | 1 << 26 | 1 << 39
+
+
+@kernel
+def _wild_score(a: int, b: int, c: int, three_of_a_kind: int, low: bool) -> int:
+    lowest, highest = min(a, b, c), max(a, b, c)
+    middle = a + b + c - lowest - highest
+    if middle >= JOKER:
+        natural, jokers, alike = VALUE[lowest], 2, True
+    else:
+        suited = SUIT[lowest] == SUIT[middle]
+        natural = VALUE[lowest] + VALUE[middle] if suited else max(VALUE[lowest], VALUE[middle])
+        jokers, alike = 1, RANK[lowest] == RANK[middle]
+    if low:
+        return 2 * natural  # each joker is a 2 in a suit of its own
+    return max(min(2 * (natural + 11 * jokers), THIRTY_ONE), three_of_a_kind if alike else 0)
+
+
+@inline_kernel
+def score_cards(a: int, b: int, c: int, three_of_a_kind: int, low: bool) -> int:
+    if max(a, b, c) >= JOKER:
+        return _wild_score(as_int(a), as_int(b), as_int(c), as_int(three_of_a_kind), low)
+    if three_of_a_kind and not low and RANK[a] == RANK[b] == RANK[c]:
+        return three_of_a_kind
+    # Products, not branches: the processor cannot predict suits.
+    first = VALUE[a] + VALUE[b] * (SUIT[a] == SUIT[b]) + VALUE[c] * (SUIT[a] == SUIT[c])
+    second = VALUE[b] + VALUE[c] * (SUIT[b] == SUIT[c])
+    return 2 * max(first, second, VALUE[c])
+
+
+@inline_kernel
+def score_at(table: Table, a: int, b: int, c: int) -> int:
+    """The score of three cards in the table's current round."""
+    return score_cards(as_int(a), as_int(b), as_int(c), as_int(table.rules.three_of_a_kind), table.low)
+
+
+@inline_kernel
+def seat_score(table: Table, seat: int) -> int:
+    return score_at(table, table.hands[seat, 0], table.hands[seat, 1], table.hands[seat, 2])
+
+
+@inline_kernel
+def better(table: Table, first: int, second: int) -> int:
+    return min(first, second) if table.low else max(first, second)
+
+
+@inline_kernel
+def gain(table: Table, before: float, after: float) -> float:
+    """How much better `after` is, in the direction that the round rewards."""
+    return before - after if table.low else after - before
+
+
+@inline_kernel
+def score_without(table: Table, seat: int, slot: int) -> int:
+    """The score of a four-card hand less one card."""
+    hands = table.hands
+    return score_at(table, hands[seat, (slot + 1) & 3], hands[seat, (slot + 2) & 3], hands[seat, (slot + 3) & 3])
+
+
+@kernel
+def score_swapping_in(table: Table, a: int, b: int, c: int, card: int) -> int:
+    """The best score with `card` in place of one of the three."""
+    best = better(table, score_at(table, card, b, c), score_at(table, a, card, c))
+    return better(table, best, score_at(table, a, b, card))
+
+
+@kernel
+def draw_outlook(table: Table, a: int, b: int, c: int, cards: int) -> tuple[int, int, int]:
+    """Over each of `cards` drawn, keeping the best three: the summed score, and how many improve or make 31."""
+    score = score_at(table, a, b, c)
+    total = improving = perfect = 0
+    special = cards
+    if not table.low and max(a, b, c) < JOKER:
+        # An ordinary card can only join the best two of its suit, so a whole suit is scored at once.
+        special = cards >> JOKER << JOKER
+        if table.rules.three_of_a_kind:
+            if RANK[a] == RANK[b] or RANK[a] == RANK[c]:
+                special |= cards & (_ONE_RANK << RANK[a])
+            elif RANK[b] == RANK[c]:
+                special |= cards & (_ONE_RANK << RANK[b])
+        for suit in range(4):
+            x, y, z = VALUE[a] * (SUIT[a] == suit), VALUE[b] * (SUIT[b] == suit), VALUE[c] * (SUIT[c] == suit)
+            pair = x + y + z - min(x, y, z)
+            ranks = ranks_in_suit(cards & ~special, suit)
+            raising = ranks & _WORTH_OVER[max(score // 2 - pair, 0)]
+            total += score * count_bits(ranks & ~raising) + 2 * (pair * count_bits(raising) + VALUE_SUM[raising])
+            improving += count_bits(raising)
+            perfect += count_bits(raising & _WORTH_OVER[30 - pair])
+    while special:
+        card = lowest_bit(special)
+        special ^= bit(card)
+        after = better(table, score, score_swapping_in(table, a, b, c, card))
+        total += after
+        improving += after != score
+        perfect += after != score and after == THIRTY_ONE
+    return total, improving, perfect
+
+
+_RANK_SETS = (np.arange(1 << 13)[:, None] >> np.arange(13) & 1) * RANK_VALUE
+# By set of ranks: their summed value and their highest value.
+VALUE_SUM = _RANK_SETS.sum(axis=1).astype(np.int8)
+VALUE_MAX = _RANK_SETS.max(axis=1).astype(np.int8)
+# By value: the set of ranks worth more.
+_WORTH_OVER = np.array([sum(1 << rank for rank in range(13) if RANK_VALUE[rank] > value) for value in range(32)])
+
+
+def from_halves(halves: int) -> float:
+    """Half points as people write them: an int where the score is whole."""
+    return int(halves) / 2 if halves % 2 else int(halves) // 2
+
+
+def hand_score(cards: str | Iterable[int | str], rules: RulesSpec = "texas", *, low: bool | None = None) -> float:
+    """The score of three cards. `low` scores a low round; by default, only rules with `goal: low` do."""
+    hand, options = parse_cards(cards), load_rules(rules)
+    if len(hand) != 3:
+        raise InputError(f"a hand has three cards, not {len(hand)}")
+    three_of_a_kind = int(2 * (options.three_of_a_kind or 0))
+    is_low = options.goal == "low" if low is None else bool(low)
+    return from_halves(score_cards(hand[0], hand[1], hand[2], three_of_a_kind, is_low))

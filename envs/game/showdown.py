@@ -1,0 +1,83 @@
+"""The end of a round: who pays, who is out and who has won."""
+
+from ...common.jit import inline_kernel, kernel
+from .scoring import THIRTY_ONE, seat_score
+from .state import BY_THIRTY_ONE, NOBODY, ROUND_OVER, Table
+
+
+@inline_kernel
+def link_seats(table: Table) -> None:
+    """Point every seat at the next one that is still in."""
+    following = 0
+    while table.lives[following] == 0:
+        following += 1
+    for seat in range(table.players - 1, -1, -1):
+        table.left[seat] = following
+        if table.lives[seat]:
+            following = seat
+
+
+@inline_kernel
+def _add_points(table: Table) -> None:
+    best, leader = -1, NOBODY
+    for seat in range(table.players):
+        table.points[seat] += table.scores[seat]
+        if table.points[seat] >= best:
+            leader = seat if table.points[seat] > best else NOBODY
+            best = table.points[seat]
+    if best >= table.rules.target_points:
+        table.winner = leader
+
+
+@inline_kernel
+def _charge_worst_hands(table: Table) -> None:
+    worst = 0 if table.low else THIRTY_ONE
+    for seat in range(table.players):
+        if table.lives[seat]:
+            worst = max(worst, table.scores[seat]) if table.low else min(worst, table.scores[seat])
+    losers = 0
+    for seat in range(table.players):
+        table.lives_lost[seat] = table.scores[seat] == worst  # a seat that is out scores 0
+        losers += table.lives_lost[seat]
+    knocker = table.knocker
+    if knocker != NOBODY and table.lives_lost[knocker]:
+        if losers == 1:
+            table.lives_lost[knocker] = min(table.rules.knocker_penalty, table.lives[knocker])
+        elif table.rules.knocker_tie_is_safe:
+            table.lives_lost[knocker] = 0
+
+
+@inline_kernel
+def _take_lives(table: Table) -> None:
+    survivors = 0
+    for seat in range(table.players):
+        survivors += table.lives[seat] > table.lives_lost[seat]
+    table.void = survivors == 0
+    for seat in range(table.players):
+        if table.void:
+            table.lives_lost[seat] = 0
+        table.lives[seat] -= table.lives_lost[seat]
+        if table.lives_lost[seat] and table.lives[seat] == 0:
+            table.out_in_round[seat] = table.round
+    if 0 < survivors < table.players_in:
+        table.players_in = survivors
+        link_seats(table)
+        if survivors == 1:
+            table.winner = table.left[0]
+
+
+@kernel
+def show_hands(table: Table) -> None:
+    """Settle a round whose `ending` is set."""
+    table.phase = ROUND_OVER
+    for seat in range(table.players):
+        table.scores[seat] = seat_score(table, seat) if table.lives[seat] else 0
+    if table.rules.target_points:
+        _add_points(table)
+        return
+    if table.ending == BY_THIRTY_ONE:
+        for seat in range(table.players):
+            table.lives_lost[seat] = table.lives[seat] > 0 and table.scores[seat] != THIRTY_ONE
+    else:
+        _charge_worst_hands(table)
+    _take_lives(table)

@@ -1,0 +1,129 @@
+"""The record that holds one table. A copy of it is a clone of the game."""
+
+import functools
+from typing import Any
+
+import numpy as np
+
+from ...common.errors import whole_number
+from .cards import CARDS
+from .rules import MAX_PLAYERS, Rules
+
+Table = Any  # one `TABLE` record, whose fields compiled code reads as attributes
+
+TURN, DISCARDING, WIDOW_CHOICE, CALLING, ROUND_OVER, MATCH_OVER = range(6)
+PHASES = ("turn", "discard", "widow", "call", "round_over", "match_over")
+
+BY_KNOCK, BY_THIRTY_ONE, BY_STOCK_LIMIT, BY_STALLING = range(4)
+ENDINGS = ("knock", "thirty_one", "stock_limit", "stalled")
+
+FIRST_TURN, SECOND_TURN, SECOND_LAP = range(3)
+HIGH, LOW, DEALER_PICKS = range(3)
+
+NOBODY = -1
+RECENT_EVENTS = 64
+
+# Scores and points are kept doubled, so that 30.5 is an int. A limit of 0 stands for none.
+_RULES = [
+    ("max_stock_cycles", "i4"),
+    ("max_laps", "i4"),
+    ("target_points", "i4"),
+    ("lives", "i1"),  # with the county as one more
+    ("three_of_a_kind", "i1"),
+    ("knocker_penalty", "i1"),
+    ("knocker_tie_is_safe", "?"),
+    ("knock_from", "i1"),
+    ("show_31_at_once", "?"),
+    ("county", "?"),
+    ("turn_over", "?"),
+    ("discard_taken_card", "?"),
+    ("jokers", "i1"),
+    ("goal", "i1"),
+    ("widow", "?"),
+]
+_SEATS = (MAX_PLAYERS,)
+
+# Widest fields first, so that there is no padding and equal tables have equal bytes.
+_FIELDS: list[Any] = [
+    ("seed", "u8"),
+    ("stream", "u8"),  # this round's random numbers
+    # Card sets that everyone can work out from the round so far.
+    ("piled", "i8"),
+    ("picked", "i8", _SEATS),  # taken from the pile and still held
+    ("known", "i8", _SEATS),  # those, and cards still held from a turned-over stock
+    ("discarded", "i8", _SEATS),
+    ("passed", "i8", _SEATS),  # top discards declined for a draw
+    ("rules", np.dtype(_RULES, align=True)),
+    ("round", "i4"),
+    ("decisions", "i4"),  # in the match
+    ("event_count", "i4"),  # in the round
+    ("stock_cycles", "i4"),
+    ("turns", "i4", _SEATS),
+    ("points", "i4", _SEATS),
+    ("out_in_round", "i4", _SEATS),
+    ("recent", "u2", (RECENT_EVENTS,)),  # a ring of packed events
+    ("shuffled_in", "u2", (CARDS,)),  # by card: the stock cycle at which it was last shuffled back
+    ("players", "i1"),
+    ("players_in", "i1"),
+    ("phase", "i1"),
+    ("seat", "i1"),
+    ("dealer", "i1"),
+    ("knocker", "i1"),
+    ("swapper", "i1"),
+    ("winner", "i1"),
+    ("low", "?"),
+    ("taken", "i1"),  # the card just taken from the pile
+    ("stock_size", "i1"),
+    ("pile_size", "i1"),
+    ("lives", "i1", _SEATS),
+    ("left", "i1", _SEATS),  # the next seat that is still in
+    ("last_discard", "i1", _SEATS),
+    ("hands", "i1", (MAX_PLAYERS, 4)),
+    ("stock", "i1", (CARDS,)),  # top card last
+    ("pile", "i1", (CARDS,)),  # top card last
+    ("widow", "i1", (3,)),
+    # The outcome, while the phase is ROUND_OVER.
+    ("ending", "i1"),
+    ("void", "?"),
+    ("scores", "i1", _SEATS),
+    ("lives_lost", "i1", _SEATS),
+]
+TABLE = np.dtype([*_FIELDS, ("spare", "u1", (8 - np.dtype(_FIELDS).itemsize % 8,))], align=True)
+
+
+def check_players(players: Any) -> int:
+    return whole_number("players", players, 2, MAX_PLAYERS)
+
+
+@functools.lru_cache(maxsize=256)
+def _blank_table(players: int, rules: Rules) -> bytes:
+    table = np.zeros(1, TABLE)
+    table["players"] = players
+    table["phase"] = MATCH_OVER
+    table["rules"] = (
+        rules.max_stock_cycles or 0,
+        rules.max_laps or 0,
+        2 * (rules.target_points or 0),
+        rules.lives + rules.county,
+        int(2 * (rules.three_of_a_kind or 0)),
+        rules.knocker_penalty,
+        rules.knocker_tie == "safe",
+        ("first_turn", "second_turn", "second_lap").index(rules.knock_from),
+        rules.dealt_31 == "at_once",
+        rules.county,
+        rules.stock == "turn_over",
+        rules.discard_taken_card,
+        rules.jokers,
+        ("high", "low", "dealer_picks").index(rules.goal),
+        rules.widow,
+    )
+    return table.tobytes()
+
+
+def tables_from_bytes(data: bytes) -> np.ndarray:
+    return np.frombuffer(bytearray(data), TABLE)
+
+
+def blank_table(players: int, rules: Rules) -> np.ndarray:
+    """An array of one table with its rules set and no match begun."""
+    return tables_from_bytes(_blank_table(check_players(players), rules))

@@ -1,0 +1,142 @@
+"""What there is to draw of a table, for text and pictures alike."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+from ..game.actions import CALL_HIGH, CALL_LOW, DRAW, KEEP, KNOCK, SWAP, TAKE, Event
+from ..game.match import Match, RoundResult
+from ..game.rules import Rules
+from ..game.scoring import hand_score
+from ..game.view import View
+
+_VERBS = {DRAW: "drew", TAKE: "took", KNOCK: "knocked", KEEP: "kept the hand", SWAP: "swapped for the widow"}
+_VERBS |= {CALL_HIGH: "called high", CALL_LOW: "called low"}
+_REASONS = {"stock_limit": "the stock has run out too often", "stalled": "nobody has knocked"}
+
+
+def verb(action: int) -> str:
+    return _VERBS.get(action, "threw")
+
+
+def printable(name: str) -> str:
+    """A name without the control characters that could move a terminal's cursor."""
+    return "".join(character if character.isprintable() else "?" for character in name)
+
+
+@dataclass(frozen=True)
+class SeatScene:
+    name: str
+    cards: tuple[int | None, ...]  # None is face down
+    score: float | None
+    lives: int
+    in_game: bool
+    points: float
+    last_turn: tuple[Event, ...] = ()
+    lives_lost: int = 0
+
+
+@dataclass(frozen=True)
+class Scene:
+    rules: Rules
+    round: int
+    low: bool
+    seats: tuple[SeatScene, ...]
+    dealer: int
+    to_act: int | None
+    knocker: int | None
+    discard_pile: tuple[int, ...]
+    stock_size: int | None  # None at a showdown
+    viewer: int | None
+    caption: str = ""
+
+    @property
+    def title(self) -> str:
+        goal = ", low hands win" if self.low else ""
+        target = f", first to {self.rules.target_points}" if self.rules.target_points else ""
+        return f"{self.rules}, round {self.round + 1}{goal}{target}"
+
+    def standing(self, seat: SeatScene, token: str) -> str:
+        """A seat's lives, drawn with `token`, or its points."""
+        if self.rules.target_points:
+            return f"{seat.points:g} pts"
+        if not seat.lives:
+            return "county" if seat.in_game else "out"
+        return token * seat.lives if seat.lives <= 4 else f"{token} x{seat.lives}"
+
+    @classmethod
+    def of(cls, match: Match, seat: int | None = None, names: Sequence[str] | None = None) -> Self:
+        """The table from one seat, built from its view alone, or with all cards up."""
+        if match.is_over and match.results:
+            return cls.of_showdown(match, match.results[-1], seat, names)
+        view, names = match.view(seat), _names(match, names)
+        hands = match.hands if seat is None else [_seen_hand(view, other) for other in range(view.players)]
+        seats = tuple(
+            SeatScene(names[index], hand, _score(hand, view), lives, in_game, points, _last_turn(view.events, index))
+            for index, (hand, lives, in_game, points) in enumerate(
+                zip(hands, view.lives, view.in_game, view.points, strict=True)
+            )
+        )
+        table = view.dealer, view.to_act, view.knocker, view.discard_pile, view.stock_size
+        return cls(view.rules, view.round, view.low, seats, *table, seat)
+
+    @classmethod
+    def of_showdown(
+        cls, match: Match, result: RoundResult, seat: int | None = None, names: Sequence[str] | None = None
+    ) -> Self:
+        names = _names(match, names)
+        columns = names, result.hands, result.scores, result.lives, result.in_game, result.points
+        seats = tuple(
+            replace(SeatScene(*row), lives_lost=lost)
+            for row, lost in zip(zip(*columns, strict=True), result.lives_lost, strict=True)
+        )
+        winner = match.winner if result.round == match.results[-1].round else None
+        caption = _outcome(result, names) + ("" if winner is None else f" Winner: {names[winner]}.")
+        return cls(
+            match.rules,
+            result.round,
+            result.low,
+            seats,
+            result.dealer,
+            None,
+            result.knocker,
+            (),
+            None,
+            seat,
+            caption,
+        )
+
+
+def _names(match: Match, names: Sequence[str] | None) -> list[str]:
+    return [printable(name) for name in names] if names else [f"player_{seat}" for seat in range(match.players)]
+
+
+def _seen_hand(view: View, seat: int) -> tuple[int | None, ...]:
+    if seat == view.seat:
+        return view.hand
+    if not view.in_game[seat] or view.phase == "call":
+        return ()
+    known, held = view.known_hands[seat], 3 + (view.phase == "discard" and view.to_act == seat)
+    return (*known, *[None] * (held - len(known)))
+
+
+def _score(hand: Sequence[int | None], view: View) -> float | None:
+    cards = [card for card in hand if card is not None]
+    return hand_score(cards, view.rules, low=view.low) if len(cards) == len(hand) == 3 else None
+
+
+def _last_turn(events: Sequence[Event], seat: int) -> tuple[Event, ...]:
+    own = [event for event in events if event.seat == seat]
+    return tuple(own[-2:] if own and own[-1].action not in _VERBS else own[-1:])
+
+
+def _outcome(result: RoundResult, names: Sequence[str]) -> str:
+    if result.reason == "thirty_one":
+        text = (
+            " and ".join(name for name, score in zip(names, result.scores, strict=True) if score == 31) + " showed 31."
+        )
+    elif result.knocker is not None:
+        text = f"{names[result.knocker]} knocked."
+    else:
+        text = f"Hands are shown, as {_REASONS[result.reason]}."
+    return text + (" It would put everyone out, so the round is void." if result.void else "")

@@ -1,0 +1,1 @@
+"""Results as grids, CSV, HTML and plots."""

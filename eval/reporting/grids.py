@@ -1,0 +1,101 @@
+"""Results as tables of text, which the terminal and the HTML page both show."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from ..results import Evaluation, Result
+from ..statistics import Interval
+from ..tournaments import Tournament
+
+
+@dataclass(frozen=True)
+class Summary:
+    title: str
+    header: list[str]
+    rows: list[list[str]]
+    name_columns: int = 1  # the leading columns that hold names rather than numbers
+
+
+def percent(rate: float | None) -> str:
+    return "-" if rate is None else f"{rate:.1%}"
+
+
+def span(interval: Interval) -> str:
+    return f"{100 * interval[0]:.1f} to {100 * interval[1]:.1f}"
+
+
+def by_game(rows: Iterable[Any]) -> dict[str, list[Any]]:
+    games: dict[str, list[Any]] = {}
+    for row in rows:
+        games.setdefault(f"{row.players} players, {row.rules}", []).append(row)
+    return games
+
+
+_Columns = dict[str, Callable[[Result], str]]
+_WINS: _Columns = {
+    "matches": lambda result: f"{result.matches:,}",
+    "win rate": lambda result: percent(result.win_rate),
+    "95% interval": lambda result: span(result.ci95),
+    "place": lambda result: f"{result.mean_place:.2f}",
+}
+_HABITS: _Columns = {
+    "lives lost": lambda result: f"{result.lives_lost_per_round:.3f}",
+    "turns": lambda result: f"{result.turns_per_round:.1f}",
+    "knocks": lambda result: percent(result.knock_rate),
+    "at score": lambda result: "-" if result.knock_score is None else f"{result.knock_score:.1f}",
+    "that lose": lambda result: percent(result.knock_loss_rate),
+    "31s": lambda result: percent(result.thirty_one_rate),
+    "stalls": lambda result: percent(result.stalled_rate),
+}
+
+
+def _against(title: str, results: list[Result], columns: _Columns) -> Summary:
+    if results[0].steps is not None:
+        columns = {"steps": lambda result: f"{result.steps:,}"} | columns
+    rows = [[result.opponent, *(cell(result) for cell in columns.values())] for result in results]
+    return Summary(title, ["against", *columns], rows)
+
+
+def _evaluation(game: str, results: list[Result]) -> list[Summary]:
+    first = results[0]
+    title = f"{first.agent}: {game} (a fair share is {1 / first.players:.1%})"
+    summaries = [_against(title, results, _WINS), _against("In each round", results, _HABITS)]
+    if first.versus:
+        rows = [
+            [result.opponent, percent(other.win_rate), f"{100 * other.difference:+.1f}", span(other.ci95)]
+            for result in results
+            if (other := result.versus)
+        ]
+        header = ["against", "its win rate", "lead over it", "95% interval"]
+        summaries.append(Summary(f"Compared with {first.versus.agent} on the same deals, in points", header, rows))
+    return summaries
+
+
+def _cross_table(game: str, results: list[Result]) -> Summary:
+    names = list(dict.fromkeys(name for result in results for name in (result.agent, result.opponent)))
+    cells = {
+        (
+            result.agent,
+            result.opponent,
+        ): f"{100 * result.win_rate:.1f} ±{50 * (result.ci95[1] - result.ci95[0]):.1f}"
+        for result in results
+    }
+    rows = [[name, *(cells.get((name, other), "-") for other in names)] for name in names]
+    return Summary(f"Cross table: {game}. Win rate of the row against the column, in %", ["", *names], rows)
+
+
+def summarise(outcome: Evaluation) -> list[Summary]:
+    games = by_game(outcome.results)
+    if not isinstance(outcome, Tournament):
+        return [summary for game, results in games.items() for summary in _evaluation(game, results)]
+    summaries = []
+    for game, results in games.items():
+        summaries.append(_cross_table(game, results))
+        if tables := by_game(outcome.mixed).get(game):
+            rows = [[", ".join(table.agents), "  ".join(map(percent, table.win_rates))] for table in tables]
+            summaries.append(Summary(f"Mixed tables: {game}", ["round the table", "win rates"], rows))
+        if ratings := by_game(outcome.ratings).get(game):
+            rows = [[r.agent, f"{r.rating:+.0f}", f"{r.ci95[0]:+.0f} to {r.ci95[1]:+.0f}"] for r in ratings]
+            summaries.append(Summary(f"Ratings: {game}", ["agent", "Elo", "95% interval"], rows))
+    return summaries

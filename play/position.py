@@ -1,0 +1,228 @@
+"""Turns what a person can tell of a real table into a view. Seat 0 is theirs, and opponent 1 plays next."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..common.errors import InputError, whole_number
+from ..envs.game.actions import DISCARD, DRAW, KNOCK, TAKE, pack_event
+from ..envs.game.cards import NO_CARD, parse_cards
+from ..envs.game.rules import Rules
+from ..envs.game.scoring import hand_score
+from ..envs.game.state import DISCARDING, NOBODY, RECENT_EVENTS, TURN, blank_table
+from ..envs.game.view import View
+
+
+@dataclass
+class Position:
+    """`taken` and `discarded` hold texts such as `AS 10S` (opponent 1) or `2: KH`."""
+
+    players: int
+    rules: Rules
+    hand: str
+    top: str | None = None
+    lives: Sequence[int] = ()
+    points: Sequence[float] = ()
+    turns: int | None = None
+    knocker: int | None = None
+    taken: Sequence[str] = ()
+    discarded: Sequence[str] = ()
+    just_took: str | None = None
+    low: bool = False
+    _placed: list[int] = field(default_factory=list)
+
+    def _cards(self, text: str) -> list[int]:
+        cards = parse_cards(text, besides=self._placed)
+        if max(cards, default=0) >= self.rules.deck_size:
+            raise InputError(f"the rules '{self.rules}' have {self.rules.jokers or 'no'} jokers; try --rules wild")
+        self._placed += cards
+        return cards
+
+    def _by_seat(self, texts: Sequence[str], lowest_seat: int) -> list[list[int]]:
+        cards: list[list[int]] = [[] for _ in range(self.players)]
+        for text in texts:
+            label, colon, names = text.rpartition(":")
+            seat = label.strip().lower().replace("me", "0") if colon else "1"
+            number = whole_number(
+                "an opponent's number", int(seat) if seat.isdecimal() else seat, lowest_seat, self.players - 1
+            )
+            cards[number] += self._cards(names)
+        return cards
+
+    def _for_each_seat(self, name: str, values: Sequence[float], default: float) -> list[float]:
+        if len(values) not in (0, 1, self.players):
+            raise InputError(f"give your own {name}, or {self.players} numbers starting with yours, not {len(values)}")
+        return [*values, *[default] * (self.players - len(values))]
+
+    def _lives(self) -> list[int]:
+        """With the county counted, as the engine does."""
+        rules = self.rules
+        tokens = self._for_each_seat("lives", self.lives, rules.lives)
+        lives = [whole_number("lives", count, 0, rules.lives) + rules.county for count in tokens]
+        if not lives[0] or not any(lives[1:]):
+            raise InputError(
+                "impossible position: " + ("nobody else has a life left" if lives[0] else "with 0 lives you are out")
+            )
+        return lives
+
+    def _turns(self, lives: list[int]) -> int:
+        """The own turns so far; by default the fewest that the rest of the position allows, and a knock."""
+        second_lap = self.rules.knock_from == "second_lap"
+        if self.knocker is not None and not lives[whole_number("the knocker", self.knocker, 1, self.players - 1)]:
+            raise InputError(f"impossible position: opponent {self.knocker} is out, and cannot have knocked")
+        if self.turns is None:
+            return int(second_lap)
+        turns = whole_number("turns", self.turns, 0, (self.rules.max_laps or 10**6) - 1)
+        if self.knocker is not None and second_lap and turns == 0:
+            raise InputError(f"impossible position: under '{self.rules}' nobody may knock before you have had a turn")
+        return turns
+
+    def view(self, guess: random.Random | None = None) -> View:
+        """With `guess`, likely cards stand in for the discards that were not given."""
+        self._placed = []
+        rules, tables = self.rules, blank_table(self.players, self.rules)
+        table, hand = tables[0], self._cards(self.hand)
+        if len(hand) not in (3, 4):
+            raise InputError(f"a hand has three cards, or four before a discard, not {len(hand)}")
+        if self.low and rules.goal == "high":
+            raise InputError(f"the rules '{rules}' have no low rounds; try --rules high_low")
+        table["low"] = self.low or rules.goal == "low"
+        if len(hand) == 3 and not table["low"] and hand_score(hand, rules) == 31:
+            raise InputError("that hand is worth 31: show it, which ends the round. There is no move to choose")
+        top = self._cards(self.top or "")
+        if len(top) > 1:
+            raise InputError(f"the top discard is one card, not {len(top)}")
+        lives = self._lives()
+        taken, discarded = self._by_seat(self.taken, 1), self._by_seat(self.discarded, 0)
+        self._check_opponents(lives, taken, discarded, bool(table["low"]))
+        self._seat_players(table, lives, max(map(len, discarded)) > 0 or any(taken))
+        if guess:
+            self._guess_discards(table, discarded, guess)
+        self._place_cards(table, hand, top, taken, discarded)
+        events = self._events(table, taken, discarded)
+        table["event_count"] = table["decisions"] = len(events)
+        table["recent"][: len(events)] = events
+        return View(tables, 0, 0, rules, events)
+
+    def _check_opponents(self, lives: list[int], taken: list[list[int]], discarded: list[list[int]], low: bool) -> None:
+        for seat, cards in enumerate(taken):
+            if not lives[seat] and (cards or discarded[seat]):
+                raise InputError(f"impossible position: opponent {seat} is out, and has no cards")
+            if len(cards) > 3:
+                raise InputError(f"impossible position: opponent {seat} cannot hold {len(cards)} cards")
+            if len(cards) == 3 and not low and hand_score(cards, self.rules) == 31:
+                raise InputError(f"impossible position: opponent {seat} would hold 31, which ends the round")
+
+    def _seat_players(self, table: np.void, lives: list[int], others_have_played: bool) -> None:
+        seats = [seat for seat in range(self.players) if lives[seat]]
+        points = self._for_each_seat("points", self.points, 0)
+        if any(points) and not self.rules.target_points:
+            raise InputError(f"the rules '{self.rules}' are played for lives, not points; try --rules points")
+        if not all(0 <= total < 10**8 and 2 * total % 1 == 0 for total in points):
+            raise InputError(f"points must be whole or half numbers of at least 0, not {points}")
+        # The seat is taken to be the last of the lap, unless nothing shows that anyone has played before it.
+        plays_last = others_have_played or self.knocker is not None or self.rules.knock_from == "second_turn"
+        turns = self._turns(lives)
+        table["lives"][: self.players], table["points"][: self.players] = (
+            lives,
+            [2 * total for total in points],
+        )
+        table["left"][: self.players] = [next((s for s in seats if s > seat), 0) for seat in range(self.players)]
+        table["turns"][seats] = [turns + (plays_last and seat > 0) for seat in seats]
+        table["players_in"], table["dealer"] = len(seats), 0 if plays_last else seats[-1]
+        table["knocker"] = NOBODY if self.knocker is None else self.knocker
+        table["winner"] = table["swapper"] = NOBODY
+
+    def _top_thrower(self, table: np.void) -> int | None:
+        """Whoever moved last threw the top card."""
+        movers = [seat for seat in range(self.players) if table["turns"][seat] and seat != self.knocker]
+        return movers[-1] if movers and self.top and self.just_took is None else None
+
+    def _guess_discards(self, table: np.void, discarded: list[list[int]], guess: random.Random) -> None:
+        unseen = [card for card in range(52) if card not in self._placed]
+        for seat in range(self.players):
+            thrown = table["turns"][seat] - (seat == self.knocker) - (seat == self._top_thrower(table))
+            while len(discarded[seat]) < thrown and len(unseen) > 3 * self.players + 3:
+                # The worse of two cards is about what players throw.
+                card = (max if table["low"] else min)(guess.sample(unseen, 2), key=lambda card: card % 13)
+                unseen.remove(card)
+                self._placed.append(card)
+                discarded[seat].insert(0, card)
+
+    def _place_cards(
+        self,
+        table: np.void,
+        hand: list[int],
+        top: list[int],
+        taken: list[list[int]],
+        discarded: list[list[int]],
+    ) -> None:
+        table["phase"], table["taken"] = TURN if len(hand) == 3 else DISCARDING, NO_CARD
+        if self.just_took is not None:
+            took = parse_cards(self.just_took)
+            if len(hand) != 4 or len(took) != 1 or took[0] not in hand:
+                raise InputError("the card just taken must be one of a hand of four")
+            hand = [card for card in hand if card != took[0]] + took
+            table["taken"], taken[0] = took[0], took
+        unseen = [card for card in range(self.rules.deck_size) if card not in self._placed]
+        if len(hand) == 3 and not top:
+            top = [_least_useful(hand, unseen, bool(table["low"]))] if unseen else []
+            unseen = [card for card in unseen if card not in top]
+        pile = [card for cards in discarded for card in cards] + top
+        opponents = [seat for seat in range(1, self.players) if table["lives"][seat]]
+        if len(unseen) <= sum(3 - len(taken[seat]) for seat in opponents) + 3 * self.rules.widow:
+            raise InputError("impossible position: too many cards have been seen to leave hands and a stock")
+        table["hands"], table["widow"], table["last_discard"] = NO_CARD, NO_CARD, NO_CARD
+        table["hands"][0, : len(hand)] = hand
+        for seat in opponents:
+            table["hands"][seat, :3] = taken[seat] + [unseen.pop() for _ in range(3 - len(taken[seat]))]
+        if self.rules.widow:
+            table["widow"] = [unseen.pop() for _ in range(3)]
+        table["stock"][: len(unseen)], table["stock_size"] = unseen, len(unseen)
+        table["pile"][: len(pile)], table["pile_size"], table["piled"] = pile, len(pile), _card_set(pile)
+        for seat in (0, *opponents):  # a card that is still under the top was passed over by the next player
+            table["passed"][table["left"][seat]] = _card_set(discarded[seat])
+        if (thrower := self._top_thrower(table)) is not None:
+            discarded[thrower] = discarded[thrower] + top
+        for seat in range(self.players):
+            table["picked"][seat] = table["known"][seat] = _card_set(taken[seat])
+            table["discarded"][seat] = _card_set(discarded[seat])
+            table["last_discard"][seat] = discarded[seat][-1] if discarded[seat] else NO_CARD
+
+    def _events(self, table: np.void, taken: list[list[int]], discarded: list[list[int]]) -> list[int]:
+        """The moves that are known, in an order that could have happened."""
+        events = []
+        for seat in range(self.players):
+            pickups = taken[seat] if seat else []
+            thrown = discarded[seat]
+            draws = max(len(thrown) - len(pickups), 0)
+            for index in range(draws + len(pickups)):
+                is_draw = index < draws
+                events.append(
+                    pack_event(seat, DRAW, thrown[index]) if is_draw else pack_event(seat, TAKE, pickups[index - draws])
+                )
+                if index < len(thrown):
+                    events.append(pack_event(seat, DISCARD + thrown[index], NO_CARD))
+        top = int(table["pile"][max(table["pile_size"] - 1, 0)])
+        if self.knocker is not None:
+            events.append(pack_event(self.knocker, KNOCK, top))
+        if table["phase"] == DISCARDING:
+            events.append(pack_event(0, TAKE, taken[0][0]) if taken[0] else pack_event(0, DRAW, top))
+        return events[-RECENT_EVENTS:]
+
+
+def _card_set(cards: Sequence[int]) -> int:
+    return sum(1 << card for card in cards)
+
+
+def _least_useful(hand: list[int], unseen: list[int], low: bool) -> int:
+    """A stand-in for a top discard that was not given."""
+    suits = [card // 13 for card in hand]
+    naturals = [card for card in unseen if card < 52] or unseen
+    return (
+        max(naturals, key=lambda card: card % 13)
+        if low
+        else min(naturals, key=lambda card: (suits.count(card // 13), card % 13))
+    )

@@ -1,0 +1,67 @@
+"""Counts what an agent does at the start of a turn, as it plays copies of itself."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..agents.base import Agent
+from ..common.jit import as_int, kernel
+from ..envs.game.actions import KNOCK, TAKE
+from ..envs.game.batch import Batch
+from ..envs.game.engine import may_knock, top_discard
+from ..envs.game.rng import match_seeds
+from ..envs.game.rules import Rules
+from ..envs.game.scoring import gain, score_swapping_in, seat_score
+from ..envs.game.state import LOW, MATCH_OVER, TURN
+
+TURNS, LIVES, GAINS, SCORES = 8, 3, 11, 32
+_MOST_STEPS = 20_000  # a match without `max_laps` need not end
+
+
+@dataclass
+class Strategy:
+    """Each array ends in an axis of two: the times that the agent did not, and did."""
+
+    knocks: np.ndarray  # [score, own turns so far, lives - 1], where a knock was legal
+    takes: np.ndarray  # [score, what the top discard would gain], where it drew or took
+
+
+@kernel
+def _count(tables: np.ndarray, rows: np.ndarray, actions: np.ndarray, knocks: np.ndarray, takes: np.ndarray) -> None:
+    for index in range(len(rows)):
+        table, action = tables[rows[index]], actions[index]
+        # Only full tables, and only rounds of the usual goal, so that a cell means one thing.
+        if table.phase != TURN or table.players_in < table.players or table.low != (table.rules.goal == LOW):
+            continue
+        seat, hand = table.seat, table.hands[table.seat]
+        score = seat_score(table, seat)
+        if may_knock(table):
+            turns, lives = min(table.turns[seat], TURNS - 1), min(table.lives[seat], LIVES)
+            knocks[score // 2, turns, lives - 1, int(action == KNOCK)] += 1
+        if action != KNOCK and table.knocker < 0:
+            with_top = score_swapping_in(table, as_int(hand[0]), as_int(hand[1]), as_int(hand[2]), top_discard(table))
+            takes[
+                score // 2,
+                min(max(int(gain(table, score, with_top)) // 2, 0), GAINS - 1),
+                int(action == TAKE),
+            ] += 1
+
+
+def observe_strategy(
+    agent: Agent, players: int, rules: Rules, matches: int, seed: int, progress: Callable[[int], None]
+) -> Strategy:
+    strategy = Strategy(np.zeros((SCORES, TURNS, LIVES, 2), np.int64), np.zeros((SCORES, GAINS, 2), np.int64))
+    for first in range(0, matches, agent.batch_size):
+        count = min(agent.batch_size, matches - first)
+        batch = Batch(count, [(players, rules)], logged=agent.needs_views)
+        batch.start(rows := batch.rows, match_seeds(seed, "evaluation", count, first))
+        for _ in range(_MOST_STEPS):
+            actions = agent.act_batch(batch, rows)
+            _count(batch.tables, rows, actions, strategy.knocks, strategy.takes)
+            batch.play(rows, actions)
+            rows = rows[(batch.tables["phase"][rows] != MATCH_OVER) & (batch.tables["players_in"][rows] == players)]
+            if not len(rows):
+                break
+        progress(first + count)
+    return strategy

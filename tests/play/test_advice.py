@@ -1,0 +1,120 @@
+import json
+import random
+import shlex
+
+import numpy as np
+import pytest
+from helpers import card, stacked
+from PIL import Image
+
+from thirtyone.agents import load_agent
+from thirtyone.envs import PRESETS, card_name, load_encoding, load_rules
+from thirtyone.play.advice import advise
+from thirtyone.play.charts import shares
+from thirtyone.play.position import Position
+from thirtyone.play.strategy import observe_strategy
+
+
+@pytest.mark.parametrize(
+    ("words", "answer"),
+    [
+        ("--hand 'AS 10S 5H' --top JS", {"move": "take"}),
+        ("--hand ♠a,ks,6♠ --top 2h", {"move": "knock"}),
+        ("--hand 2C 5D 9H --top 3S", {"move": "draw"}),
+        ("--hand AS KS 6S", {"move": "knock"}),
+        ("--hand AS KS 9S --top 2H --knocked", {"move": "draw"}),
+        ("--hand AS KS 9S --top 2H --rules scat --turns 0", {"move": "draw"}),
+        ("--hand AS KS 9S 2h", {"move": "discard", "card": "2H"}),
+        ("--hand AS KS 9S 2h --took 2h --agent guide", {"move": "discard", "card": "9S"}),
+        ("--hand joker Th 2c --top Qh --rules wild", {"move": "take"}),
+        ("--hand AS KS 4S --top 2H --agent guide", {"move": "knock"}),
+        ("--hand AS KS 4S --top 2H --agent guide --lives 1", {"move": "draw"}),
+        ("--hand AS KS 2H --top 3D --agent expert --turns 3", {"move": "knock"}),
+        ("--hand AS KS 2H --top 3D --agent expert --turns 4", {"move": "draw"}),
+        (
+            "--hand AS 5S 4S --top 2D --turns 1 --taken KH QH 9H --discarded 3C --discarded me:4C",
+            {"move": "draw"},
+        ),
+    ],
+)
+def test_advice(cli, words, answer):
+    assert json.loads(cli("advise", *shlex.split(words), "--json").out).items() >= answer.items()
+    assert f"says: {answer['move']}" in cli("advise", *shlex.split(words)).out
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("--hand AS AS 2H", "duplicate card: AS"),
+        ("--hand AS KS 2H --top as", "duplicate card: AS"),
+        ("--hand AS KS 1H", "unknown card '1H'"),
+        ("--hand AS KS", "three cards"),
+        ("--hand AS KS joker", "no jokers"),
+        ("--hand AS KS QS", "worth 31"),
+        ("--hand AS KS 2H --lives 0", "you are out"),
+        ("--hand AS KS 2H --lives 9", "0 to 3"),
+        ("--hand AS KS 2H --lives 1 2 3", "2 numbers"),
+        ("--hand AS KS 2H --knocked 2", "knocker"),
+        ("--hand AS KS 2H --knocked --rules scat --turns 0", "nobody may knock"),
+        ("--hand AS KS 2H --taken 2C 3C 4C 5C", "cannot hold 4"),
+        ("--hand AS KS 2H --taken AC KC QC", "would hold 31"),
+        ("--hand AS KS 2H --taken 3:2C", "opponent's number"),
+        ("--hand AS KS 2H --took 2H", "hand of four"),
+        ("--hand AS KS 2H --low", "no low rounds"),
+    ],
+)
+def test_impossible_positions(cli, words, cause):
+    outcome = cli("advise", *words.split())
+    assert outcome.status == 2 and cause in outcome.err
+
+
+def test_a_typed_position_looks_to_a_network_like_the_real_one():
+    compact, real = load_encoding("compact"), stacked(["AS 10S 5H", "2C 3C 4C", "7D 8D 2H"], "9D").view()
+    assert np.array_equal(compact.encode(Position(3, real.rules, "AS 10S 5H", "9D").view()), compact.encode(real))
+    view = Position(
+        3, real.rules, "AS 10S 5H", "9D", lives=[1, 2, 3], knocker=2, taken=["2: KH"], discarded=["4C"]
+    ).view()
+    assert (view.lives, view.knocker, view.known_hands[2], view.discard_pile) == (
+        (1, 2, 3),
+        2,
+        (card("KH"),),
+        (card("4C"), card("9D")),
+    )
+
+
+@pytest.mark.parametrize("rules", PRESETS)
+def test_any_possible_position_gets_legal_advice(rules):
+    generator, options = random.Random(0), load_rules(rules)
+    for _ in range(10):
+        players, cards = (
+            generator.randint(2, 9),
+            [card_name(c) for c in generator.sample(range(13 * 4), 20) if c % 13 != 12],
+        )
+        seen = {
+            name: [f"{generator.randrange(1, players)}:{cards.pop()}" for _ in range(3)]
+            for name in ("taken", "discarded")
+        }
+        hand = " ".join(cards[: generator.choice([3, 4])])
+        position = Position(
+            players, options, hand, cards[4], turns=2, knocker=generator.choice([None, players - 1]), **seen
+        )
+        view, moves = position.view(), advise(load_agent("champion"), position)
+        assert sorted(move.action for move in moves) == list(view.legal_actions)
+        assert all(0 <= move.win_chance <= 1.001 for move in moves)
+
+
+def test_the_chart_finds_the_guides_known_thresholds(cli):
+    strategy = observe_strategy(load_agent("guide"), 2, load_rules(), 2000, 0, lambda done: None)
+    by_lives = shares(strategy.knocks.sum(axis=1))
+    assert [int(np.argmax(by_lives[:, lives] > 0.5)) for lives in range(3)] == [27, 26, 25]
+    assert shares(strategy.takes.sum(axis=0)).tolist() == [0] + [1] * 10
+    assert cli("chart", "guide", "--matches", 200, "--players", 2, 4).status == 0
+    with Image.open("chart.png") as picture:
+        assert picture.height == 1200
+
+
+def test_guessed_discards_fill_the_turns_that_were_played():
+    position = Position(3, load_rules(), "AS 10S 5H", "9D", turns=2, discarded=["4C"])
+    view = position.view(random.Random(0))
+    assert len(view.discard_pile) == sum(view.turns) == 8 and {card("4C"), card("9D")} < set(view.discard_pile)
+    assert position.view().discard_pile == (card("4C"), card("9D"))

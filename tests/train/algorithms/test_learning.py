@@ -1,0 +1,160 @@
+import numpy as np
+import pytest
+from helpers import TINY, TINY_DQN, TINY_PLAYOUT
+
+from thirtyone.agents import Checkpoint
+from thirtyone.envs import InputError
+from thirtyone.eval import evaluate
+from thirtyone.train import exploit, load_config, train
+from thirtyone.train.config.schema import SCHEMAS
+from thirtyone.train.experience.league import League
+from thirtyone.train.runs.curve_log import read_scalars
+
+SMALL = {
+    "tables": 256,
+    "rollout_steps": 8,
+    "net_arch": [64],
+    "batch_size": 256,
+    "total_steps": 200_000,
+    "eval_every": 10**9,
+}
+
+
+@pytest.mark.parametrize(
+    "config",
+    [
+        TINY | SMALL | {"learning_rate": 3e-3},
+        TINY_DQN | SMALL | {"buffer_size": 50_000, "target_update_interval": 4000},
+        TINY_PLAYOUT | SMALL | {"rollout_steps": 1, "total_steps": 10_000},
+    ],
+    ids=SCHEMAS,
+)
+def test_self_play_learns_what_luck_could_not(config, tmp_path):
+    """Random play wins under 3% against `guide`."""
+    run = train(config, tmp_path / "run")
+    assert evaluate(run.folder, "guide", matches=2000).results[0].ci95[0] > 0.35
+
+
+def weights(folder):
+    return np.concatenate([part.ravel() for layer in Checkpoint.load(folder).layers for part in layer])
+
+
+BASE = {
+    "opponents": ["self", "past"],
+    "snapshot_every": 256,
+    "total_steps": 1024,
+    "precision": "float32",
+    "rules": {"lives": 1, "knocker_penalty": 2},
+}
+CHANGES = {
+    "seed": 1, "total_steps": 1280, "players": 3, "rules": "scat", "encoding": "cards",
+    "reward": "win", "episode": "match",
+    "share_exponent": 2, "equal_stakes": True, "max_episode_steps": 2, "opponents": "guide", "snapshot_every": 700,
+    "max_snapshots": 1, "tables": 16, "rollout_steps": 4, "net_arch": [16, 8], "batch_size": 64, "learning_rate": 0.01,
+    "final_learning_rate": 0.01, "gamma": 0.5, "max_grad_norm": 1e-4, "average_steps": 1000, "precision": "bfloat16",
+    "n_epochs": 1, "gae_lambda": 0.1, "clip_range": 1e-4, "ent_coef": 1, "final_ent_coef": 1, "vf_coef": 9,
+    "critic_sees_cards": False, "buffer_size": 100, "learning_starts": 600, "replay_ratio": 4,
+    "n_step": 1, "double": False,
+    "duelling": False, "target_update_interval": 250, "exploration_initial_eps": 1, "exploration_final_eps": 0.5,
+    "exploration_fraction": 0.2, "temperature": 0.01, "final_temperature": 5, "compare_within": 0.01,
+}  # fmt: skip
+TESTED_ELSEWHERE = {
+    "algorithm",
+    "start_from",
+    "eval_every",
+    "eval_matches",
+    "eval_against",
+    "save_seconds",
+    "device",
+    "threads",
+}
+
+
+@pytest.mark.parametrize("config", [TINY, TINY_DQN | {"exploration_fraction": 1}, TINY_PLAYOUT], ids=SCHEMAS)
+def test_every_key_changes_the_weights(config, tmp_path):
+    config = config | BASE | {"total_steps": 2048, "eval_every": 10**9, "rules": {"lives": 2}}
+    base = weights(train(config, tmp_path / "base").folder)
+    assert np.array_equal(
+        base, weights(train(config | {"eval_every": 300, "save_seconds": 0}, tmp_path / "again").folder)
+    )
+    for key in set(load_config(config).to_dict()) - TESTED_ELSEWHERE:
+        assert not np.array_equal(base, weights(train(config | {key: CHANGES[key]}, tmp_path / key).folder)), key
+
+
+def test_threads_and_device_are_honoured(tmp_path):
+    import torch
+
+    seen = set()
+    train(TINY | {"threads": 2}, tmp_path / "run", progress=lambda status: seen.add(torch.get_num_threads()))
+    assert seen == {2}
+    with pytest.raises(InputError, match="no cuda:99"):
+        train(TINY | {"device": "cuda:99"}, tmp_path / "gpu")
+    assert not (tmp_path / "gpu").exists()
+
+
+@pytest.mark.parametrize("config", [TINY, TINY_DQN, TINY_PLAYOUT], ids=SCHEMAS)
+def test_cuda(config, tmp_path):
+    import torch
+
+    if not torch.cuda.is_available():
+        pytest.skip("needs a GPU")
+    assert train(config | {"device": "cuda"}, tmp_path / "run").steps == 2048
+
+
+def test_a_buffer_that_cannot_fit_is_refused_before_the_run(tmp_path):
+    with pytest.raises(InputError, match=r"replay buffer of .* GB.*buffer_size"):
+        train(TINY_DQN | {"buffer_size": 10**10}, tmp_path / "run")
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_league_over_mixed_games_logs_every_curve_and_keeps_the_best(tiny_run, tmp_path):
+    opponents = {"self": 1, "past": 1, "expert": 1, str(tiny_run): 1}
+    mixed = {
+        "players": [2, 5],
+        "rules": ["blind", "high_low"],
+        "opponents": opponents,
+        "eval_against": ["random", "guide"],
+    }
+    run = train(TINY | mixed | {"eval_matches": 200}, tmp_path / "run")
+    evaluations = {
+        step: tags for step, tags in read_scalars(run.folder / "tensorboard").items() if "win_rate/guide" in tags
+    }
+    assert list(evaluations) == [512, 1024, 1536, 2048]
+    assert set(evaluations[2048]) >= {
+        "win_rate/random", "win_rate_5_players/guide", "play/knock_rate", "play/turns_per_round", "league/past",
+        "league/expert", "rollout/ep_rew_mean", "train/value_loss", "train/approx_kl", "time/fps",
+    }  # fmt: skip
+    best = max(
+        evaluations,
+        key=lambda step: evaluations[step]["win_rate/guide"] + evaluations[step]["win_rate/random"],
+    )
+    assert Checkpoint.load(run.folder / "best.safetensors").steps == best
+
+
+def test_the_league_favours_snapshots_that_still_win():
+    league = League({"self": 1, "guide": 1, "past": 2}, str, lambda layers: layers, 2, np.random.default_rng(0))
+    for version in ("weak", "strong"):
+        league.set_current(version)
+        league.add_snapshot()
+    league.note_results(np.array([2] * 100 + [3] * 100), np.arange(200) < 80, np.full(200, 2))
+    shares = np.bincount(league.pick(10_000)) / 10_000
+    assert shares[:2] == pytest.approx(0.25, abs=0.02) and shares[3] > 0.45 > 0.05 > shares[2]
+    league.set_current("new")
+    league.add_snapshot()
+    assert league.agents == ["new", "guide", "new", "strong"]
+
+
+@pytest.mark.parametrize("config", [TINY, TINY_PLAYOUT], ids=["ppo", "playout"])
+def test_a_run_can_start_from_a_checkpoint(config, tiny_run, tmp_path):
+    run = train(config | {"start_from": str(tiny_run), "seed": 9, "learning_rate": 1e-9}, tmp_path / "run")
+    assert np.allclose(weights(run.folder), weights(tiny_run), atol=1e-6)
+
+
+def test_an_exploiter_starts_from_the_agent_where_it_can(tiny_run, tmp_path):
+    overrides = {key: TINY[key] for key in ("total_steps", "tables", "rollout_steps", "threads", "eval_matches")}
+    found = exploit(tiny_run, tmp_path / "from-agent", matches=50, overrides=overrides)
+    assert (found.run.config.start_from, found.run.config.opponents) == (str(tiny_run), {str(tiny_run): 1})
+    assert found.evaluation == evaluate(found.run.folder, str(tiny_run), matches=50)
+    assert exploit("guide", tmp_path / "scratch", matches=50, overrides=overrides).run.config.start_from is None
+    with pytest.raises(InputError, match="only from a PPO or playout checkpoint"):
+        exploit("guide", tmp_path / "bad", start="agent")

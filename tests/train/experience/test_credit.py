@@ -1,0 +1,161 @@
+"""Each seat's return is its own payoff, and only a truncation bootstraps."""
+
+import numpy as np
+import pytest
+import torch
+from helpers import TINY, TINY_DQN
+
+from thirtyone.train import load_config
+from thirtyone.train.experience.transitions import Transitions, n_step_transitions
+from thirtyone.train.runs.folder import RunFolder
+from thirtyone.train.runs.hardware import fit_to_machine
+from thirtyone.train.runs.trainer import Trainer
+
+
+@pytest.fixture
+def started(tmp_path):
+    def start(config):
+        trainer = Trainer(fit_to_machine(load_config(config | {"precision": "float32"})), RunFolder(tmp_path))
+        trainer.start()
+        return trainer
+
+    return start
+
+
+@pytest.mark.parametrize("players", range(2, 10))
+@pytest.mark.parametrize("reward", ["win", "lives", "share"])
+def test_each_return_is_the_learners_own_payoff(started, players, reward):
+    rules = {"preset": "wild", "lives": 2, "knocker_penalty": 2}
+    env = started(
+        TINY
+        | {
+            "players": players,
+            "rules": rules,
+            "reward": reward,
+            "episode": "match",
+            "opponents": ["self", "random"],
+        }
+    ).env
+    tables, start, finals = env.tables, env.tables.start, {}
+
+    def note_and_start(rows):
+        finals.update({row: (tables.batch.tables[row].copy(), tables.seats[row]) for row in rows})
+        start(rows)
+
+    tables.start, totals, generator, outcomes = note_and_start, np.zeros(32), np.random.default_rng(0), set()
+    for _ in range(250):
+        assert (tables.batch.tables["seat"] == tables.seats).all()
+        _, rewards, dones, _ = env.step((env.masks * (1 + generator.random(env.masks.shape))).argmax(1))
+        totals += rewards
+        for row in np.flatnonzero(dones):
+            table, seat = finals.pop(row)
+            won = table["winner"] == seat
+            payoffs = {
+                "win": 1 if won else -1 / (players - 1),
+                "share": int(won) - 1 / players,
+                "lives": table["lives"][seat] - 2,
+            }
+            assert totals[row] == pytest.approx(payoffs[reward], abs=1e-5)
+            totals[row] = 0
+            outcomes.add(won)
+    assert outcomes == {True, False} and not finals
+
+
+def test_round_episodes_pay_only_at_their_end_and_equal_stakes_make_a_life_cost_one(started):
+    env = started(TINY | {"equal_stakes": True, "share_exponent": 1.7, "opponents": "expert", "tables": 256}).env
+    losses = []
+    for _ in range(60):
+        is_first_step = np.isnan(env.tables.paid)
+        step = env.advance(env.masks.argmax(1))
+        assert not step.rewards[~step.terminated & ~is_first_step].any()
+        losses += step.rewards[step.rewards < 0].tolist()
+    assert np.mean(np.isclose(losses, -1)) > 0.9
+
+
+def test_ppo_bootstraps_a_truncation_but_not_going_out(started):
+    config = TINY | {
+        "rules": {"lives": 1},
+        "reward": "win",
+        "episode": "match",
+        "max_episode_steps": 3,
+        "gae_lambda": 0,
+        "gamma": 0.5,
+    }
+    trainer = started(config)
+    critic, advance, steps = trainer.learner.policy.critic, trainer.env.advance, []
+    with torch.no_grad():
+        critic.weights[-1].zero_()
+        critic.biases[-1].fill_(10)
+    trainer.env.advance = lambda actions: steps.append(advance(actions)) or steps[-1]
+    trainer.learner.collect()
+    for step, returns in zip(steps, trainer.learner.rollout_buffer.returns, strict=True):
+        assert returns == pytest.approx(step.rewards + 5 * ~step.terminated)
+    assert any(len(step.truncated_rows) for step in steps) and any((step.rewards < 0).any() for step in steps)
+
+
+def test_dqn_bootstraps_a_truncation_from_the_position_that_was_cut_off(started):
+    trainer = started(TINY_DQN | {"max_episode_steps": 1, "n_step": 3, "gamma": 0.5, "rules": {"lives": 1}})
+    trainer.learner.exploration_rate = 1
+    trainer.learner.collect()
+    stored = Transitions(*(column[:256] for column in trainer.learner.replay.columns))
+    drew, lost = stored.actions == 0, stored.returns < 0
+    assert drew.any() and lost.any()
+    assert (stored.discounts[drew] == 0.5).all() and (stored.discounts[lost] == 0).all()
+    assert stored.next_masks[drew, 3:7].all()  # the discard that was due, not the next match's first turn
+
+
+def test_n_step_returns_stop_at_episode_ends():
+    times = np.arange(5.0)[:, None]
+    steps = Transitions(times, times, 10**times, np.array([[0.5], [0], [0.5], [0.5], [0.5]]), times + 1, times)
+    joined = n_step_transitions(steps, np.array([[0], [1], [0], [1], [0]], bool), 3)
+    assert joined.returns.tolist() == [6, 10, 600, 1000, 10_000]
+    assert (joined.discounts.tolist(), joined.next_observations.tolist()) == (
+        [0, 0, 0.25, 0.5, 0.5],
+        [2, 2, 4, 4, 5],
+    )
+
+
+@pytest.mark.parametrize("double", [True, False])
+def test_dqn_never_chooses_or_bootstraps_from_an_illegal_action(started, double):
+    trainer = started(TINY_DQN | {"double": double})
+    learner, env = trainer.learner, trainer.env
+    with torch.no_grad():
+        for network in (learner.q_net, learner.q_net_target):
+            network.mlp.biases[-1][10] = 1000  # calling low, which these rules never allow
+            network.mlp.biases[-1][-1] = 1000 / 11
+    for learner.exploration_rate in (0, 0.5, 1):
+        actions = learner.choose(env.observations, env.masks)
+        assert env.masks[np.arange(32), actions].all()
+    assert len(set(actions)) > 2
+    learner.collect()
+    assert learner.targets(learner.replay.sample(200, learner.random)).abs().max() < 2
+
+
+def test_duelling_heads_fold_into_the_checkpoint_and_back(started):
+    trainer = started(TINY_DQN | {"learning_starts": 0})
+    trainer.learn()
+    env, network = trainer.env, trainer.learner.q_net
+    folded = trainer.checkpoint().agent("").scores(env.observations, np.ones_like(env.masks))
+    for _ in range(2):
+        assert np.allclose(network(torch.tensor(env.observations)).detach(), folded, atol=1e-6)
+        network.load_layers(network.layers())
+
+
+def test_the_policy_never_reads_the_critics_cards(started):
+    trainer = started(TINY | {"critic_sees_cards": True})
+    policy, observations, masks = (
+        trainer.learner.policy,
+        torch.tensor(trainer.env.observations),
+        torch.tensor(trainer.env.masks != 0),
+    )
+    blinded = observations.clone()
+    blinded[:, trainer.env.policy_inputs :] = 0
+    assert torch.equal(policy.log_probabilities(observations, masks), policy.log_probabilities(blinded, masks))
+    assert not torch.equal(policy.predict_values(observations), policy.predict_values(blinded))
+
+
+def test_stock_maskable_ppo_runs_on_the_vec_env(started):
+    from sb3_contrib import MaskablePPO
+
+    env = started(TINY | {"max_episode_steps": 4}).env
+    assert MaskablePPO("MlpPolicy", env, n_steps=8, n_epochs=1, seed=0).learn(256).num_timesteps == 256

@@ -1,0 +1,150 @@
+import errno
+import os
+import shutil
+import signal
+import subprocess
+import time
+
+import pytest
+import yaml
+from helpers import COMMAND, FIXTURES, TINY, TINY_DQN, TINY_PLAYOUT
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from thirtyone.agents import Checkpoint
+from thirtyone.envs import InputError
+from thirtyone.train import TrainingError, resume, train
+from thirtyone.train.runs.curve_log import read_scalars
+
+LEAGUE = {
+    "opponents": ["self", "past", "random"], "snapshot_every": 512, "max_snapshots": 2, "players": [2, 3],
+    "average_steps": 1000, "save_seconds": 0,
+}  # fmt: skip
+EVERY_ALGORITHM = pytest.mark.parametrize(
+    "config", [TINY | LEAGUE, TINY_DQN | LEAGUE, TINY_PLAYOUT | LEAGUE], ids=["ppo", "dqn", "playout"]
+)
+
+
+def assert_same_run(folder, unbroken):
+    for file in [
+        unbroken / "latest.safetensors",
+        unbroken / "best.safetensors",
+        *unbroken.glob("checkpoints/*"),
+    ]:
+        assert (folder / file.relative_to(unbroken)).read_bytes() == file.read_bytes()
+    curves = [
+        EventAccumulator(str(run / "tensorboard"), purge_orphaned_data=False).Reload() for run in (folder, unbroken)
+    ]
+    tags = set(curves[1].Tags()["scalars"]) - {"time/fps"}
+    assert tags >= {"train/loss", "win_rate/guide"}
+    for tag in tags:
+        broken, whole = ([(point.step, point.value) for point in curve.Scalars(tag)] for curve in curves)
+        assert broken == whole
+
+
+class Crash(BaseException):
+    pass
+
+
+@EVERY_ALGORITHM
+def test_a_crash_at_any_write_resumes_to_the_same_run(config, tmp_path, monkeypatch):
+    config, fsync, writes = config | {"total_steps": 1280}, os.fsync, []
+    monkeypatch.setattr(os, "fsync", writes.append)
+    unbroken = train(config, tmp_path / "unbroken").folder
+    for crash_at in range(1, len(writes)):
+        countdown = iter(range(crash_at))
+
+        def crash(descriptor, countdown=countdown):
+            if next(countdown, None) is None:
+                raise Crash
+
+        monkeypatch.setattr(os, "fsync", crash)
+        with pytest.raises(Crash):
+            train(config, tmp_path / str(crash_at))
+        monkeypatch.setattr(os, "fsync", fsync)
+        assert_same_run(resume(tmp_path / str(crash_at)).folder, unbroken)
+
+
+def wait_for_step(process, folder, step):
+    while max(read_scalars(folder / "tensorboard"), default=0) < step:
+        assert process.poll() is None, process.stderr.read()
+        time.sleep(0.005)
+
+
+def test_real_signals_and_a_second_writer(tmp_path):
+    config, folder = TINY_DQN | LEAGUE | {"total_steps": 30_000, "eval_every": 5000}, tmp_path / "run"
+    (tmp_path / "c.yaml").write_text(yaml.safe_dump(config))
+    unbroken, words = train(config, tmp_path / "unbroken").folder, [tmp_path / "c.yaml", "--out", folder]
+    for number, step, status in (
+        (signal.SIGINT, 2000, 130),
+        (signal.SIGKILL, 9000, -9),
+        (signal.SIGTERM, 16_000, 143),
+    ):
+        with subprocess.Popen([*COMMAND, "train", *words], stderr=subprocess.PIPE, text=True) as process:
+            wait_for_step(process, folder, step)
+            with pytest.raises(InputError, match="another process"):
+                resume(folder)
+            process.send_signal(number)
+            assert process.wait() == status
+            assert ("--resume" in process.stderr.read()) == (number != signal.SIGKILL)
+        words = ["--resume", folder]
+    with next((folder / "tensorboard").iterdir()).open("ab") as events:
+        events.write(b"\x40\0\0\0\0\0\0\0half a record")
+    assert_same_run(resume(folder).folder, unbroken)
+
+
+def test_a_finished_run_can_be_extended_but_not_otherwise_changed(tiny_run, tmp_path):
+    folder = shutil.copytree(tiny_run, tmp_path / "run")
+    assert_same_run(resume(folder).folder, tiny_run)
+    for change, cause in (("seed=1", "seed cannot change"), ("total_steps=100", "2,048 already")):
+        with pytest.raises(InputError, match=cause):
+            resume(folder, [change])
+    assert resume(folder, ["total_steps=3e3"]).steps == Checkpoint.load(folder).steps == 3072
+    assert list(read_scalars(folder / "tensorboard")) == list(range(256, 3073, 256))
+
+
+def test_a_run_keeps_its_own_copy_of_its_opponents(tiny_run, tmp_path):
+    opponent = shutil.copytree(tiny_run, tmp_path / "opponent")
+    folder = train(TINY | {"opponents": str(opponent), "start_from": str(opponent)}, tmp_path / "run").folder
+    shutil.rmtree(opponent)
+    assert resume(folder, {"total_steps": 2304}).steps == 2304
+
+
+def test_nothing_is_overwritten(tiny_run, tmp_path):
+    (tmp_path / "notes.txt").write_text("mine")
+    for folder, cause in (
+        (tiny_run, "already holds a run"),
+        (tmp_path, "not an empty folder"),
+        (tmp_path / "notes.txt", "exists"),
+    ):
+        with pytest.raises(InputError, match=cause):
+            train(TINY, folder)
+    with pytest.raises(InputError, match="not a run folder"):
+        resume(tmp_path)
+    assert [path.name for path in tmp_path.iterdir()] == ["notes.txt"]
+
+
+def test_a_full_disk_leaves_the_last_save(tmp_path, monkeypatch):
+    def full(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    def fill_disk(status):
+        if status.steps == 1280:
+            monkeypatch.setattr(os, "fsync", full)
+
+    with pytest.raises(TrainingError, match=r"No space left.*intact"):
+        train(TINY | {"save_seconds": 0}, tmp_path / "run", progress=fill_disk)
+    monkeypatch.undo()
+    assert Checkpoint.load(tmp_path / "run").steps == 1024 and not list(tmp_path.rglob("*.partial"))
+    assert resume(tmp_path / "run").steps == 2048
+
+
+@EVERY_ALGORITHM
+def test_a_nan_loss_leaves_the_last_good_checkpoint(config, tmp_path):
+    with pytest.raises(TrainingError, match=r"NaN.*intact"):
+        train(config | {"learning_rate": 1e30}, tmp_path / "run")
+    assert Checkpoint.load(tmp_path / "run").steps < 2048
+
+
+@pytest.mark.parametrize("name", ["run-v1", "run-dqn-v1", "run-playout-v1"])
+def test_run_folders_of_format_1_still_resume(name, tmp_path):
+    assert resume(shutil.copytree(FIXTURES / name, tmp_path / "run"), ["total_steps=1024"]).steps == 1024

@@ -1,0 +1,187 @@
+"""Sweeps and evaluation on a real two-node Ray, which listens on loopback only."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+import yaml
+from helpers import COMMAND, FIXTURES, TINY
+
+from thirtyone.agents import Checkpoint
+from thirtyone.common.ray_cluster import TOKEN, private_head_environment
+from thirtyone.envs import InputError
+from thirtyone.eval import tournament
+from thirtyone.train import load_config, plan_sweep, train
+from thirtyone.train.sweeps.plan import rank
+from thirtyone.train.sweeps.storage import SweepStorage
+
+
+def test_a_plan_crosses_the_grid_with_draws_and_seeds():
+    plan = plan_sweep(
+        TINY,
+        grid={"net_arch": [[8], [8, 8]]},
+        ranges={"learning_rate": "log:1e-4..1e-2", "n_epochs": "1..4"},
+        samples=3,
+    )
+    assert len(plan.trials) == 18 and len({config["learning_rate"] for config in plan.configs}) == 3
+    assert all(1e-4 <= config["learning_rate"] <= 1e-2 and config["threads"] == 1 for config in plan.configs)
+    for options, cause in (
+        ({"grid": {"gama": [1]}}, "'gamma'"),
+        ({"ranges": {"gamma": "1..0"}}, "LOW..HIGH"),
+        ({"seeds": [1, 1]}, "different"),
+    ):
+        with pytest.raises(InputError, match=cause):
+            plan_sweep(TINY, **options)
+
+
+def test_the_ranking_counts_the_spread_between_seeds():
+    plan = plan_sweep(TINY, grid={"gamma": [0.9, 1]})
+    best, other = rank(plan, {index: (rate, 0.01) for index, rate in enumerate([0.5, 0.5, 0.5, 0.5, 0.6, 0.7])})
+    assert (best.settings, other.ci95) == ({"gamma": 1}, pytest.approx((0.49, 0.51)))
+    assert best.ci95 == pytest.approx((0.351, 0.849), abs=1e-3)
+
+
+def test_a_plan_of_format_1_still_opens(tmp_path):
+    plan = SweepStorage(str(FIXTURES / "sweep-v1")).fetch_plan(tmp_path)
+    assert plan.trials == [(0, 0), (1, 0)] and load_config(plan.configs[1]).gamma == 1
+
+
+def wait_until(condition, seconds=240):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    return found
+
+
+TWO_NODES = """
+import sys
+from ray.cluster_utils import Cluster
+
+cluster = Cluster(shutdown_at_exit=True)
+options = {"num_cpus": 1, "object_store_memory": 100_000_000, "include_dashboard": False}
+nodes = [cluster.add_node(**options) for _ in range(2)]
+print(cluster.address, *(node.all_processes["raylet"][0].process.pid for node in nodes), flush=True)
+sys.stdin.read()
+"""
+
+
+@pytest.fixture
+def cluster(tmp_path, monkeypatch):
+    """Two nodes of one core each. Yields the head's address, each node's raylet and the process above them."""
+    for name, value in TOKEN.items():
+        monkeypatch.setenv(name, value)
+    environment = os.environ | private_head_environment(tmp_path)
+    with psutil.Popen([sys.executable, "-c", TWO_NODES], env=environment, stdin=-1, stdout=-1, text=True) as owner:
+        address, *raylets = owner.stdout.readline().split()
+        yield address, [psutil.Process(int(pid)) for pid in raylets], owner
+
+
+def trials_on(node):
+    return [
+        child
+        for child in node.children(recursive=True)
+        if child.status() != "zombie" and "ImplicitFunc" in " ".join(child.cmdline())
+    ]
+
+
+def test_a_sweep_survives_a_killed_worker_and_a_stopped_driver(cluster, tiny_run, tmp_path):
+    (address, nodes, owner), out = cluster, tmp_path / "sweep"
+    opponent = tmp_path / "opponent.safetensors"
+    opponent.write_bytes((tiny_run / "latest.safetensors").read_bytes())
+    config = TINY | {
+        "total_steps": 150_000,
+        "eval_every": 50_000,
+        "save_seconds": 0.5,
+        "opponents": str(opponent),
+    }
+    (tmp_path / "c.yaml").write_text(yaml.safe_dump(config))
+    words = [
+        tmp_path / "c.yaml",
+        "--out",
+        out,
+        "--seeds",
+        "3",
+        "--grid",
+        "learning_rate=1e-9,3e-3",
+        "--matches",
+        "400",
+        "--against",
+        "guide",
+    ]
+
+    def saves():
+        return [
+            max((int(path.name[-6:]) for path in trial.glob("checkpoint_*")), default=0)
+            for trial in out.glob("trials/candidate*")
+        ]
+
+    with subprocess.Popen(
+        [*COMMAND, "sweep", *words, "--address", address], stderr=subprocess.PIPE, text=True
+    ) as driver:
+        wait_until(lambda: driver.poll() is not None or (len(saves()) == 2 and min(saves()) >= 1))
+        assert driver.poll() is None, driver.stderr.read()
+        opponent.unlink()  # workers need nothing but the storage path
+        (victim,), _ = trials_on(nodes[1]), trials_on(nodes[0])[0]
+        listening = [
+            link.laddr.ip
+            for child in owner.children(recursive=True)
+            for link in child.net_connections()
+            if link.status == "LISTEN"
+        ]
+        assert listening and set(listening) <= {"127.0.0.1", "::ffff:127.0.0.1", "::1"}
+        victim.kill()
+        wait_until(
+            lambda: (
+                list(out.glob("trials/candidate*/error.txt")) or [t for t in trials_on(nodes[1]) if t.pid != victim.pid]
+            )
+        )
+        driver.send_signal(signal.SIGINT)
+        assert driver.wait() == 130 and "--resume" in driver.stderr.read()
+    finished = subprocess.run(
+        [*COMMAND, "sweep", "--resume", out, "--address", address], capture_output=True, text=True
+    )
+    assert finished.returncode == 0 and "95% interval" in finished.stdout, finished.stderr
+
+    ranking = json.loads((out / "ranking.json").read_text())
+    assert [entry["settings"]["learning_rate"] for entry in ranking] == [3e-3, 1e-9]
+    assert yaml.safe_load((out / "best.yaml").read_text())["learning_rate"] == 3e-3
+    events = [file.read_bytes() for file in out.glob("trials/*/events*")]
+    finished_trials = [content for content in events if b"_hparams_/session_start_info" in content]
+    assert len(finished_trials) >= 2 and all(b"learning_rate" in content for content in finished_trials)
+    for candidate, rate in enumerate((1e-9, 3e-3)):
+        alone = train(
+            config | {"seed": 3, "learning_rate": rate, "opponents": str(tiny_run)},
+            tmp_path / f"alone{candidate}",
+        )
+        swept = Checkpoint.load(max(out.glob(f"trials/candidate-{candidate}-*/checkpoint_*")))
+        assert (swept.layers[0][0] == Checkpoint.load(alone.folder).layers[0][0]).all()
+
+    words = [
+        "tournament",
+        "guide",
+        "expert",
+        "random",
+        "--matches",
+        "200",
+        "--batch-size",
+        "50",
+        "--json",
+        "--address",
+        address,
+    ]
+    on_ray = json.loads(subprocess.check_output([*COMMAND, *words]))
+    assert on_ray == json.loads(json.dumps(tournament(["guide", "expert", "random"], matches=200).to_dict()))
+
+
+def test_a_sweep_starts_its_own_ray_and_never_overwrites(tmp_path):
+    (tmp_path / "c.yaml").write_text(yaml.safe_dump(TINY))
+    command = [*COMMAND, "sweep", "c.yaml", "--seeds", "0", "--matches", "20", "--out", "sweep"]
+    first, second = (subprocess.run(command, cwd=tmp_path, capture_output=True, text=True) for _ in range(2))
+    assert first.returncode == 0 and load_config(tmp_path / "sweep" / "best.yaml").total_steps == 2048, first.stderr
+    assert second.returncode == 2 and "not empty" in second.stderr

@@ -1,0 +1,1 @@
+"""Deep Q-learning (arXiv 1312.5602)."""

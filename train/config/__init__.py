@@ -1,0 +1,1 @@
+"""What a training config may say, and how one is found and checked."""

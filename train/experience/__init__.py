@@ -1,0 +1,1 @@
+"""The tables at which an algorithm learns, its opponents, and what it keeps of their play."""

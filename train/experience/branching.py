@@ -1,0 +1,177 @@
+"""Tables that measure what an action is worth, by playing a round out twice with the same hidden cards."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from ...agents.neural.network import NetworkAgent, choose_actions
+from ...agents.one_seat import next_match_seeds
+from ...common.jit import as_int, inline_kernel, kernel
+from ...common.tensor_file import Tensors
+from ...envs.encodings import load_encoding
+from ...envs.game.actions import KNOCK, TAKE
+from ...envs.game.batch import Batch
+from ...envs.game.engine import next_round, play, stock_is_known
+from ...envs.game.rng import match_seeds
+from ...envs.game.state import NOBODY, ROUND_OVER, TABLE, Table
+from ...envs.rewards import has_finished, share
+from ..config.schema import PlayoutConfig
+from .critic_features import write_stakes
+from .league import League
+
+_LEAST_CHANCE = 0.02  # of playing an action out, so that one wrongly thought bad is found again
+_MOST_DECISIONS = 1000  # then a round counts as it stands, since some rules let it go on for ever
+_CHUNK = 1024  # tables played together: few enough to stay in the cache
+_LEARNER = 0  # among the league's agents
+
+
+class Comparisons(NamedTuple):
+    """`gains` is how much better the `alternatives` did than the actions `played`, in lives. Ties are left out."""
+
+    observations: np.ndarray
+    played: np.ndarray
+    alternatives: np.ndarray
+    gains: np.ndarray
+
+
+class _Forks(NamedTuple):
+    """Decisions at which an alternative is to be played out, each with a copy of its table."""
+
+    rows: np.ndarray
+    records: np.ndarray
+    observations: np.ndarray
+    played: np.ndarray
+    alternatives: np.ndarray
+
+
+@inline_kernel
+def _bury_top_of_stock(table: Table) -> None:
+    top = table.stock[table.stock_size - 1]
+    for depth in range(table.stock_size - 1, 0, -1):
+        table.stock[depth] = table.stock[depth - 1]
+    table.stock[0] = top
+
+
+@kernel
+def play_aligned(tables: np.ndarray, rows: np.ndarray, actions: np.ndarray) -> None:
+    """Play, and use up a card of the stock even in a turn that draws none.
+
+    Then each later turn draws the same card whatever was done in this one, so its luck cancels in
+    a comparison. Nobody knows the order of the stock, so the game is the same.
+    """
+    for index in range(len(rows)):
+        table, action = tables[rows[index]], actions[index]
+        if action in (TAKE, KNOCK) and table.stock_size > 1 and not stock_is_known(table):
+            _bury_top_of_stock(table)
+        play(table, action)
+
+
+@kernel
+def _write_shares(tables: np.ndarray, rows: np.ndarray, seats: np.ndarray, exponent: float, out: np.ndarray) -> None:
+    for index in range(len(rows)):
+        out[index] = share(tables[rows[index]], as_int(seats[index]), exponent)
+
+
+@kernel
+def _deal_on(tables: np.ndarray, seats: np.ndarray, facing: np.ndarray, ended: np.ndarray) -> None:
+    """Go on to the next decision, and mark the matches in which the learner has no more to play."""
+    for row in range(len(tables)):
+        table = tables[row]
+        while table.phase == ROUND_OVER:
+            next_round(table)
+        ended[row] = table.winner != NOBODY if facing[row] == _LEARNER else has_finished(table, seats[row])
+
+
+def _records(tables: np.ndarray) -> np.ndarray:
+    """The tables as rows of bytes, which NumPy copies much faster."""
+    return tables.view(np.uint8).reshape(-1, TABLE.itemsize)
+
+
+class BranchingTables:
+    """Each step is a round at every table. Against itself the learner learns in every seat, otherwise in one."""
+
+    def __init__(self, config: PlayoutConfig, league: League) -> None:
+        self.config, self.league, self.encoding = config, league, load_encoding(config.encoding)
+        self.batch = Batch(config.tables, config.games)
+        self.seats, self.facing = np.zeros((2, config.tables), np.int64)
+        self.policy_inputs = self.encoding.layout(config.players[0]).size
+
+    def _start(self, rows: np.ndarray, seeds: np.ndarray) -> None:
+        self.batch.start(rows, seeds)
+        self.facing[rows] = self.league.pick(len(rows))
+        self.seats[rows] = seeds % self.batch.tables["players"][rows].astype(np.uint64)
+
+    def reset(self) -> None:
+        self._start(self.batch.rows, match_seeds(self.config.seed, "training", self.config.tables))
+
+    def _next_rounds(self) -> None:
+        tables, is_over = self.batch.tables, np.empty(len(self.seats), bool)
+        _deal_on(tables, self.seats, self.facing, is_over)
+        ended = np.flatnonzero(is_over)
+        won = tables["winner"][ended] == self.seats[ended]
+        self.league.note_results(self.facing[ended], won, tables["players"][ended])
+        self._start(ended, next_match_seeds(tables, ended))
+
+    def _play_rounds(
+        self, batch: Batch, origins: np.ndarray, learner_acts: Callable[[Batch, np.ndarray], np.ndarray]
+    ) -> None:
+        """Play to the end of the round. Row `i` is seated like our table `origins[i]`."""
+        tables, rows = batch.tables, batch.rows
+        seats, facing = self.seats[origins], self.facing[origins]
+        phases, to_act = tables["phase"], tables["seat"]
+        for _ in range(_MOST_DECISIONS):
+            rows = rows[phases[rows] < ROUND_OVER]
+            if not len(rows):
+                return
+            movers = np.where(to_act[rows] == seats[rows], _LEARNER, facing[rows])
+            for mover in np.flatnonzero(np.bincount(movers)):
+                acts = learner_acts if mover == _LEARNER else self.league.agents[mover].act_batch
+                turn = rows[movers == mover]
+                for start in range(0, len(turn), _CHUNK):
+                    chunk = turn[start : start + _CHUNK]
+                    play_aligned(tables, chunk, acts(batch, chunk))
+
+    def _shares(self, tables: np.ndarray, rows: np.ndarray, seats: np.ndarray) -> np.ndarray:
+        shares = np.empty(len(rows))
+        _write_shares(tables, rows, seats, self.config.share_exponent, shares)
+        return shares
+
+    def compare(self, policy: NetworkAgent, temperature: float, random: np.random.Generator) -> Comparisons:
+        """Play a round at every table by `policy`, whose logits are the learner's scores divided by `temperature`."""
+        found: list[_Forks] = []
+
+        def act_and_fork(batch: Batch, rows: np.ndarray) -> np.ndarray:
+            observations, masks = self.encoding.observe(batch, rows)
+            scores, played = policy.scores(observations, masks), np.empty(len(rows), np.int64)
+            closeness = np.exp((scores - scores.max(1, keepdims=True)) * (temperature / self.config.compare_within))
+            choose_actions(batch.tables, rows, scores, masks, True, played)
+            is_forked = random.random(masks.shape) < masks * (closeness + _LEAST_CHANCE)
+            is_forked[np.arange(len(rows)), played] = False
+            at, alternatives = np.nonzero(is_forked)
+            found.append(_Forks(rows[at], _records(batch.tables)[rows[at]], observations[at], played[at], alternatives))
+            return self.encoding.decode(batch, rows, played)
+
+        act_and_fork(self.batch, self.batch.rows[:0])  # gives the shapes even if the learner never gets a turn
+        self._play_rounds(self.batch, self.batch.rows, act_and_fork)
+        forks = _Forks(*map(np.concatenate, zip(*found, strict=True)))
+        copies = Batch(len(forks.rows), self.config.games)
+        _records(copies.tables)[:] = forks.records
+        seats, stakes = copies.tables["seat"].copy(), np.empty(len(forks.rows), np.float32)
+        write_stakes(copies.tables, self.config.share_exponent, stakes)
+        play_aligned(copies.tables, copies.rows, self.encoding.decode(copies, copies.rows, forks.alternatives))
+        self._play_rounds(copies, forks.rows, policy.act_batch)
+        gains = self._shares(copies.tables, copies.rows, seats) - self._shares(self.batch.tables, forks.rows, seats)
+        self._next_rounds()
+        columns = forks.observations, forks.played, forks.alternatives, (gains / stakes).astype(np.float32)
+        return Comparisons(*(column[gains != 0] for column in columns))
+
+    def summary(self) -> dict[str, float]:
+        return {}
+
+    def state(self) -> Tensors:
+        return {"records": _records(self.batch.tables), "seats": self.seats, "facing": self.facing}
+
+    def restore(self, tensors: Tensors) -> None:
+        for name, array in self.state().items():
+            array[...] = tensors[name]

@@ -1,0 +1,77 @@
+"""What the trainer reads off a table for the critic and the rewards. None of it reaches the policy."""
+
+import numpy as np
+
+from ...common.jit import as_int, inline_kernel, kernel
+from ...envs.game.cards import NO_CARD
+from ...envs.game.scoring import better, gain, score_swapping_in, score_without, seat_score
+from ...envs.game.state import Table
+from ...envs.rewards import lives_share, share
+
+_LEAD_LEVELS = (-12, -6, -2, 0, 1, 4, 8, 14)  # in half points
+_PER_NEIGHBOUR = 4
+HIDDEN_FEATURES = 4 + 2 * len(_LEAD_LEVELS) + 3 * _PER_NEIGHBOUR
+
+
+@kernel
+def _score_after(table: Table, seat: int, depth: int) -> int:
+    """The seat's score if it drew the stock card at this depth; with four cards, after its best discard."""
+    hand, score = table.hands[seat], seat_score(table, seat)
+    if hand[3] != NO_CARD:
+        for slot in range(3):
+            score = better(table, score, score_without(table, seat, slot))
+    elif 0 <= depth < table.stock_size:
+        a, b, c, card = (
+            as_int(hand[0]),
+            as_int(hand[1]),
+            as_int(hand[2]),
+            table.stock[table.stock_size - 1 - depth],
+        )
+        score = better(table, score, score_swapping_in(table, a, b, c, as_int(card)))
+    return score
+
+
+@inline_kernel
+def _write_hidden(table: Table, seat: int, out: np.ndarray) -> None:
+    own, own_next = _score_after(table, seat, -1), _score_after(table, seat, 0)
+    lead = lead_next = -100.0
+    first_depth, other = 1 if table.hands[seat, 3] == NO_CARD else 0, seat
+    for place in range(table.players_in - 1):
+        other = as_int(table.left[other])
+        score = _score_after(table, other, -1)
+        score_next = score if other == table.knocker else _score_after(table, other, first_depth + place)
+        lead, lead_next = (
+            max(lead, gain(table, score, own)),
+            max(lead_next, gain(table, score_next, own_next)),
+        )
+        if place < 2 or place == table.players_in - 2:
+            start = 4 + 2 * len(_LEAD_LEVELS) + min(place, 2) * _PER_NEIGHBOUR
+            out[start], out[start + 1] = (score - 40) / 20, (score_next - 40) / 20
+            out[start + 2] = (_score_after(table, other, first_depth + place - 1) - score) / 20
+            out[start + 3] = score_next == 62
+    out[0], out[1], out[2], out[3] = (own_next - own) / 20, own_next == 62, lead / 20, lead_next / 20
+    for level in range(len(_LEAD_LEVELS)):
+        out[4 + level] = lead >= _LEAD_LEVELS[level]
+        out[4 + len(_LEAD_LEVELS) + level] = lead_next >= _LEAD_LEVELS[level]
+
+
+@kernel
+def write_hidden_features(tables: np.ndarray, features: np.ndarray) -> None:
+    """How the seat to act stands against the weakest hand and its neighbours, now and if everyone draws."""
+    for row in range(len(tables)):
+        table = tables[row]
+        if table.hands[table.seat, 0] != NO_CARD:
+            _write_hidden(table, as_int(table.seat), features[row])
+
+
+@kernel
+def write_stakes(tables: np.ndarray, exponent: float, stakes: np.ndarray) -> None:
+    """The share that the seat to act stands to lose in this round."""
+    for row in range(len(tables)):
+        table = tables[row]
+        seat = as_int(table.seat)
+        now = share(table, seat, exponent)
+        if table.rules.target_points:
+            stakes[row] = now * (1 - now) + 0.03  # the floor keeps a match that is all but decided in scale
+        else:
+            stakes[row] = now - lives_share(table, seat, table.lives[seat] - 1, exponent)

@@ -1,0 +1,152 @@
+"""A Stable-Baselines3 `VecEnv` over batched tables: the learner in one seat, its opponents inside."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from gymnasium import spaces
+from stable_baselines3.common.vec_env import VecEnv
+
+from ...agents.one_seat import OneSeatTables
+from ...common.tensor_file import Tensors
+from ...envs.encodings import load_encoding
+from ...envs.game.actions import action_array
+from ...envs.game.rng import match_seeds
+from ...envs.rewards import reward_id
+from ...envs.tables import check_actions
+from ..config.schema import EpisodicConfig, PPOConfig
+from .critic_features import HIDDEN_FEATURES, write_hidden_features, write_stakes
+from .league import League
+
+
+class Step(NamedTuple):
+    rewards: np.ndarray
+    terminated: np.ndarray
+    truncated_rows: np.ndarray
+    # What the truncated tables showed before they were reset, to bootstrap from.
+    final_observations: np.ndarray
+    final_masks: np.ndarray
+
+
+class TablesVecEnv(VecEnv):
+    """Each environment is one seat's own trajectory, so its return is that seat's payoff.
+
+    With `critic_sees_cards`, the columns from `policy_inputs` on are for the critic alone.
+    """
+
+    def __init__(self, config: EpisodicConfig, league: League) -> None:
+        self.config, self.league, self.encoding = config, league, load_encoding(config.encoding)
+        self.tables = OneSeatTables(
+            config.tables,
+            config.games,
+            league.agents,
+            reward_id(config.reward),
+            pick_opponents=league.pick,
+            share_exponent=config.share_exponent,
+            logged=self.encoding.needs_views or any(agent.needs_views for agent in league.fixed),
+        )
+        self.policy_inputs = self.encoding.layout(config.players[0]).size
+        self._reveals = isinstance(config, PPOConfig) and config.critic_sees_cards
+        self._episode_steps = np.zeros(config.tables, np.int64)
+        self._totals = np.zeros(3)  # rewards, episodes and steps since the last summary
+        self.render_mode = None
+        self.observation_size = self.policy_inputs + self._reveals * HIDDEN_FEATURES
+        shape = (self.observation_size,)
+        super().__init__(config.tables, spaces.Box(-np.inf, np.inf, shape), spaces.Discrete(self.encoding.actions))
+
+    def _observe(self) -> None:
+        batch = self.tables.batch
+        self.observations, self.masks = self.encoding.observe(batch, batch.rows)
+        if self._reveals:
+            hidden = np.zeros((self.num_envs, HIDDEN_FEATURES), np.float32)
+            write_hidden_features(batch.tables, hidden)
+            self.observations = np.concatenate([self.observations, hidden], axis=1)
+
+    def reset(self) -> np.ndarray:
+        seed = self.config.seed if self._seeds[0] is None else self._seeds[0]
+        self.tables.start(self.tables.batch.rows, match_seeds(seed, "training", self.num_envs))
+        self._episode_steps[:] = 0
+        self._observe()
+        return self.observations
+
+    def advance(self, actions: np.ndarray) -> Step:
+        """`step` without a dict for each table. The new `observations` and `masks` are attributes."""
+        config, tables, batch = self.config, self.tables, self.tables.batch
+        actions = action_array(actions, self.num_envs)
+        ids = self.encoding.decode(batch, batch.rows, actions)
+        check_actions(batch, actions, ids, lambda: self.masks)
+        stakes = np.ones(self.num_envs, np.float32)
+        if config.equal_stakes:
+            write_stakes(batch.tables, config.share_exponent, stakes)
+        rewards, round_ended, finished = tables.step(ids)
+        rewards /= stakes
+        terminated = round_ended if config.episode == "round" else finished
+
+        self._episode_steps = np.where(terminated, 0, self._episode_steps + 1)
+        truncated = np.flatnonzero(self._episode_steps == (config.max_episode_steps or -1))
+        if len(truncated):
+            self._observe()
+            self._episode_steps[truncated] = 0
+        step = Step(rewards, terminated, truncated, self.observations[truncated], self.masks[truncated])
+
+        ended = np.flatnonzero(finished)
+        won = batch.tables["winner"][ended] == tables.seats[ended]
+        self.league.note_results(tables.facing[ended], won, batch.tables["players"][ended])
+        self._totals += np.array([rewards.sum(), terminated.sum() + len(truncated), self.num_envs])
+        tables.start(np.concatenate([ended, truncated]))
+        self._observe()
+        return step
+
+    def summary(self) -> dict[str, float]:
+        """Episode statistics since the last call."""
+        (rewards, episodes, steps), self._totals = self._totals, np.zeros(3)
+        return {"rollout/ep_rew_mean": rewards / episodes, "rollout/ep_len_mean": steps / episodes} if episodes else {}
+
+    def state(self) -> Tensors:
+        tables = self.tables
+        return {
+            "records": tables.batch.tables.view(np.uint8),
+            "log": tables.batch.log,
+            "episode_steps": self._episode_steps,
+            "totals": self._totals,
+            **{name: getattr(tables, name) for name in ("seats", "facing", "paid", "paid_round")},
+        }
+
+    def restore(self, tensors: Tensors) -> None:
+        for name, array in self.state().items():
+            if name != "log":
+                array[...] = tensors[name]
+        self.tables.batch.log = tensors["log"].copy()
+        self._observe()
+
+    def step_async(self, actions: np.ndarray) -> None:
+        self._actions = actions
+
+    def step_wait(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[dict[str, Any]]]:
+        step = self.advance(self._actions)
+        dones = step.terminated.copy()
+        infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
+        for row, observation in zip(step.truncated_rows, step.final_observations, strict=True):
+            dones[row], infos[row] = True, {"TimeLimit.truncated": True, "terminal_observation": observation}
+        return self.observations, step.rewards, dones, infos
+
+    def action_masks(self) -> np.ndarray:
+        return self.masks.astype(bool)
+
+    def env_method(self, method_name: str, *args: Any, indices: Any = None, **kwargs: Any) -> list[Any]:
+        return list(getattr(self, method_name)(*args, **kwargs)[list(self._get_indices(indices))])
+
+    def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
+        return [getattr(self, attr_name) for _ in self._get_indices(indices)]
+
+    def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
+        setattr(self, attr_name, value)
+
+    def env_is_wrapped(self, wrapper_class: Any, indices: Any = None) -> list[bool]:
+        return [False for _ in self._get_indices(indices)]
+
+    def get_images(self) -> Sequence[np.ndarray | None]:
+        return [None] * self.num_envs
+
+    def close(self) -> None:
+        """There is nothing to release."""

@@ -1,0 +1,1 @@
+"""The torch side of the networks that checkpoints hold."""

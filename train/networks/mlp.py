@@ -1,0 +1,43 @@
+"""The torch side of the networks that checkpoints hold."""
+
+import itertools
+import math
+from collections.abc import Sequence
+
+import torch
+from torch import nn
+from torch.nn import functional
+
+from ...agents.neural.network import Layer
+
+ILLEGAL = -1e9  # finite, so that an illegal action's probability times its logarithm is 0
+
+
+class MLP(nn.Module):
+    """ReLU layers in `dtype`, then a float32 head: bfloat16 is too coarse for logits and values."""
+
+    def __init__(self, sizes: Sequence[int], head_gain: float, dtype: torch.dtype, random: torch.Generator) -> None:
+        super().__init__()
+        self.compute_dtype = dtype
+        self.weights, self.biases = nn.ParameterList(), nn.ParameterList()
+        for index, (inputs, outputs) in enumerate(itertools.pairwise(sizes), 2):
+            gain = head_gain if index == len(sizes) else math.sqrt(2)
+            self.weights.append(nn.init.orthogonal_(torch.empty(outputs, inputs), gain, random))  # type: ignore[arg-type]
+            self.biases.append(torch.zeros(outputs))
+
+    def forward(self, values: torch.Tensor) -> torch.Tensor:
+        *hidden, head = zip(self.weights, self.biases, strict=True)
+        values = values.to(self.compute_dtype)
+        for weight, bias in hidden:
+            values = functional.linear(values, weight.to(values.dtype), bias.to(values.dtype)).relu_()
+        return functional.linear(values.float(), *head)
+
+    def layers(self) -> list[Layer]:
+        pairs = zip(self.weights, self.biases, strict=True)
+        return [(weight.numpy(force=True).copy(), bias.numpy(force=True).copy()) for weight, bias in pairs]
+
+    @torch.no_grad()
+    def load_layers(self, layers: Sequence[Layer]) -> None:
+        for weight, bias, layer in zip(self.weights, self.biases, layers, strict=True):
+            weight.copy_(torch.tensor(layer[0]))
+            bias.copy_(torch.tensor(layer[1]))

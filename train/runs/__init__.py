@@ -1,0 +1,1 @@
+"""A training run: its folder, its curves, and starting, stopping and resuming it."""

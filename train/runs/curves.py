@@ -1,0 +1,45 @@
+"""Measures a policy during training, on the same deals every time."""
+
+import re
+import statistics
+from collections.abc import Sequence
+from pathlib import PurePath
+
+from ...agents.base import Agent
+from ...eval.evaluation import evaluate
+from ...eval.results import Result
+from ..config.schema import TrainConfig
+
+_HABITS = ("knock_rate", "knock_score", "knock_loss_rate", "turns_per_round", "stalled_rate")
+WIN_RATE = "win_rate/"
+
+
+def tag_name(spec: str) -> str:
+    """A spec as one part of a TensorBoard tag."""
+    return re.sub(r"[^\w.-]+", "_", "_".join(PurePath(spec).parts[-2:]).removesuffix(".safetensors"))
+
+
+def _mean(results: Sequence[Result], field: str) -> float | None:
+    values = [value for result in results if (value := getattr(result, field)) is not None]
+    return statistics.fmean(values) if values else None
+
+
+def measure(agent: Agent, opponents: dict[str, Agent], config: TrainConfig) -> dict[str, float]:
+    """Win rates against each opponent, and habits against the last. Mixed games are averaged."""
+    sizes, rule_sets = list(dict.fromkeys(config.players)), list(dict.fromkeys(config.rules))
+    matches = -(-config.eval_matches // (len(sizes) * len(rule_sets)))
+    scalars: dict[str, float | None] = {}
+    for spec, opponent in opponents.items():
+        evaluation = evaluate(agent, opponent, players=sizes, rules=rule_sets, matches=matches, purpose="validation")
+        if evaluation.interrupted:
+            raise KeyboardInterrupt
+        scalars[WIN_RATE + tag_name(spec)] = _mean(evaluation.results, "win_rate")
+        for size in sizes if len(sizes) > 1 else ():
+            at_size = [result for result in evaluation.results if result.players == size]
+            scalars[f"win_rate_{size}_players/{tag_name(spec)}"] = _mean(at_size, "win_rate")
+    scalars |= {f"play/{habit}": _mean(evaluation.results, habit) for habit in _HABITS}
+    return {tag: value for tag, value in scalars.items() if value is not None}
+
+
+def win_rates(scalars: dict[str, float]) -> dict[str, float]:
+    return {tag.removeprefix(WIN_RATE): value for tag, value in scalars.items() if tag.startswith(WIN_RATE)}

@@ -1,0 +1,107 @@
+"""The folder that a run writes, and the lock that keeps it to one writer."""
+
+import contextlib
+import itertools
+import json
+import platform
+import shlex
+import sys
+from collections.abc import Iterator
+from importlib import metadata
+from pathlib import Path
+
+import filelock
+import yaml
+
+from ...agents.base import Agent
+from ...agents.neural.checkpoint import LATEST, SNAPSHOTS, Checkpoint
+from ...agents.specs import BASELINES, checkpoint_path, load_agent
+from ...common.errors import InputError
+from ...common.files import write_atomically
+from ..config.schema import PAST, SELF, TrainConfig
+
+FORMAT_VERSION = 1
+_LOCK = ".lock"
+_LIBRARIES = ("thirtyone", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib", "gymnasium")
+
+
+def unused_folder(parent: str, name: str) -> Path:
+    """`parent/name`, or with the first number after it that is free. The folder is not created."""
+    candidates = (Path(parent, name if number == 1 else f"{name}-{number}") for number in itertools.count(1))
+    return next(path for path in candidates if not path.exists())
+
+
+def is_unused(path: Path) -> bool:
+    """Whether nothing would be lost by starting here: hidden leftovers of a start that was killed do not count."""
+    return not path.exists() or (
+        path.is_dir() and all(entry.name == _LOCK or entry.name.endswith(".partial") for entry in path.iterdir())
+    )
+
+
+@contextlib.contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Hold a folder. The system frees the lock when its process dies, so it is never stale."""
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+        held = filelock.FileLock(path / _LOCK).acquire(timeout=0)
+    except filelock.Timeout:
+        raise InputError(f"{path} is locked: another process is already writing to it") from None
+    except (PermissionError, NotADirectoryError, FileExistsError, FileNotFoundError) as error:
+        raise InputError(f"cannot write to {path}: {error.strerror}") from None
+    with held:
+        yield
+
+
+def config_yaml(config: TrainConfig) -> str:
+    return yaml.safe_dump(config.to_dict(), sort_keys=False, default_flow_style=None, allow_unicode=True, width=110)
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.config, self.info = path / "config.yaml", path / "run.json"
+        self.latest, self.best = path / LATEST, path / "best.safetensors"
+        self.state, self.events = path / "resume.safetensors", path / "tensorboard"
+
+    def snapshot(self, steps: int) -> Path:
+        return self.path / SNAPSHOTS / f"step-{steps:012d}.safetensors"
+
+    def require_unused(self) -> None:
+        if self.config.exists():
+            raise InputError(f"{self.path} already holds a run. Continue it with --resume, or choose another --out")
+        if not is_unused(self.path):
+            raise InputError(f"{self.path} already exists and is not an empty folder; choose another --out")
+
+    def require_run(self) -> None:
+        if not self.config.is_file():
+            raise InputError(f"cannot resume {self.path}: it is not a run folder, as it has no {self.config.name}")
+        with contextlib.suppress(OSError, json.JSONDecodeError, KeyError):  # the resume state has its own version
+            if (version := json.loads(self.info.read_text())["format_version"]) > FORMAT_VERSION:
+                raise InputError(f"{self.path} has format version {version}, newer than this release reads; upgrade")
+
+    def _copy_of(self, spec: str, config: TrainConfig) -> Path:
+        return self.path / "inputs" / f"{_agent_specs(config).index(spec)}.safetensors"
+
+    def record(self, config: TrainConfig) -> None:
+        """Write the config and the versions, and copy the checkpoints that the run plays, which may change."""
+        write_atomically(self.config, config_yaml(config))
+        for spec in _agent_specs(config):
+            source, copy = checkpoint_path(spec), self._copy_of(spec, config)
+            if not copy.exists() and spec not in (SELF, PAST) and _is_checkpoint(spec):
+                Checkpoint.load(source).save(copy)
+        if not self.info.exists():
+            versions = {"python": platform.python_version()} | {name: metadata.version(name) for name in _LIBRARIES}
+            info = {"format_version": FORMAT_VERSION, "command": shlex.join(sys.argv), "versions": versions}
+            write_atomically(self.info, json.dumps(info | {"platform": platform.platform()}, indent=2) + "\n")
+
+    def load_agent(self, spec: str, config: TrainConfig) -> Agent:
+        copy = self._copy_of(spec, config)
+        return Checkpoint.load(copy).agent(spec) if copy.exists() else load_agent(spec)
+
+
+def _agent_specs(config: TrainConfig) -> list[str]:
+    return list(dict.fromkeys([*config.opponents, *config.eval_against]))
+
+
+def _is_checkpoint(spec: str) -> bool:
+    return spec not in BASELINES and checkpoint_path(spec).exists()

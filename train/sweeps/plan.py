@@ -1,0 +1,120 @@
+"""Which configs a sweep tries, and how their results are ranked. Nothing here needs Ray."""
+
+import itertools
+import math
+import re
+import statistics
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ...agents.specs import load_agent
+from ...common.errors import InputError, brief, whole_number
+from ...common.yaml_file import normal_key, parse_yaml
+from ...eval.statistics import Interval, t_quantile
+from ..config.loading import ConfigSpec, Overrides, load_config, parse_overrides
+
+_RANGE = re.compile(r"(log:)?(.+?)\.\.(.+)")
+_MOST_TRIALS = 10_000
+
+
+@dataclass(frozen=True)
+class SweepPlan:
+    """Each candidate is trained once with each seed, then plays `matches` against `against`."""
+
+    settings: list[dict[str, Any]]  # what sets each candidate apart
+    configs: list[dict[str, Any]]
+    seeds: list[int]
+    against: str
+    matches: int
+    threads: int
+
+    @property
+    def trials(self) -> list[tuple[int, int]]:
+        """Each trial's candidate and seed."""
+        return list(itertools.product(range(len(self.configs)), self.seeds))
+
+
+@dataclass(frozen=True)
+class Ranked:
+    """A candidate's mean win rate over the seeds that finished."""
+
+    candidate: int
+    settings: dict[str, Any]
+    win_rate: float
+    ci95: Interval
+    win_rates: list[float]
+
+
+def _draw(key: str, text: Any, random: np.random.Generator) -> float:
+    found = _RANGE.fullmatch(str(text))
+    low, high = (parse_yaml(found[index], key).data if found else None for index in (2, 3))
+    if not (found and isinstance(low, int | float) and isinstance(high, int | float) and low < high):
+        raise InputError(f"{key}: a range is LOW..HIGH or log:LOW..HIGH, with LOW below HIGH, not {brief(text)}")
+    if found[1] and low <= 0:
+        raise InputError(f"{key}: a logarithmic range must lie above 0")
+    value = math.exp(random.uniform(math.log(low), math.log(high))) if found[1] else random.uniform(low, high)
+    return round(value) if isinstance(low, int) and isinstance(high, int) and high > 1 else float(f"{value:.3g}")
+
+
+def plan_sweep(
+    config: ConfigSpec,
+    *,
+    overrides: Overrides = (),
+    grid: Mapping[str, Sequence[Any]] | None = None,
+    ranges: Mapping[str, str] | None = None,
+    samples: int = 4,
+    seeds: Sequence[int] = (0, 1, 2),
+    against: str = "expert",
+    matches: int = 20_000,
+    threads: int = 1,
+) -> SweepPlan:
+    """Every point of `grid` with each of `samples` draws from `ranges`. All are checked before any is trained."""
+    grid, ranges = dict(grid or {}), dict(ranges or {})
+    if fixed := {"seed", "threads"} & {normal_key(key) for key in (*grid, *ranges)}:
+        raise InputError(f"{fixed.pop()} cannot be searched over; it has an option of its own")
+    if empty := [key for key, values in grid.items() if not isinstance(values, list | tuple) or not values]:
+        raise InputError(f"{empty[0]}: a grid needs a list of values")
+    if not seeds or len(set(seeds)) < len(seeds):
+        raise InputError(f"seeds must be one or more different numbers, not {list(seeds)}")
+    samples = whole_number("samples", samples, 1) if ranges else 1
+    if (count := samples * len(seeds) * math.prod(map(len, grid.values()))) > _MOST_TRIALS:
+        raise InputError(f"this sweep has {count:,} trials; the limit is {_MOST_TRIALS:,}")
+    seeds = [whole_number("a seed", seed, 0) for seed in seeds]
+    random = np.random.default_rng(seeds)
+    draws = [{key: _draw(key, text, random) for key, text in ranges.items()} for _ in range(samples)]
+    settings = [
+        dict(zip(grid, point, strict=True)) | draw for point in itertools.product(*grid.values()) for draw in draws
+    ]
+    common = dict(parse_overrides(overrides)) | {"threads": whole_number("threads", threads, 1)}
+    configs, opponent = [load_config(config, common | changes) for changes in settings], load_agent(against)
+    for players in {players for each in configs for players in each.players}:
+        opponent.check_table(players)
+    return SweepPlan(
+        settings,
+        [each.to_dict() for each in configs],
+        seeds,
+        against,
+        whole_number("matches", matches, 1),
+        threads,
+    )
+
+
+def rank(plan: SweepPlan, finals: Mapping[int, tuple[float, float]]) -> list[Ranked]:
+    """The candidates, best first, from each finished trial's win rate and the half-width of its interval."""
+    ranking = []
+    for candidate, settings in enumerate(plan.settings):
+        done = [finals[index] for index, trial in enumerate(plan.trials) if trial[0] == candidate and index in finals]
+        if not done:
+            continue
+        rates = [rate for rate, _ in done]
+        seed_margin = t_quantile(len(rates)) * statistics.stdev(rates) / math.sqrt(len(rates)) if len(rates) > 1 else 0
+        # All seeds play the same deals, so the luck of those deals does not average out.
+        mean, margin = (
+            statistics.fmean(rates),
+            math.hypot(seed_margin, statistics.fmean(half for _, half in done)),
+        )
+        ranking.append(Ranked(candidate, settings, mean, (max(mean - margin, 0), min(mean + margin, 1)), rates))
+    return sorted(ranking, key=lambda entry: -entry.win_rate)

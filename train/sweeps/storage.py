@@ -1,0 +1,102 @@
+"""A sweep's storage path: the only disk that the driver and the workers need to share."""
+
+import dataclasses
+import json
+from collections.abc import Callable
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from ...agents.neural.checkpoint import LATEST
+from ...agents.specs import is_built_in
+from ...common.errors import InputError
+from ...common.plugins import split_class_spec
+from .plan import SweepPlan
+
+FORMAT_VERSION = 1
+_PLAN = "sweep.json"
+
+
+def _map_specs(config: dict[str, Any], change: Callable[[str], str]) -> dict[str, Any]:
+    return config | {
+        "encoding": change(config["encoding"]),
+        "start_from": config["start_from"] and change(config["start_from"]),
+        "opponents": {change(spec): weight for spec, weight in config["opponents"].items()},
+        "eval_against": [change(spec) for spec in config["eval_against"]],
+    }
+
+
+class SweepStorage:
+    """A local folder, or any URI that pyarrow opens, such as `s3://bucket/sweep`."""
+
+    def __init__(self, location: str) -> None:
+        try:
+            from pyarrow import fs
+        except ImportError:
+            raise InputError('a sweep needs Ray, an optional extra: in the checkout, pip install ".[ray]"') from None
+        self.is_local = "://" not in location
+        self.location = str(Path(location).expanduser().resolve()) if self.is_local else location.rstrip("/")
+        try:
+            self.files, self.root = fs.FileSystem.from_uri(self.location)
+        except (ValueError, OSError) as error:
+            raise InputError(f"cannot open {location}: {error}") from None
+
+    def is_empty(self) -> bool:
+        from pyarrow import fs
+
+        entries = self.files.get_file_info(fs.FileSelector(self.root, allow_not_found=True))
+        return all(entry.base_name == ".lock" for entry in entries)
+
+    def read(self, name: str) -> bytes:
+        with self.files.open_input_stream(f"{self.root}/{name}") as stream:
+            return stream.read()
+
+    def write(self, name: str, content: bytes) -> None:
+        self.files.create_dir(str(PurePosixPath(self.root, name).parent))
+        with self.files.open_output_stream(f"{self.root}/{name}") as stream:
+            stream.write(content)
+
+    def save_plan(self, plan: SweepPlan) -> None:
+        """Store the plan with a copy of each file that it names."""
+        stored: dict[str, str] = {}
+
+        def upload(spec: str) -> str:
+            source, class_name = split_class_spec(spec) or (spec, "")
+            file = Path(source).expanduser()
+            file = file / LATEST if file.is_dir() and not class_name else file
+            if spec not in stored and not is_built_in(spec) and file.is_file():
+                name = f"inputs/{len(stored)}/{file.name}"
+                self.write(name, file.read_bytes())
+                stored[spec] = f"{name}:{class_name}" if class_name else name
+            return spec
+
+        for config in plan.configs:
+            _map_specs(config, upload)
+        upload(plan.against)
+        content = {"format_version": FORMAT_VERSION, "plan": dataclasses.asdict(plan), "inputs": stored}
+        self.write(_PLAN, json.dumps(content, indent=2).encode())
+
+    def _content(self) -> dict[str, Any]:
+        try:
+            content = json.loads(self.read(_PLAN))
+        except (OSError, ValueError):
+            raise InputError(f"{self.location} is not a sweep: it has no readable {_PLAN}") from None
+        if content["format_version"] > FORMAT_VERSION:
+            raise InputError(f"{self.location} was written by a newer release; upgrade thirtyone")
+        return content
+
+    def load_plan(self) -> SweepPlan:
+        return SweepPlan(**self._content()["plan"])
+
+    def fetch_plan(self, folder: Path) -> SweepPlan:
+        """The plan, its files copied into `folder` and its specs pointing there."""
+        plan, stored = self.load_plan(), self._content()["inputs"]
+        for spec in stored.values():
+            name = spec.partition(":")[0]
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(self.read(name))
+
+        def localise(spec: str) -> str:
+            return str(folder / stored[spec]) if spec in stored else spec
+
+        configs = [_map_specs(config, localise) for config in plan.configs]
+        return dataclasses.replace(plan, configs=configs, against=localise(plan.against))

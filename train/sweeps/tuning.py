@@ -1,0 +1,210 @@
+"""Runs a sweep's trials on Ray Tune."""
+
+import contextlib
+import dataclasses
+import functools
+import json
+import os
+import shutil
+import statistics
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ...common.errors import InputError
+from ...common.files import write_atomically
+from ...common.ray_cluster import LOCAL, connected
+from ...common.yaml_file import Document
+from ...eval.evaluation import evaluate
+from ..config.loading import config_from, load_config
+from ..runs.driver import RunStatus, TrainingError, resume, train
+from ..runs.folder import RunFolder, config_yaml, locked
+from .plan import Ranked, SweepPlan, rank
+from .storage import SweepStorage
+
+Progress = Callable[[int, int], None]  # steps trained, and planned in all
+
+_TRIALS = "trials"
+_RESTARTS = 3
+
+
+@dataclass(frozen=True)
+class SweepResult:
+    """`errors` has a line for each trial that failed; `unfinished` counts those and any that were stopped."""
+
+    location: str
+    ranking: list[Ranked]
+    unfinished: int
+    errors: list[str]
+
+
+class _Reporter:
+    """Hands Tune each new evaluation, and a copy of the run folder after each save."""
+
+    def __init__(self, folder: RunFolder) -> None:
+        self.folder, self.win_rates, self.saved_at = folder, {}, 0  # type: ignore[var-annotated]
+
+    def __call__(self, status: RunStatus, final: dict[str, float] | None = None) -> None:
+        from ray import tune
+
+        saved_at = self.folder.state.stat().st_mtime_ns
+        if saved_at != self.saved_at or status.win_rates != self.win_rates or final:
+            checkpoint = tune.Checkpoint.from_directory(self.folder.path) if saved_at != self.saved_at else None
+            metrics = {f"win_rate/{name}": rate for name, rate in status.win_rates.items()}
+            tune.report({"timesteps_total": status.steps, **metrics, **(final or {})}, checkpoint=checkpoint)
+            self.win_rates, self.saved_at = status.win_rates, saved_at
+
+
+def _run_trial(location: str, parameters: dict[str, Any]) -> None:
+    """Train on the worker's own disk, from Tune's last checkpoint if an earlier attempt left one."""
+    from ray import tune
+
+    with tempfile.TemporaryDirectory() as scratch:
+        plan, folder = SweepStorage(location).fetch_plan(Path(scratch)), RunFolder(Path(scratch, "run"))
+        candidate, seed = plan.trials[parameters["trial"]]
+        config, report = load_config(plan.configs[candidate], {"seed": seed}), _Reporter(folder)
+        if earlier := tune.get_checkpoint():
+            with earlier.as_directory() as saved:
+                shutil.copytree(saved, folder.path)
+            write_atomically(folder.config, config_yaml(config))  # its files lie elsewhere on this worker
+            status = resume(folder.path, progress=report)
+        else:
+            status = train(config, folder.path, progress=report)
+        games: dict[str, Any] = {
+            "players": sorted(set(config.players)),
+            "rules": list(dict.fromkeys(config.rules)),
+        }
+        # Validation deals, so that `thirtyone eval` can still report the winner on deals that did not choose it.
+        results = evaluate(
+            folder.path, plan.against, matches=plan.matches, seed=1, purpose="validation", **games
+        ).results
+        margin = statistics.fmean((result.ci95[1] - result.ci95[0]) / 2 for result in results)
+        report(
+            status,
+            {
+                "final_win_rate": statistics.fmean(result.win_rate for result in results),
+                "final_margin": margin,
+            },
+        )
+
+
+def _search_space(plan: SweepPlan) -> dict[str, Any]:
+    """A grid over the trials' numbers, with their settings beside it for TensorBoard's HParams tab."""
+    from ray import tune
+
+    rows = [plan.settings[candidate] | {"seed": seed} for candidate, seed in plan.trials]
+
+    def column(key: str) -> Any:
+        values = [row[key] if isinstance(row[key], int | float | str) else json.dumps(row[key]) for row in rows]
+        return tune.sample_from(lambda config: values[config["trial"]])
+
+    return {"trial": tune.grid_search(list(range(len(rows)))), **{key: column(key) for key in rows[0]}}
+
+
+def _tuner(storage: SweepStorage, plan: SweepPlan) -> Any:
+    from ray import tune
+
+    uses_gpu = any(config["device"].startswith("cuda") for config in plan.configs)
+    resources = {"cpu": plan.threads, "gpu": int(uses_gpu)}
+    trainable = tune.with_resources(functools.partial(_run_trial, storage.location), resources)
+    experiment = f"{storage.location}/{_TRIALS}"
+    if tune.Tuner.can_restore(experiment):
+        return tune.Tuner.restore(experiment, trainable, resume_errored=True)
+
+    def folder_name(trial: Any) -> str:
+        return "candidate-{}-seed-{}".format(*plan.trials[trial.config["trial"]])
+
+    return tune.Tuner(
+        trainable,
+        param_space=_search_space(plan),
+        tune_config=tune.TuneConfig(trial_dirname_creator=folder_name),
+        run_config=tune.RunConfig(
+            name=_TRIALS,
+            storage_path=storage.location,
+            verbose=0,
+            callbacks=[_callback(plan)],
+            failure_config=tune.FailureConfig(max_failures=_RESTARTS),
+            checkpoint_config=tune.CheckpointConfig(num_to_keep=2),
+        ),
+    )
+
+
+_listeners: list[Progress] = []  # kept apart from the callback, which Tune pickles
+
+
+def _tell_listeners(done: int, total: int) -> None:
+    for listener in _listeners:
+        listener(done, total)
+
+
+def _callback(plan: SweepPlan) -> Any:
+    from ray import tune
+
+    total = sum(plan.configs[candidate]["total_steps"] for candidate, _ in plan.trials)
+
+    class Callback(tune.Callback):
+        def on_trial_start(self, iteration: int, trials: list[Any], trial: Any, **info: Any) -> None:
+            trial.evaluated_params = dict(trial.config)  # the HParams tab's columns; Tune would list only `trial`
+
+        def on_step_end(self, iteration: int, trials: list[Any], **info: Any) -> None:
+            _tell_listeners(min(sum(trial.last_result.get("timesteps_total") or 0 for trial in trials), total), total)
+
+    return Callback()
+
+
+def _run(storage: SweepStorage, plan: SweepPlan, address: str | None, progress: Progress | None) -> SweepResult:
+    with connected(address or LOCAL) as ray:
+        largest = max(node["Resources"].get("CPU", 0) for node in ray.nodes())
+        if not address and plan.threads > largest:
+            raise InputError(f"each trial asks for {plan.threads} threads, but this machine has {largest:g} cores")
+        if storage.is_empty():  # only now, so that a wrong address leaves the folder free
+            storage.save_plan(plan)
+        _listeners[:] = [progress] if progress else []
+        results = list(_tuner(storage, plan).fit())
+    finals = {
+        result.config["trial"]: (result.metrics["final_win_rate"], result.metrics["final_margin"])
+        for result in results
+        if result.metrics and "final_win_rate" in result.metrics
+    }
+    errors = [
+        f"{Path(result.path).name}: {str(result.error).strip().splitlines()[-1]}" for result in results if result.error
+    ]
+    ranking = rank(plan, finals)
+    if errors and not ranking:
+        raise TrainingError(f"no trial finished. {errors[0]}")
+    if ranking:
+        best = config_from(Document(plan.configs[ranking[0].candidate]), check_references=False)
+        storage.write("best.yaml", config_yaml(best).encode())
+        storage.write("ranking.json", json.dumps([dataclasses.asdict(entry) for entry in ranking], indent=2).encode())
+    return SweepResult(storage.location, ranking, len(plan.trials) - len(finals), errors)
+
+
+def _held(storage: SweepStorage) -> contextlib.AbstractContextManager[None]:
+    return locked(Path(storage.location)) if storage.is_local else contextlib.nullcontext()
+
+
+def sweep(
+    plan: SweepPlan,
+    out: str | os.PathLike[str],
+    *,
+    address: str | None = None,
+    progress: Progress | None = None,
+) -> SweepResult:
+    """Run a plan on a local Ray, or on the cluster at `address`, whose nodes must all reach `out`."""
+    storage = SweepStorage(os.fspath(out))
+    with _held(storage):
+        if not storage.is_empty():
+            raise InputError(f"{out} is not empty. Continue a sweep with --resume, or choose another --out")
+        return _run(storage, plan, address, progress)
+
+
+def resume_sweep(
+    out: str | os.PathLike[str], *, address: str | None = None, progress: Progress | None = None
+) -> SweepResult:
+    """Finish a sweep. Finished trials are kept, and the others go on from their last checkpoint."""
+    storage = SweepStorage(os.fspath(out))
+    plan = storage.load_plan()
+    with _held(storage):
+        return _run(storage, plan, address, progress)
