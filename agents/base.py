@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..common.errors import InputError
-from ..common.jit import inline_kernel
+from ..common.jit import inline
 from ..envs.game.batch import Batch
 from ..envs.game.engine import AGENT_CHOICES
 from ..envs.game.rng import derive
@@ -57,7 +57,7 @@ def require_turn(view: View) -> None:
         raise InputError(f"seat {view.seat} is not to act in this view, so there is no move to choose")
 
 
-@inline_kernel
+@inline
 def choice_bits(table: Table) -> Any:
     """Random bits for the decision at hand, the same in any batch and unrelated to the shuffles."""
     return derive(derive(table.seed, AGENT_CHOICES), table.decisions)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..common.errors import choose
-from ..common.jit import as_int, inline_kernel, kernel
+from ..common.jit import as_int, inline, subroutine
 from .game.state import NOBODY, Table
 
 REWARDS = ("win", "lives", "share")
@@ -17,7 +17,7 @@ def reward_id(name: str) -> int:
     return REWARDS.index(choose("reward", name, REWARDS))
 
 
-@kernel
+@subroutine
 def _points_share(table: Table, seat: int) -> float:
     """A softmax of the totals that sharpens as the target comes near."""
     best = 0
@@ -31,7 +31,7 @@ def _points_share(table: Table, seat: int) -> float:
     return np.exp((table.points[seat] - best) / spread) / total
 
 
-@kernel
+@subroutine
 def lives_share(table: Table, seat: int, lives: int, exponent: float) -> float:
     """The seat's share of all lives if it had `lives`, each count raised to `exponent`."""
     own = total = lives**exponent
@@ -41,7 +41,7 @@ def lives_share(table: Table, seat: int, lives: int, exponent: float) -> float:
     return own / total
 
 
-@kernel
+@subroutine
 def share(table: Table, seat: int, exponent: float) -> float:
     """An estimate of the chance to win."""
     if table.winner != NOBODY:
@@ -51,12 +51,12 @@ def share(table: Table, seat: int, exponent: float) -> float:
     return lives_share(table, seat, as_int(table.lives[seat]), exponent)
 
 
-@inline_kernel
+@inline
 def has_finished(table: Table, seat: int) -> bool:
     return table.lives[seat] == 0 or table.winner != NOBODY
 
 
-@kernel
+@subroutine
 def standing(table: Table, seat: int, reward: int) -> float:
     """All that the seat has earned in this match."""
     if reward == WIN:
@@ -73,7 +73,7 @@ def standing(table: Table, seat: int, reward: int) -> float:
     return (table.points[seat] - total / table.players) / 62
 
 
-@kernel
+@subroutine
 def collect(table: Table, reward: int, paid: np.ndarray, owed: np.ndarray) -> None:
     """Write what each seat has earned beyond `paid`, and mark it paid."""
     for seat in range(table.players):

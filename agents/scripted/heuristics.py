@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...common.intrinsics import count_bits
-from ...common.jit import as_int, inline_kernel, kernel
+from ...common.jit import as_int, inline, subroutine
 from ...envs.game.actions import CALL_HIGH, DISCARD, DRAW, KEEP, KNOCK, SWAP, TAKE
 from ...envs.game.cards import JOKER, VALUE
 from ...envs.game.engine import hand_set, legal_actions, may_knock, top_discard
@@ -24,7 +24,7 @@ _KNOCK_AT_LOW = np.array([9, 8, 8, 7, 7, 6, 6])
 _MEAN_HAND = 26  # in half points, like all scores here
 
 
-@kernel
+@subroutine
 def _best_discard(table: Table) -> int:
     """Keep the best score; among equals throw the least useful value, then the lowest id."""
     legal, best, choice = legal_actions(table), -(1 << 30), 0
@@ -37,7 +37,7 @@ def _best_discard(table: Table) -> int:
     return DISCARD + choice
 
 
-@inline_kernel
+@inline
 def _move_outside_turn(table: Table) -> int:
     if table.phase == DISCARDING:
         return _best_discard(table)
@@ -46,13 +46,13 @@ def _move_outside_turn(table: Table) -> int:
     return KEEP if gain(table, _MEAN_HAND, seat_score(table, table.seat)) >= 0 else SWAP
 
 
-@inline_kernel
+@inline
 def _score_with_top(table: Table) -> int:
     hand = table.hands[table.seat]
     return score_swapping_in(table, as_int(hand[0]), as_int(hand[1]), as_int(hand[2]), top_discard(table))
 
 
-@kernel
+@subroutine
 def guide_move(table: Table) -> int:
     if table.phase != TURN:
         return _move_outside_turn(table)
@@ -66,14 +66,14 @@ def guide_move(table: Table) -> int:
     return TAKE if gain(table, score, with_top) > 0 else DRAW
 
 
-@inline_kernel
+@inline
 def expert_knock_score(table: Table, turns: int) -> int:
     if table.low:
         return 2 * _KNOCK_AT_LOW[min(turns, 6)]
     return 2 * _KNOCK_AT[2 * (table.rules.knocker_penalty == 2) + (table.players_in > 2), min(turns, 6)]
 
 
-@kernel
+@subroutine
 def expert_move(table: Table) -> int:
     if table.phase != TURN:
         return _move_outside_turn(table)

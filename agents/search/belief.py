@@ -7,7 +7,7 @@ quite differently blurs the guess rather than breaking it.
 import numpy as np
 
 from ...common.intrinsics import count_bits, lowest_bit
-from ...common.jit import as_int, inline_kernel, kernel
+from ...common.jit import as_int, inline, subroutine
 from ...envs.game.actions import DISCARD, DRAW, KEEP, KNOCK, TAKE, unpack_event
 from ...envs.game.cards import NO_CARD, VALUE, bit
 from ...envs.game.engine import shuffle_stock, stock_is_known
@@ -25,13 +25,13 @@ _POOR_DISCARD, _ODD_TIE_BREAK = 0.005, 0.15
 _TURNS_EXPLAINED = 4  # further back, the hand has changed too much for the evidence to help
 
 
-@inline_kernel
+@inline
 def _three(cards: int) -> tuple[int, int, int]:
     rest = cards & (cards - 1)
     return lowest_bit(cards), lowest_bit(rest), lowest_bit(rest & (rest - 1))
 
 
-@kernel
+@subroutine
 def _turn_chance(table: Table, hand: int, action: int, top: int, turns: int, could_knock: bool) -> float:
     a, b, c = _three(hand)
     score = score_at(table, a, b, c)
@@ -42,7 +42,7 @@ def _turn_chance(table: Table, hand: int, action: int, top: int, turns: int, cou
     return knock if action == KNOCK else (1 - knock) * (take if action == TAKE else 1 - take)
 
 
-@kernel
+@subroutine
 def _discard_chance(table: Table, kept: int, card: int) -> float:
     a, b, c = _three(kept)
     score, chance = score_at(table, a, b, c), 1.0
@@ -55,7 +55,7 @@ def _discard_chance(table: Table, kept: int, card: int) -> float:
     return chance
 
 
-@kernel
+@subroutine
 def _likelihood(table: Table, seat: int, hand: int, pickups: int) -> float:
     """The chance of the seat's latest moves if it now holds `hand`, found by undoing them one by one."""
     weight, turns, knocked = 1.0, as_int(table.turns[seat]), table.knocker >= 0
@@ -95,7 +95,7 @@ def _likelihood(table: Table, seat: int, hand: int, pickups: int) -> float:
     return weight
 
 
-@kernel
+@subroutine
 def _pickups(table: Table, seat: int) -> int:
     cards = 0
     for number in range(min(table.event_count, RECENT_EVENTS)):
@@ -105,12 +105,12 @@ def _pickups(table: Table, seat: int) -> int:
     return cards
 
 
-@inline_kernel
+@inline
 def _has_hidden_hand(table: Table, seat: int) -> bool:
     return seat != table.seat and table.hands[seat, 0] != NO_CARD
 
 
-@kernel
+@subroutine
 def guess_hands(table: Table, hidden: int, guesses: np.ndarray, weights: np.ndarray) -> None:
     """Fill `guesses[seat]` with possible hands, as card sets, and `weights[seat]` with running totals."""
     for seat in range(table.players):
@@ -131,7 +131,7 @@ def guess_hands(table: Table, hidden: int, guesses: np.ndarray, weights: np.ndar
         hand[0], hand[1], hand[2] = original
 
 
-@inline_kernel
+@inline
 def _weighted_index(table: Table, running_totals: np.ndarray) -> int:
     target, low, high = random_fraction(table) * running_totals[-1], 0, len(running_totals) - 1
     while low < high:
@@ -140,7 +140,7 @@ def _weighted_index(table: Table, running_totals: np.ndarray) -> int:
     return low
 
 
-@kernel
+@subroutine
 def deal_world(table: Table, hidden: int, guesses: np.ndarray, weights: np.ndarray) -> None:
     """Give each opponent one of the guessed hands, and deal the other hidden cards at random."""
     unplaced = hidden

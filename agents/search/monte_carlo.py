@@ -6,7 +6,7 @@ import numpy as np
 
 from ...common.errors import whole_number
 from ...common.intrinsics import lowest_bit
-from ...common.jit import as_int, inline_kernel, kernel
+from ...common.jit import as_int, inline, kernel, subroutine
 from ...envs.encodings.base import FIRST_ROW
 from ...envs.game.actions import ACTIONS
 from ...envs.game.batch import Batch
@@ -31,7 +31,7 @@ _LONGEST_ROLLOUT = 2000  # a round without `max_laps` need not end
 _SHARE_EXPONENT = 1.7  # makes the share of lives close to the chance to win
 
 
-@kernel
+@subroutine
 def _roll_out(table: Table, action: int) -> float:
     seat = as_int(table.seat)
     play(table, action)
@@ -42,14 +42,14 @@ def _roll_out(table: Table, action: int) -> float:
     return share(table, seat, _SHARE_EXPONENT)
 
 
-@inline_kernel
+@inline
 def _lead(sums: np.ndarray, errors: float) -> float:
     """An action's mean lead over the expert's move, shifted by so many standard errors."""
     count, mean = sums[_COUNT], sums[_LEAD] / sums[_COUNT]
     return mean + errors * np.sqrt(max(sums[_SQUARES] / count - mean * mean, 0) / count)
 
 
-@kernel
+@subroutine
 def _compare(
     scratch: np.ndarray, rollouts: int, prune: bool, guesses: np.ndarray, weights: np.ndarray, sums: np.ndarray
 ) -> int:

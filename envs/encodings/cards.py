@@ -5,7 +5,7 @@ import functools
 import numpy as np
 
 from ...common.intrinsics import bit_spreader, prefetch_ahead
-from ...common.jit import inline_kernel, kernel
+from ...common.jit import inline, kernel
 from ..game.actions import ACTIONS
 from ..game.cards import CARDS, bit
 from ..game.engine import hand_set, legal_actions, stock_is_known, top_discard
@@ -53,25 +53,25 @@ CardsOffsets, SeatOffsets = type(AT), type(SEAT_AT)  # Numba's cache pickles the
 _write_plane, _write_actions, _write_four = bit_spreader(CARDS), bit_spreader(ACTIONS), bit_spreader(4)
 
 
-@inline_kernel
+@inline
 def clear(out: np.ndarray) -> None:
     for index in range(len(out)):
         out[index] = 0
 
 
-@inline_kernel
+@inline
 def write_order(out: np.ndarray, start: int, cards: np.ndarray, count: int) -> None:
     _write_plane(out, start, 0, 0)
     for place in range(count):
         out[start + cards[place]] = (CARDS - count + 1 + place) * (1 / CARDS)
 
 
-@inline_kernel
+@inline
 def write_mask(table: Table, seat: int, mask: np.ndarray) -> None:
     _write_actions(mask, 0, legal_actions(table) if seat == table.seat else 0, 0)
 
 
-@inline_kernel
+@inline
 def _write_seat(table: Table, seat: int, out: np.ndarray, start: int) -> None:
     _write_plane(out, start + SEAT_AT.cards, table.known[seat], table.discarded[seat])
     _write_four(out, start + SEAT_AT.lives, bit(min(table.lives[seat], 3)) - 1, 0)
@@ -85,7 +85,7 @@ def _write_seat(table: Table, seat: int, out: np.ndarray, start: int) -> None:
     _write_four(out, start + SEAT_AT.knocked, flags | ((seat == table.seat) & (table.phase < ROUND_OVER)) << 3, 0)
 
 
-@inline_kernel
+@inline
 def write_cards(table: Table, seat: int, out: np.ndarray) -> None:
     """Write every number of the `cards` fields once, so that the row needs no clearing first."""
     _write_plane(out, AT.hand, hand_set(table, seat), 0)

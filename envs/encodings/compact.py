@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ...common.intrinsics import count_bits, prefetch_ahead
-from ...common.jit import as_int, inline_kernel, kernel
+from ...common.jit import as_int, inline, kernel
 from ..game.actions import DISCARD, KEEP, KNOCK
 from ..game.cards import JOKER, NO_CARD, RANK, SUIT, VALUE, bit, ranks_in_suit
 from ..game.engine import hand_set, legal_actions, stock_is_known, top_discard
@@ -27,24 +27,24 @@ _PLAYER_LEVELS = (3, 4, 5, 7)
 _TENS, _SEVEN_TO_NINE = 0b1111 << 8, 0b111 << 5
 
 
-@inline_kernel
+@inline
 def _fraction(value: float, whole: float) -> Any:
     return min(max(np.float32(value) * np.float32(1 / whole), np.float32(-1)), np.float32(1))
 
 
-@inline_kernel
+@inline
 def _write_levels(out: np.ndarray, start: int, value: float, levels: tuple[int, ...]) -> None:
     for index in range(len(levels)):
         out[start + index] = value >= levels[index]
 
 
-@inline_kernel
+@inline
 def _feeds(card: int, held: int) -> Any:
     total = VALUE_SUM[ranks_in_suit(held, SUIT[card])]
     return _fraction((total + VALUE[card]) * (total > 0), 31)
 
 
-@inline_kernel
+@inline
 def _write_slots(table: Table, seat: int, hand: Four, suits: Four, out: np.ndarray) -> None:
     following = table.left[seat]
     refused = table.discarded[following] | table.passed[following]
@@ -71,7 +71,7 @@ def _write_slots(table: Table, seat: int, hand: Four, suits: Four, out: np.ndarr
             out[start + SLOT_AT.refused] = _fraction(VALUE_MAX[ranks_in_suit(refused, SUIT[card])], 11)
 
 
-@inline_kernel
+@inline
 def _write_discards(table: Table, hand: Four, legal: int, hidden: int, out: np.ndarray) -> int:
     """Rate each discard, and return the score after the best."""
     a, b, c, d = hand
@@ -102,7 +102,7 @@ def _write_discards(table: Table, hand: Four, legal: int, hidden: int, out: np.n
     return sign * best
 
 
-@inline_kernel
+@inline
 def _write_prospects(table: Table, seat: int, hand: Four, hidden: int, out: np.ndarray) -> int:
     """Rate taking and drawing, and return the present score."""
     a, b, c, _ = hand
@@ -134,7 +134,7 @@ def _write_prospects(table: Table, seat: int, hand: Four, hidden: int, out: np.n
     return score
 
 
-@inline_kernel
+@inline
 def _write_suits(table: Table, held: int, hidden: int, suits: Four, out: np.ndarray) -> None:
     top = bit(top_discard(table)) if table.pile_size else 0
     for place in range(4):
@@ -147,7 +147,7 @@ def _write_suits(table: Table, held: int, hidden: int, suits: Four, out: np.ndar
         out[start + SUIT_AT.unseen + 2] = _fraction(count_bits(unseen & _SEVEN_TO_NINE), 3)
 
 
-@inline_kernel
+@inline
 def _write_neighbour(table: Table, other: int, suits: Four, out: np.ndarray, start: int) -> None:
     out[start + NEIGHBOUR_AT.swapped] = other == table.swapper
     out[start + NEIGHBOUR_AT.has_played] = table.turns[other] > 0
@@ -169,7 +169,7 @@ def _write_neighbour(table: Table, other: int, suits: Four, out: np.ndarray, sta
         out[start + NEIGHBOUR_AT.last_discard] = _fraction(VALUE[table.last_discard[other]], 11)
 
 
-@inline_kernel
+@inline
 def _known_score(known: int) -> int:
     best = 0
     for suit in range(4):
@@ -177,7 +177,7 @@ def _known_score(known: int) -> int:
     return best + 11 * count_bits(known >> JOKER)
 
 
-@inline_kernel
+@inline
 def _write_opponents(table: Table, seat: int, suits: Four, out: np.ndarray) -> None:
     count = table.players_in - (table.lives[seat] > 0)
     all_lives, best_points, other = as_int(table.lives[seat]), 0, seat
@@ -209,7 +209,7 @@ def _write_opponents(table: Table, seat: int, suits: Four, out: np.ndarray) -> N
         out[AT.lives + 3] = table.lives[seat] / all_lives
 
 
-@inline_kernel
+@inline
 def _write_situation(table: Table, seat: int, legal: int, out: np.ndarray) -> None:
     if table.phase < ROUND_OVER:
         out[AT.phase + table.phase] = 1
@@ -229,7 +229,7 @@ def _write_situation(table: Table, seat: int, legal: int, out: np.ndarray) -> No
     out[AT.rules + 4] = table.rules.widow
 
 
-@inline_kernel
+@inline
 def _write_table(table: Table, seat: int, out: np.ndarray, mask: np.ndarray) -> None:
     legal = legal_actions(table) if seat == table.seat else 0
     held, hidden = hand_set(table, seat), hidden_cards(table, seat)

@@ -4,7 +4,7 @@ import functools
 
 import numpy as np
 
-from ...common.jit import inline_kernel, kernel
+from ...common.jit import inline, kernel
 from ..game.actions import DISCARD, DRAW, KEEP, TAKE, unpack_event
 from ..game.cards import RANK, SUIT
 from ..game.rules import MAX_PLAYERS
@@ -34,7 +34,7 @@ def history_layout(players: int) -> Layout:
     return Layout(*cards_layout(players).fields, events)
 
 
-@inline_kernel
+@inline
 def _write_events(table: Table, seat: int, out: np.ndarray) -> None:
     start = len(out) - RECENT_EVENTS * AT.size
     for number in range(max(table.event_count - RECENT_EVENTS, 0), table.event_count):

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ...common.jit import as_int, inline_kernel
+from ...common.jit import as_int, inline
 from ..game.cards import JOKER, NO_CARD, RANK, SUIT, bit, ranks_in_suit
 from ..game.engine import top_discard
 from ..game.scoring import VALUE_SUM
@@ -13,7 +13,7 @@ from ..game.state import Table
 Four = tuple[Any, Any, Any, Any]
 
 
-@inline_kernel
+@inline
 def _descending(a: int, b: int, c: int, d: int) -> Four:
     a, b = max(a, b), min(a, b)
     c, d = max(c, d), min(c, d)
@@ -22,7 +22,7 @@ def _descending(a: int, b: int, c: int, d: int) -> Four:
     return a, max(b, c), min(b, c), d
 
 
-@inline_kernel
+@inline
 def _suit_key(hand: int, top: int, wanted: int, piled: int, suit: int) -> Any:
     """Own strength, then public cards to break ties, then the suit itself in the lowest bits."""
     own = ranks_in_suit(hand, suit)
@@ -32,7 +32,7 @@ def _suit_key(hand: int, top: int, wanted: int, piled: int, suit: int) -> Any:
     return (key << 13 | ranks_in_suit(piled, suit)) << 2 | suit
 
 
-@inline_kernel
+@inline
 def suit_order(table: Table, seat: int, hand: int) -> Four:
     """The four suits, the seat's strongest first. `hand` is its card set."""
     top = bit(top_discard(table)) if table.pile_size else 0
@@ -46,7 +46,7 @@ def suit_order(table: Table, seat: int, hand: int) -> Four:
     return a & 3, b & 3, c & 3, d & 3
 
 
-@inline_kernel
+@inline
 def _card_key(card: int, suits: Four) -> Any:
     if card == NO_CARD:
         return NO_CARD
@@ -55,7 +55,7 @@ def _card_key(card: int, suits: Four) -> Any:
     return strength << 12 | RANK[card] << 8 | card
 
 
-@inline_kernel
+@inline
 def sorted_hand(table: Table, seat: int, suits: Four) -> Four:
     """The hand's four slots: jokers, then by suit and falling rank, then NO_CARD."""
     hands = table.hands

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...common.errors import IllegalActionError, brief
-from ...common.jit import as_int, inline_kernel
+from ...common.jit import as_int, inline
 from .cards import CARDS, card_name
 
 DRAW, TAKE, KNOCK = 0, 1, 2
@@ -63,13 +63,13 @@ def action_array(actions: Any, count: int) -> np.ndarray:
     return np.require(array, np.int64, ["C", "A", "W"])
 
 
-@inline_kernel
+@inline
 def pack_event(seat: int, action: int, top: int) -> int:
     """An event in 16 bits, with the top discard that the player had before them."""
     return seat << 12 | action << 6 | (top & 63)
 
 
-@inline_kernel
+@inline
 def unpack_event(event: int) -> tuple[int, int, int]:
     bits = as_int(event)
     return bits >> 12, bits >> 6 & 63, bits & 63

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ...common.jit import as_int, inline_kernel, kernel
+from ...common.jit import as_int, inline, kernel, subroutine
 from .engine import legal_actions, next_round, open_match, play
 from .rules import Rules
 from .state import NOBODY, ROUND_OVER, TABLE, Table, blank_table
@@ -15,7 +15,7 @@ from .view import View
 Game = tuple[int, Rules]  # a table size and its rules
 
 
-@inline_kernel
+@inline
 def _finish_rounds(table: Table, tallies: np.ndarray, row: int) -> None:
     while table.phase == ROUND_OVER:
         if len(tallies):
@@ -23,7 +23,7 @@ def _finish_rounds(table: Table, tallies: np.ndarray, row: int) -> None:
         next_round(table)
 
 
-@kernel
+@subroutine
 def start_row(tables: np.ndarray, tallies: np.ndarray, row: int, seed: Any) -> None:
     if len(tallies):
         tallies[row, :, :] = 0
@@ -31,7 +31,7 @@ def start_row(tables: np.ndarray, tallies: np.ndarray, row: int, seed: Any) -> N
     _finish_rounds(tables[row], tallies, row)
 
 
-@inline_kernel
+@inline
 def play_row(tables: np.ndarray, log: np.ndarray, tallies: np.ndarray, row: int, action: int) -> None:
     table = tables[row]
     event = play(table, action)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...common.errors import InputError, brief, whole_number
-from ...common.jit import inline_kernel
+from ...common.jit import inline
 
 JOKER = 52
 CARDS = 54
@@ -28,13 +28,13 @@ _RANKS = {name: rank for rank, name in enumerate(RANK_NAMES)} | {"T": 8}
 _EMOJI_SELECTORS = re.compile("[\ufe0e\ufe0f]")
 
 
-@inline_kernel
+@inline
 def bit(card: int) -> int:
     """The set that holds just this card."""
     return 1 << card
 
 
-@inline_kernel
+@inline
 def ranks_in_suit(cards: int, suit: int) -> int:
     """One suit of a card set, as 13 bits."""
     return (cards >> (13 * suit)) & 0x1FFF

@@ -7,7 +7,7 @@ still on the table, and the caller moves on with `next_round`.
 from typing import Any
 
 from ...common.intrinsics import stack_bytes
-from ...common.jit import as_int, inline_kernel, kernel
+from ...common.jit import as_int, inline, subroutine
 from .actions import CALL_HIGH, CALL_LOW, DISCARD, DRAW, KEEP, KNOCK, SWAP, TAKE, pack_event
 from .cards import CARDS, NO_CARD, bit
 from .rng import derive, scale
@@ -38,12 +38,12 @@ from .state import (
 _DEALER, _REDEAL, NEXT_MATCH, AGENT_CHOICES = -2, -3, -4, -5
 
 
-@inline_kernel
+@inline
 def top_discard(table: Table) -> Any:
     return as_int(table.pile[table.pile_size - 1]) if table.pile_size else NO_CARD
 
 
-@inline_kernel
+@inline
 def hand_set(table: Table, seat: int) -> int:
     cards = 0
     for slot in range(4):
@@ -51,18 +51,18 @@ def hand_set(table: Table, seat: int) -> int:
     return cards & (bit(CARDS) - 1)
 
 
-@inline_kernel
+@inline
 def stock_is_known(table: Table) -> bool:
     return table.rules.turn_over and table.stock_cycles > 0
 
 
-@inline_kernel
+@inline
 def may_knock(table: Table) -> bool:
     must_have_played = table.seat if table.rules.knock_from == SECOND_LAP else table.left[table.dealer]
     return (table.knocker == NOBODY) & ((table.rules.knock_from == FIRST_TURN) | (table.turns[must_have_played] > 0))
 
 
-@inline_kernel
+@inline
 def legal_actions(table: Table) -> int:
     """The actions open to the seat that is to act, as a bit set."""
     if table.phase <= DISCARDING:
@@ -76,7 +76,7 @@ def legal_actions(table: Table) -> int:
     return bit(CALL_HIGH) | bit(CALL_LOW) if table.phase == CALLING else 0
 
 
-@kernel
+@subroutine
 def shuffle_stock(table: Table) -> None:
     stream = table.stream = derive(table.stream, -1)
     others = stack_bytes()
@@ -87,38 +87,38 @@ def shuffle_stock(table: Table) -> None:
         table.stock[last], table.stock[other] = table.stock[other], table.stock[last]
 
 
-@inline_kernel
+@inline
 def _pop_stock(table: Table) -> int:
     table.stock_size -= 1
     return table.stock[table.stock_size]
 
 
-@inline_kernel
+@inline
 def _push_pile(table: Table, card: int) -> None:
     table.pile[table.pile_size] = card
     table.pile_size += 1
     table.piled |= bit(card)
 
 
-@inline_kernel
+@inline
 def holds_31(table: Table, seat: int) -> bool:
     return not table.low and seat_score(table, seat) == THIRTY_ONE
 
 
-@inline_kernel
+@subroutine
 def _end_round(table: Table, ending: int) -> None:
     table.ending = ending
     show_hands(table)
 
 
-@kernel
+@subroutine
 def _start_turn(table: Table) -> None:
     table.phase = TURN
     if table.turns[table.seat] == 0 and holds_31(table, table.seat):
         _end_round(table, BY_THIRTY_ONE)
 
 
-@kernel
+@subroutine
 def _deal(table: Table) -> None:
     seat = table.seat = table.left[table.dealer]
     for slot in range(3):
@@ -141,7 +141,7 @@ def _deal(table: Table) -> None:
         _start_turn(table)
 
 
-@kernel
+@subroutine
 def prepare_round(table: Table) -> None:
     """Clear the table and shuffle. The deck depends only on the seed and the round's number."""
     for seat in range(MAX_PLAYERS):
@@ -165,7 +165,7 @@ def prepare_round(table: Table) -> None:
     shuffle_stock(table)
 
 
-@kernel
+@subroutine
 def begin_round(table: Table) -> None:
     if table.rules.goal == DEALER_PICKS:
         table.phase = CALLING
@@ -174,7 +174,7 @@ def begin_round(table: Table) -> None:
         _deal(table)
 
 
-@kernel
+@subroutine
 def pass_the_deal(table: Table) -> bool:
     """Leave a finished round and prepare the next, unless the match is over."""
     if table.winner != NOBODY:
@@ -186,13 +186,13 @@ def pass_the_deal(table: Table) -> bool:
     return True
 
 
-@inline_kernel
+@inline
 def next_round(table: Table) -> None:
     if pass_the_deal(table):
         begin_round(table)
 
 
-@kernel
+@subroutine
 def prepare_match(table: Table, seed: Any, dealer: int) -> None:
     """Seat the players and prepare the first round. With NOBODY, the seed picks the dealer."""
     table.seed = seed
@@ -207,7 +207,7 @@ def prepare_match(table: Table, seed: Any, dealer: int) -> None:
     prepare_round(table)
 
 
-@kernel
+@subroutine
 def open_match(table: Table, seed: Any, dealer: int) -> None:
     """Begin a match, dealing afresh if dealt 31s would put someone out before the first decision."""
     while True:
@@ -224,7 +224,7 @@ def open_match(table: Table, seed: Any, dealer: int) -> None:
         seed = derive(seed, _REDEAL)
 
 
-@kernel
+@subroutine
 def _recycle_pile(table: Table) -> None:
     top = top_discard(table)
     table.stock_size = table.pile_size - 1
@@ -238,7 +238,7 @@ def _recycle_pile(table: Table) -> None:
         shuffle_stock(table)
 
 
-@kernel
+@subroutine
 def _end_turn(table: Table) -> None:
     table.turns[table.seat] += 1
     unknocked = table.knocker == NOBODY
@@ -258,7 +258,7 @@ def _end_turn(table: Table) -> None:
         _start_turn(table)
 
 
-@inline_kernel
+@inline
 def _discard(table: Table, seat: int, card: int) -> None:
     found = False
     for slot in range(3):
@@ -277,7 +277,7 @@ def _discard(table: Table, seat: int, card: int) -> None:
         _end_turn(table)
 
 
-@kernel
+@subroutine
 def play(table: Table, action: int) -> int:
     """Carry out a legal action and return its packed event."""
     seat, top = as_int(table.seat), top_discard(table)

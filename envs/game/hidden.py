@@ -9,19 +9,19 @@ from typing import Any
 import numpy as np
 
 from ...common.intrinsics import count_bits, lowest_bit
-from ...common.jit import as_int, inline_kernel, kernel
+from ...common.jit import as_int, inline, subroutine
 from .cards import CARDS, NO_CARD, bit
 from .engine import hand_set, holds_31, stock_is_known
 from .rng import derive, random_below
 from .state import CALLING, DISCARDING, RECENT_EVENTS, ROUND_OVER, Table
 
 
-@inline_kernel
+@inline
 def whole_deck(table: Table) -> int:
     return bit(52 + table.rules.jokers) - 1
 
 
-@inline_kernel
+@inline
 def given_up(table: Table, seat: int) -> int:
     """The cards that the seat left in the widow."""
     if table.swapper != seat:
@@ -29,7 +29,7 @@ def given_up(table: Table, seat: int) -> int:
     return bit(table.widow[0]) | bit(table.widow[1]) | bit(table.widow[2])
 
 
-@kernel
+@subroutine
 def hidden_cards(table: Table, seat: int) -> int:
     """The cards whose place the seat does not know."""
     seen = hand_set(table, seat) | table.piled | given_up(table, seat)
@@ -41,7 +41,7 @@ def hidden_cards(table: Table, seat: int) -> int:
     return whole_deck(table) & ~seen
 
 
-@kernel
+@subroutine
 def shuffled_together(table: Table, cards: int, cycle: int) -> int:
     """Those of `cards` that were last shuffled into the stock at this cycle."""
     if table.stock_cycles:
@@ -51,14 +51,14 @@ def shuffled_together(table: Table, cards: int, cycle: int) -> int:
     return cards
 
 
-@inline_kernel
+@inline
 def nth_member(members: int, index: int) -> int:
     for _ in range(index):
         members &= members - 1
     return lowest_bit(members)
 
 
-@kernel
+@subroutine
 def refill(table: Table, places: np.ndarray, hidden: int, unplaced: int, at_random: bool) -> int:
     """Replace the hidden cards in `places` with cards from `unplaced`, and return those left over."""
     for place in range(len(places)):
@@ -69,7 +69,7 @@ def refill(table: Table, places: np.ndarray, hidden: int, unplaced: int, at_rand
     return unplaced
 
 
-@kernel
+@subroutine
 def _redeal(table: Table, hidden: int, at_random: bool) -> None:
     unplaced = hidden
     for other in range(table.players):
@@ -78,14 +78,14 @@ def _redeal(table: Table, hidden: int, at_random: bool) -> None:
     refill(table, table.stock[: table.stock_size], hidden, unplaced, at_random)
 
 
-@inline_kernel
+@inline
 def _public_order(table: Table, card: int, hidden: int) -> Any:
     if card == NO_CARD:
         return 1 << 20
     return CARDS + as_int(table.shuffled_in[card]) if hidden & bit(card) else as_int(card)
 
 
-@kernel
+@subroutine
 def redact(table: Table, seat: int) -> None:
     """Replace all that the seat cannot know, so that tables which look alike to it become identical."""
     hidden = hidden_cards(table, seat)
@@ -104,7 +104,7 @@ def redact(table: Table, seat: int) -> None:
     table.seed = table.stream = 0
 
 
-@kernel
+@subroutine
 def would_have_shown_31(table: Table, seat: int) -> bool:
     """Whether the seat's hand is a 31 that would already have ended the round."""
     if table.phase in (CALLING, ROUND_OVER) or table.winner >= 0 or table.lives[seat] == 0:
@@ -113,7 +113,7 @@ def would_have_shown_31(table: Table, seat: int) -> bool:
     return (began_turn or table.rules.show_31_at_once) and holds_31(table, seat)
 
 
-@kernel
+@subroutine
 def resample(table: Table, seat: int, seed: Any) -> None:
     """Deal the cards hidden from the seat at random, along with a new future."""
     table.seed, table.stream = seed, derive(seed, -1)

@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 
 from ...common.errors import whole_number
-from ...common.jit import as_int, inline_kernel, kernel
+from ...common.jit import as_int, inline, kernel
 from .state import Table
 
 Purpose = Literal["play", "evaluation", "training", "validation", "agent"]
@@ -14,7 +14,7 @@ Purpose = Literal["play", "evaluation", "training", "validation", "agent"]
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
-@inline_kernel
+@inline
 def derive(seed: Any, index: Any) -> Any:
     """The number at `index` in the stream of `seed`; itself a good seed."""
     bits = np.uint64(seed) + (np.uint64(index) + np.uint64(1)) * _GOLDEN
@@ -23,19 +23,19 @@ def derive(seed: Any, index: Any) -> Any:
     return bits ^ (bits >> np.uint64(31))
 
 
-@inline_kernel
+@inline
 def scale(bits: Any, count: int) -> Any:
     """Random bits as an int below `count`."""
     return as_int(((bits >> np.uint64(32)) * np.uint64(count)) >> np.uint64(32))
 
 
-@inline_kernel
+@inline
 def random_below(table: Table, count: int) -> Any:
     table.stream += _GOLDEN
     return scale(derive(table.stream, 0), count)
 
 
-@inline_kernel
+@inline
 def random_fraction(table: Table) -> float:
     return random_below(table, 1 << 30) / (1 << 30)
 

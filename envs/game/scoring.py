@@ -6,7 +6,7 @@ import numpy as np
 
 from ...common.errors import InputError
 from ...common.intrinsics import count_bits, lowest_bit
-from ...common.jit import as_int, inline_kernel, kernel
+from ...common.jit import as_int, inline, subroutine
 from .cards import JOKER, RANK, RANK_VALUE, SUIT, VALUE, bit, parse_cards, ranks_in_suit
 from .rules import RulesSpec, load_rules
 from .state import Table
@@ -15,7 +15,7 @@ THIRTY_ONE = 62
 _ONE_RANK = 1 | 1 << 13 | 1 << 26 | 1 << 39
 
 
-@kernel
+@subroutine
 def _wild_score(a: int, b: int, c: int, three_of_a_kind: int, low: bool) -> int:
     lowest, highest = min(a, b, c), max(a, b, c)
     middle = a + b + c - lowest - highest
@@ -30,7 +30,7 @@ def _wild_score(a: int, b: int, c: int, three_of_a_kind: int, low: bool) -> int:
     return max(min(2 * (natural + 11 * jokers), THIRTY_ONE), three_of_a_kind if alike else 0)
 
 
-@inline_kernel
+@inline
 def score_cards(a: int, b: int, c: int, three_of_a_kind: int, low: bool) -> int:
     if max(a, b, c) >= JOKER:
         return _wild_score(as_int(a), as_int(b), as_int(c), as_int(three_of_a_kind), low)
@@ -42,43 +42,43 @@ def score_cards(a: int, b: int, c: int, three_of_a_kind: int, low: bool) -> int:
     return 2 * max(first, second, VALUE[c])
 
 
-@inline_kernel
+@inline
 def score_at(table: Table, a: int, b: int, c: int) -> int:
     """The score of three cards in the table's current round."""
     return score_cards(as_int(a), as_int(b), as_int(c), as_int(table.rules.three_of_a_kind), table.low)
 
 
-@inline_kernel
+@inline
 def seat_score(table: Table, seat: int) -> int:
     return score_at(table, table.hands[seat, 0], table.hands[seat, 1], table.hands[seat, 2])
 
 
-@inline_kernel
+@inline
 def better(table: Table, first: int, second: int) -> int:
     return min(first, second) if table.low else max(first, second)
 
 
-@inline_kernel
+@inline
 def gain(table: Table, before: float, after: float) -> float:
     """How much better `after` is, in the direction that the round rewards."""
     return before - after if table.low else after - before
 
 
-@inline_kernel
+@inline
 def score_without(table: Table, seat: int, slot: int) -> int:
     """The score of a four-card hand less one card."""
     hands = table.hands
     return score_at(table, hands[seat, (slot + 1) & 3], hands[seat, (slot + 2) & 3], hands[seat, (slot + 3) & 3])
 
 
-@kernel
+@subroutine
 def score_swapping_in(table: Table, a: int, b: int, c: int, card: int) -> int:
     """The best score with `card` in place of one of the three."""
     best = better(table, score_at(table, card, b, c), score_at(table, a, card, c))
     return better(table, best, score_at(table, a, b, card))
 
 
-@kernel
+@subroutine
 def draw_outlook(table: Table, a: int, b: int, c: int, cards: int) -> tuple[int, int, int]:
     """Over each of `cards` drawn, keeping the best three: the summed score, and how many improve or make 31."""
     score = score_at(table, a, b, c)

@@ -1,11 +1,11 @@
 """The end of a round: who pays, who is out and who has won."""
 
-from ...common.jit import inline_kernel, kernel
+from ...common.jit import inline, subroutine
 from .scoring import THIRTY_ONE, seat_score
 from .state import BY_THIRTY_ONE, NOBODY, ROUND_OVER, Table
 
 
-@inline_kernel
+@inline
 def link_seats(table: Table) -> None:
     """Point every seat at the next one that is still in."""
     following = 0
@@ -17,7 +17,7 @@ def link_seats(table: Table) -> None:
             following = seat
 
 
-@inline_kernel
+@inline
 def _add_points(table: Table) -> None:
     best, leader = -1, NOBODY
     for seat in range(table.players):
@@ -29,7 +29,7 @@ def _add_points(table: Table) -> None:
         table.winner = leader
 
 
-@inline_kernel
+@inline
 def _charge_worst_hands(table: Table) -> None:
     worst = 0 if table.low else THIRTY_ONE
     for seat in range(table.players):
@@ -47,7 +47,7 @@ def _charge_worst_hands(table: Table) -> None:
             table.lives_lost[knocker] = 0
 
 
-@inline_kernel
+@inline
 def _take_lives(table: Table) -> None:
     survivors = 0
     for seat in range(table.players):
@@ -66,7 +66,7 @@ def _take_lives(table: Table) -> None:
             table.winner = table.left[0]
 
 
-@kernel
+@subroutine
 def show_hands(table: Table) -> None:
     """Settle a round whose `ending` is set."""
     table.phase = ROUND_OVER

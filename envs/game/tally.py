@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...common.jit import inline_kernel, kernel
+from ...common.jit import inline, subroutine
 from .scoring import THIRTY_ONE
 from .state import BY_STALLING, BY_THIRTY_ONE, NOBODY, Table
 
@@ -21,14 +21,14 @@ COUNTERS = 10
 ) = range(COUNTERS)
 
 
-@inline_kernel
+@inline
 def _finishing_order(table: Table, seat: int) -> int:
     if table.rules.target_points:
         return table.points[seat]
     return table.round + 1 if seat == table.winner else table.out_in_round[seat]
 
 
-@inline_kernel
+@inline
 def _knock_lost(table: Table) -> bool:
     """Whether the knock cost a life or, in the points version, had the lowest score."""
     if not table.rules.target_points:
@@ -39,7 +39,7 @@ def _knock_lost(table: Table) -> bool:
     return table.scores[table.knocker] == lowest
 
 
-@kernel
+@subroutine
 def count_round(table: Table, counts: np.ndarray) -> None:
     """Add a finished round to `counts[seat, counter]`."""
     for seat in range(table.players):

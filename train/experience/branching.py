@@ -7,7 +7,7 @@ import numpy as np
 
 from ...agents.neural.network import NetworkAgent, choose_actions
 from ...agents.one_seat import next_match_seeds
-from ...common.jit import as_int, inline_kernel, kernel
+from ...common.jit import as_int, inline, kernel
 from ...common.tensor_file import Tensors
 from ...envs.encodings import load_encoding
 from ...envs.game.actions import KNOCK, TAKE
@@ -45,7 +45,7 @@ class _Forks(NamedTuple):
     alternatives: np.ndarray
 
 
-@inline_kernel
+@inline
 def _bury_top_of_stock(table: Table) -> None:
     top = table.stock[table.stock_size - 1]
     for depth in range(table.stock_size - 1, 0, -1):

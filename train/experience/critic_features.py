@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...common.jit import as_int, inline_kernel, kernel
+from ...common.jit import as_int, inline, kernel, subroutine
 from ...envs.game.cards import NO_CARD
 from ...envs.game.scoring import better, gain, score_swapping_in, score_without, seat_score
 from ...envs.game.state import Table
@@ -13,7 +13,7 @@ _PER_NEIGHBOUR = 4
 HIDDEN_FEATURES = 4 + 2 * len(_LEAD_LEVELS) + 3 * _PER_NEIGHBOUR
 
 
-@kernel
+@subroutine
 def _score_after(table: Table, seat: int, depth: int) -> int:
     """The seat's score if it drew the stock card at this depth; with four cards, after its best discard."""
     hand, score = table.hands[seat], seat_score(table, seat)
@@ -31,7 +31,7 @@ def _score_after(table: Table, seat: int, depth: int) -> int:
     return score
 
 
-@inline_kernel
+@inline
 def _write_hidden(table: Table, seat: int, out: np.ndarray) -> None:
     own, own_next = _score_after(table, seat, -1), _score_after(table, seat, 0)
     lead = lead_next = -100.0
