@@ -7,14 +7,17 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from ..common.errors import IllegalActionError, InputError, choose, whole_number
+from ..common.errors import IllegalActionError, InputError
+from ..common.values import as_list, choose, whole_number
 from ..envs.aec import ThirtyOneEnv
 from ..envs.encodings import EncodingSpec
 from ..envs.game.actions import action_id
 from ..envs.game.rules import RulesSpec
 from ..envs.game.view import View
 from ..envs.rendering.modes import RENDER_MODES, render
+from ..envs.rewards import forfeited_standing, reward_id
 from .scripted.baselines import RandomAgent
+from .seating import play_match
 from .specs import AgentSpec, load_agent
 
 
@@ -44,13 +47,13 @@ class OneSeatEnv(gymnasium.Env):
         max_steps: int | None = None,
     ) -> None:
         self._game = game = ThirtyOneEnv(players, rules, encoding, reward)
-        specs = list(opponents) if isinstance(opponents, list | tuple) else [opponents]
+        specs = as_list("opponents", opponents)
         if len(specs) not in (1, game.players - 1):
             raise InputError(f"give one opponent or {game.players - 1}, one for each other seat, not {len(specs)}")
         self._opponents = [load_agent(spec) for spec in specs]
         for opponent in self._opponents:
             opponent.check_table(game.players)
-        self._reward = choose("reward", reward, ("win", "lives", "share"))
+        self._reward = reward_id(reward)
         self._forfeits = choose("on_illegal value", on_illegal, ("raise", "lose")) == "lose"
         self._fixed_seat = None if seat is None else whole_number("seat", seat, 0, game.players - 1)
         self._max_steps = None if max_steps is None else whole_number("max_steps", max_steps, 1)
@@ -73,10 +76,12 @@ class OneSeatEnv(gymnasium.Env):
         while True:
             game.reset(seed, options)
             self.seat = int(self.np_random.integers(game.players)) if self._fixed_seat is None else self._fixed_seat
-            self._seated = [
+            others = [
                 RandomAgent(int(self.np_random.integers(2**63))) if isinstance(agent, RandomAgent) else agent
                 for agent in self._opponents
             ]
+            order = [None, *others * ((game.players - 1) // len(others))]
+            self._seated = [order[seat - self.seat] for seat in range(game.players)]
             self._let_opponents_play()
             # A seeded match that the learner is out of before its first decision is dealt afresh.
             if game.match.decks or not game.terminations[self._name]:
@@ -86,14 +91,17 @@ class OneSeatEnv(gymnasium.Env):
         return self._observe(), {"action_mask": self._mask, "seat": self.seat}
 
     def _let_opponents_play(self) -> None:
+        self._dismiss_those_out()
+        play_match(self._game.match, self._seated, self._play)
+
+    def _play(self, action: int) -> None:
+        self._game.step_action_id(action)
+        self._dismiss_those_out()
+
+    def _dismiss_those_out(self) -> None:
         game = self._game
-        while game.agent_selection != self._name:
-            if game.terminations[game.agent_selection]:
-                game.step(None)
-            else:
-                view = game.match.view()
-                agent = self._seated[(view.seat - self.seat - 1) % game.players % len(self._seated)]
-                game.step_action_id(agent.act(view))
+        while game.agent_selection != self._name and game.terminations[game.agent_selection]:
+            game.step(None)
 
     def _observe(self) -> np.ndarray:
         seen = self._game.observe(self._name)
@@ -127,19 +135,11 @@ class OneSeatEnv(gymnasium.Env):
         return observation, reward, terminated, truncated, info | outcome | {"action_mask": self._mask}
 
     def _forfeit(self) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
-        """End the match with the payoff of a loser."""
-        players, rules = self._game.players, self._game.rules
-        payoffs = {
-            "win": -1 / (players - 1),
-            "share": -1 / players,
-            "lives": -float(rules.lives + rules.county),
-        }
-        if rules.target_points:
-            payoffs["lives"] = min(self._earned, 0) - rules.target_points / 31
+        payoff = forfeited_standing(self._game.match.tables, self.seat, self._reward, self._earned)
         self._is_running = False
         observation = self._observe()
         info = {"is_success": False, "illegal_action": True, "action_mask": self._mask}
-        return observation, payoffs[self._reward] - self._earned, True, False, info
+        return observation, payoff - self._earned, True, False, info
 
     def action_masks(self) -> np.ndarray:
         """Which actions are legal now, as sb3-contrib expects it."""

@@ -10,16 +10,7 @@ from ..envs.game.engine import AGENT_CHOICES, NEXT_MATCH
 from ..envs.game.rng import derive, scale
 from ..envs.rewards import SHARE, has_finished, share, standing
 from .base import Agent
-
-
-@kernel
-def _keep_waiting(tables: np.ndarray, seats: np.ndarray, rows: np.ndarray) -> int:
-    """Move to the front the rows at which the seat is waiting for an opponent, and count them."""
-    count = 0
-    for row in rows:
-        rows[count] = row
-        count += tables[row].seat != seats[row] and not has_finished(tables[row], seats[row])
-    return count
+from .seating import CALLER, one_against, play_seats
 
 
 @kernel
@@ -100,12 +91,8 @@ class OneSeatTables:
         self._pick_opponents, self._seat_is_fixed = pick_opponents, seat is not None
 
     def _let_opponents_play(self, rows: np.ndarray) -> None:
-        batch, facing = self.batch, self.facing[rows]
-        for index in np.flatnonzero(np.bincount(facing)):
-            waiting = rows[facing == index]
-            while count := _keep_waiting(batch.tables, self.seats, waiting):
-                waiting = waiting[:count]
-                batch.play(waiting, self.opponents[index].act_batch(batch, waiting))
+        acts = [opponent.act_batch for opponent in self.opponents]
+        play_seats(self.batch, rows, one_against(self.seats, CALLER, self.facing), acts)
 
     def start(self, rows: np.ndarray, seeds: np.ndarray | None = None) -> None:
         """Start matches, by default each table's next, and play up to the learner's first decision."""

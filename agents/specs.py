@@ -1,13 +1,13 @@
 """Turns an agent spec into an agent."""
 
 import os
-import re
 from importlib import resources
 from pathlib import Path
 from typing import Any
 
 from ..common.errors import InputError, brief, suggest
 from ..common.plugins import build_class, split_class_spec
+from ..common.values import typed_count
 from .base import Agent
 from .neural.checkpoint import HEADS_UP, Checkpoint
 from .neural.network import NetworkAgent
@@ -25,14 +25,17 @@ BASELINES: dict[str, type[Agent]] = {
 }
 SHIPPED = ("champion", "dqn")
 
-_SEARCH_WITH_BUDGET = re.compile(r"search:(\d{1,9})")
 # Subclasses are not among these: only code that is known to move legally may skip the checks.
 _TRUSTED = (*BASELINES.values(), NetworkAgent, FunctionAgent, ViewAgent)
 
 
+def _search_budget(name: str) -> int | None:
+    return typed_count(name.removeprefix("search:")) if name.startswith("search:") else None
+
+
 def is_built_in(spec: str) -> bool:
     name = spec.strip().lower()
-    return name in BASELINES or name in SHIPPED or bool(_SEARCH_WITH_BUDGET.fullmatch(name))
+    return name in BASELINES or name in SHIPPED or _search_budget(name) is not None
 
 
 def checkpoint_path(spec: str) -> Path:
@@ -66,8 +69,8 @@ def _from_text(spec: str) -> Agent:
     name = spec.strip().lower()
     if name in BASELINES:
         return BASELINES[name]()
-    if budget := _SEARCH_WITH_BUDGET.fullmatch(name):
-        return SearchAgent(int(budget[1]))
+    if (budget := _search_budget(name)) is not None:
+        return SearchAgent(budget)
     if name and os.path.exists(checkpoint_path(spec)):
         return Checkpoint.load(checkpoint_path(spec)).agent(name if name in SHIPPED else spec)
     if split_class_spec(spec):

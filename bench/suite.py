@@ -8,7 +8,7 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
-from ..eval.workers import available_cores
+from ..common.machine import available_cores
 
 
 @dataclass(frozen=True)

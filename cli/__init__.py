@@ -2,11 +2,14 @@
 
 import argparse
 import atexit
+import contextvars
 import gc
 import importlib
 import os
 import sys
 from collections.abc import Sequence
+
+from .. import __version__
 
 __all__ = ["main"]
 
@@ -41,16 +44,16 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _mention_compilation() -> None:
-    if sys.stderr.isatty():
-        print("Compiling for first use; this can take a minute, and is then cached.", file=sys.stderr)
+    print("Compiling for first use; this takes some seconds, and is then cached.", file=sys.stderr, flush=True)
 
 
 def _run(arguments: argparse.Namespace) -> int:
     from ..agents.base import AgentError
-    from ..common.errors import InputError
+    from ..common.errors import InputError, on_command_line
     from ..common.jit import on_first_compilation
     from ..envs.encodings import load_encoding
 
+    on_command_line.set(True)
     try:
         for spec in getattr(arguments, "encoding", None) or ():
             load_encoding(spec)
@@ -77,9 +80,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = _parser()
     arguments = parser.parse_args(words, argparse.Namespace(words=words))
     if arguments.version:
-        from importlib import metadata
-
-        print(f"thirtyone {metadata.version('thirtyone')}")
+        print(f"thirtyone {__version__}")
         return 0
     if arguments.command is None:
         parser.error("name a command: " + ", ".join(COMMANDS))
@@ -87,7 +88,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
     try:
-        return _run(arguments)
+        return contextvars.copy_context().run(_run, arguments)
     except KeyboardInterrupt:
         print("\nInterrupted.", file=sys.stderr)
         return INTERRUPTED

@@ -30,7 +30,7 @@ def describe(result: dict[str, Any]) -> str:
 def run(arguments: argparse.Namespace) -> None:
     from ..bench.suite import run_benchmarks
     from ..common.errors import InputError
-    from .output import say
+    from ..common.progress import say
 
     if not 0 < arguments.seconds <= 600:
         raise InputError(f"--seconds must be above 0 and at most 600, not {arguments.seconds}")

@@ -51,12 +51,14 @@ def _sizes(agent: "Agent", asked: list[int] | None) -> list[int]:
 
 def run(arguments: argparse.Namespace) -> None:
     from ..agents.specs import load_agent
-    from ..common.errors import InputError, whole_number
+    from ..common.errors import InputError
     from ..common.files import write_atomically
+    from ..common.progress import ProgressBar
+    from ..common.values import whole_number
     from ..envs.game.rules import load_rules
     from ..play.charts import strategy_chart
     from ..play.strategy import observe_strategy
-    from .output import ProgressBar, require_writable
+    from .output import require_writable
 
     agent, rules, kind = (
         load_agent(arguments.agent),

@@ -25,6 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from ..common.progress import ProgressBar
     from ..eval.evaluation import DEFAULT_MATCHES, DEFAULT_OPPONENTS, evaluate
     from . import output
 
@@ -35,7 +36,7 @@ def run(arguments: argparse.Namespace) -> int:
     )
     size = (arguments.matches or DEFAULT_MATCHES) * len(against) * len(players) * len(rules)
     with output.working(arguments):
-        with output.ProgressBar("matches") as bar:
+        with ProgressBar("matches") as bar:
             outcome = evaluate(
                 arguments.agent,
                 against,

@@ -3,24 +3,17 @@
 import argparse
 from typing import Any
 
+from ..common.values import typed_count
+
 AGENT_HELP = (
     "random, guide, expert, search, search:ROLLOUTS, champion, dqn, a checkpoint, a run folder or FILE.py:Class"
 )
 
 
 def count(text: str) -> int:
-    """A whole number as people type it: 20000, 20_000, 20,000 or 2e4."""
-    plain = text.replace(",", "") if all(len(group) == 3 for group in text.split(",")[1:]) else text
-    try:
-        return int(plain)
-    except ValueError:
-        pass
-    try:
-        if "e" in plain.lower() and float(plain).is_integer():
-            return int(float(plain))
-    except ValueError:
-        pass
-    raise argparse.ArgumentTypeError(f"expected a whole number, not '{text}'")
+    if (number := typed_count(text)) is None:
+        raise argparse.ArgumentTypeError(f"expected a whole number, not '{text}'")
+    return number
 
 
 def add_game(parser: argparse.ArgumentParser, *, several: bool = False) -> None:

@@ -6,86 +6,20 @@ import json
 import os
 import shlex
 import sys
-import time
 import traceback
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from types import TracebackType
-
-from rich import box, progress
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
 
 from ..agents.base import AgentError
 from ..common.errors import InputError
 from ..common.files import write_atomically
-from ..eval.reporting.grids import Summary, summarise
-from ..eval.reporting.page import to_csv, to_html
+from ..common.progress import ProgressBar, say
+from ..eval.reporting.grids import summarise
+from ..eval.reporting.page import to_html
+from ..eval.reporting.spreadsheet import to_csv
+from ..eval.reporting.terminal import print_grids
 from ..eval.results import Evaluation, Result
 from . import INTERRUPTED
-
-_SECONDS_BETWEEN_LINES = 10
-
-
-def say(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
-
-
-def _clock(seconds: float) -> str:
-    return f"{int(seconds) // 3600}:{int(seconds) // 60 % 60:02}:{int(seconds) % 60:02}"
-
-
-class ProgressBar:
-    """A bar with the time left or, where there is no terminal, a line every ten seconds."""
-
-    def __init__(self, unit: str) -> None:
-        console = Console(stderr=True)
-        columns = progress.BarColumn(16), progress.TextColumn("{task.description}", markup=False)
-        self._bar = (
-            progress.Progress(*columns, console=console, redirect_stdout=False, transient=True)
-            if console.is_terminal
-            else None
-        )
-        self._unit, self._printed_at = unit, time.monotonic()
-        self._marks: list[tuple[float, int]] = []
-
-    def __enter__(self) -> "ProgressBar":
-        if self._bar:
-            self._task = self._bar.add_task("starting", total=None)
-            self._bar.start()
-        return self
-
-    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
-        if self._bar:
-            self._bar.stop()
-
-    def __call__(self, done: int, total: int, note: str = "") -> None:
-        now, done = time.monotonic(), min(done, total)
-        # The pace is taken from the second call on, since the first piece of work includes compilation.
-        if len(self._marks) < 2 and (not self._marks or done > self._marks[0][1]):
-            self._marks.append((now, done))
-        since, before = self._marks[-1]
-        left = _clock((total - done) * (now - since) / (done - before)) if done > before else "-:--:--"
-        text = f"{done / total:4.0%} {left} left  {note or f'{done:,} {self._unit}'}"
-        if self._bar:
-            self._bar.update(self._task, completed=done, total=total, description=text)
-        elif now - self._printed_at >= _SECONDS_BETWEEN_LINES:
-            self._printed_at = now
-            say(text)
-
-
-def print_summaries(summaries: Sequence[Summary]) -> None:
-    console = Console(width=None if sys.stdout.isatty() else 200)
-    for summary in summaries:
-        table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-        for index, heading in enumerate(summary.header):
-            table.add_column(
-                Text(heading), justify="left" if index < summary.name_columns else "right", overflow="fold"
-            )
-        for row in summary.rows:
-            table.add_row(*map(Text, row))
-        console.print(Text(summary.title, "bold"), table, "", sep="\n")
 
 
 def require_writable(path: str) -> None:
@@ -112,8 +46,8 @@ def working(arguments: argparse.Namespace) -> Iterator[None]:
 
 def worker_count(arguments: argparse.Namespace, specs: Sequence[str], matches: int) -> int:
     """All cores where that repays starting them. A user's class may not expect several processes."""
+    from ..common.machine import available_cores
     from ..common.plugins import split_class_spec
-    from ..eval.workers import available_cores
 
     if arguments.workers is not None:
         return arguments.workers
@@ -128,7 +62,7 @@ def report(arguments: argparse.Namespace, outcome: Evaluation, *, curves: Sequen
     elif arguments.csv == "-":
         print(to_csv(outcome), end="")
     else:
-        print_summaries(summarise(outcome))
+        print_grids(summarise(outcome))
     if note:
         print(note, file=sys.stderr if arguments.json or arguments.csv == "-" else sys.stdout)
     if arguments.csv not in (None, "-"):

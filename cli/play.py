@@ -29,7 +29,7 @@ def run(arguments: argparse.Namespace) -> None:
     from ..envs.game.match import Match
     from ..eval.records import GameRecord
     from ..play.terminal.game import TerminalGame
-    from ..play.terminal.keys import Quit, single_keys
+    from ..play.terminal.keys import Quit
     from .output import require_writable
 
     opponents = [load_agent(spec) for spec in arguments.against or ["champion"]]
@@ -46,8 +46,7 @@ def run(arguments: argparse.Namespace) -> None:
         match, opponents * ((players - 1) // len(opponents)), adviser, options.text_style(arguments), bus
     )
     try:
-        with single_keys():
-            game.run()
+        game.run()
     except Quit:
         print("You left the table.")
     finally:

@@ -21,12 +21,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from ..agents.specs import load_agent
-    from ..common.errors import whole_number
+    from ..common.errors import printable
     from ..common.files import write_atomically
-    from ..envs.rendering.scene import printable
+    from ..common.values import whole_number
     from ..eval.records import GameRecord
-    from ..play.replays import frames, gif, step_through
-    from ..play.terminal.keys import Quit, single_keys
+    from ..play.animation import gif
+    from ..play.replays import frames
+    from ..play.terminal.keys import Quit
+    from ..play.terminal.viewer import step_through
     from .output import require_writable
 
     record = GameRecord.load(arguments.record)
@@ -38,5 +40,5 @@ def run(arguments: argparse.Namespace) -> None:
         write_atomically(arguments.gif, gif(series, name))
         print(f"Wrote {len(series)} frames to {arguments.gif}")
         return
-    with contextlib.suppress(Quit), single_keys():
+    with contextlib.suppress(Quit):
         step_through(series, name, options.text_style(arguments))

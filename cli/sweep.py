@@ -49,8 +49,9 @@ def _plan_options(arguments: argparse.Namespace) -> dict[str, Any]:
 
 
 def _report(result: "SweepResult") -> int:
-    from ..eval.reporting.grids import Summary, percent, span
-    from .output import print_summaries, say
+    from ..common.progress import say
+    from ..eval.reporting.grids import Grid, percent, span
+    from ..eval.reporting.terminal import print_grids
 
     rows = [
         [
@@ -64,7 +65,7 @@ def _report(result: "SweepResult") -> int:
     ]
     place = shlex.quote(result.location)
     if rows:
-        print_summaries([Summary("Ranking", ["candidate", "settings", "seeds", "win rate", "95% interval"], rows, 2)])
+        print_grids([Grid("Ranking", ["candidate", "settings", "seeds", "win rate", "95% interval"], rows, 2)])
         print(f"Best config: {result.location}/best.yaml\nCurves and HParams: tensorboard --logdir {place}")
     for error in result.errors:
         say(f"Failed: {error}")
@@ -76,9 +77,9 @@ def _report(result: "SweepResult") -> int:
 
 def run(arguments: argparse.Namespace) -> int:
     from ..common.errors import InputError
+    from ..common.progress import ProgressBar, say
     from ..train import TrainingError, plan_sweep, resume_sweep, sweep
     from ..train.runs.folder import unused_folder
-    from .output import ProgressBar, say
 
     given = _plan_options(arguments)
     if arguments.resume and (given or arguments.out):

@@ -14,6 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from ..common.progress import ProgressBar
     from ..eval.evaluation import DEFAULT_MATCHES
     from ..eval.tournaments import tournament
     from . import output
@@ -26,7 +27,7 @@ def run(arguments: argparse.Namespace) -> int:
     matches = DEFAULT_MATCHES if arguments.matches is None else arguments.matches
     size = matches * len(agents) * (len(agents) - 1) // 2 * sum(players) // 2 * len(rules)
     with output.working(arguments):
-        with output.ProgressBar("matches") as bar:
+        with ProgressBar("matches") as bar:
             outcome = tournament(
                 agents,
                 players=players,

@@ -29,8 +29,8 @@ def _rates(status: "RunStatus") -> str:
 @contextlib.contextmanager
 def training_progress() -> Iterator[Callable[["RunStatus"], None]]:
     """Introduces a run, then shows its progress. A run that cannot go on exits with its message."""
+    from ..common.progress import ProgressBar, say
     from ..train import TrainingError
-    from .output import ProgressBar, say
 
     introduced = False
 
@@ -53,7 +53,7 @@ def training_progress() -> Iterator[Callable[["RunStatus"], None]]:
 
 
 def explain_stop(status: "RunStatus") -> int:
-    from .output import say
+    from ..common.progress import say
 
     folder = shlex.quote(str(status.folder))
     say(f"Stopped and saved at step {status.steps:,}. Continue with: thirtyone train --resume {folder}")

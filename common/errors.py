@@ -1,9 +1,10 @@
 """The errors that bad input raises, and helpers to word them."""
 
+import contextvars
 import difflib
-import operator
 from collections.abc import Iterable
-from typing import Any
+
+on_command_line = contextvars.ContextVar("on_command_line", default=False)
 
 
 class InputError(ValueError):
@@ -20,29 +21,19 @@ def brief(value: object) -> str:
     return text if len(text) <= 60 else text[:57] + "..."
 
 
+def printable(text: str) -> str:
+    """A user's text without the control characters that could steer a terminal."""
+    return "".join(character if character.isprintable() else "?" for character in text)
+
+
+def spelled(in_python: str, as_flag: str) -> str:
+    """An option as the caller would write it."""
+    return as_flag if on_command_line.get() else in_python
+
+
 def suggest(name: object, valid: Iterable[str]) -> str:
-    """The end of a message about an unknown name: the nearest valid one and, if few, all of them."""
+    """The end of a message about an unknown name: a valid one that is near and, if few, all of them."""
     names = list(valid)
-    nearest = difflib.get_close_matches(str(name)[:100].lower(), names, n=1, cutoff=0)[0]
-    listing = f" (valid: {', '.join(names)})" if len(names) <= 10 else ""
-    return f"did you mean '{nearest}'?{listing}"
-
-
-def choose(kind: str, name: object, valid: Iterable[str]) -> str:
-    """The entry of `valid` that `name` spells, in any letter case."""
-    names = list(valid)
-    if isinstance(name, str) and name.strip().lower() in names:
-        return name.strip().lower()
-    raise InputError(f"unknown {kind} {brief(name)}; {suggest(name, names)}")
-
-
-def whole_number(name: str, value: Any, low: int, high: int | None = None) -> int:
-    """`value` as an int, provided that it is one and lies within the bounds."""
-    try:
-        number = None if isinstance(value, bool) else operator.index(value)
-    except TypeError:
-        number = None
-    if number is None or number < low or (high is not None and number > high):
-        bounds = f"of at least {low}" if high is None else f"from {low} to {high}"
-        raise InputError(f"{name} must be a whole number {bounds}, not {brief(value)}")
-    return number
+    near = difflib.get_close_matches(str(name)[:100].lower(), names, n=1)
+    listing = f"(valid: {', '.join(names)})" if len(names) <= 10 or not near else ""
+    return f"did you mean '{near[0]}'? {listing}".strip() if near else listing[1:-1]

@@ -1,13 +1,15 @@
 """The base of the rule and config schemas: lenient about spelling, strict about meaning."""
 
+import contextlib
 import types
 import typing
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, Literal, TypeVar
 
 import pydantic
 
-from .errors import InputError, brief, choose, suggest
+from .errors import InputError, brief, suggest
+from .values import choose, plain
 from .yaml_file import Document, KeyPath, normal_key
 
 
@@ -34,13 +36,33 @@ def normal_keys(data: Any) -> dict[str, Any]:
     return result
 
 
+@contextlib.contextmanager
+def at_key(*path: str | int) -> Iterator[None]:
+    """Blame the setting at `path` for any bad input."""
+    try:
+        yield
+    except SettingError as error:
+        raise SettingError((*path, *error.path), error.reason) from None
+    except InputError as error:
+        raise SettingError(path, str(error)) from None
+
+
+@contextlib.contextmanager
+def in_document(document: Document) -> Iterator[None]:
+    """Give a bad setting its file and line."""
+    try:
+        yield
+    except SettingError as error:
+        raise document.error(error.path, error.reason) from None
+
+
 def literal_values(annotation: Any) -> tuple[Any, ...]:
     return typing.get_args(annotation) if typing.get_origin(annotation) is Literal else ()
 
 
-def _takes_numbers(annotation: Any) -> bool:
+def _kinds(annotation: Any) -> set[Any]:
     union = typing.get_origin(annotation) in (typing.Union, types.UnionType)
-    return bool({int, float} & set(typing.get_args(annotation) if union else [annotation]))
+    return set(typing.get_args(annotation) if union else [annotation])
 
 
 class Settings(pydantic.BaseModel):
@@ -53,18 +75,18 @@ class Settings(pydantic.BaseModel):
     @pydantic.model_validator(mode="before")
     @classmethod
     def _normalise(cls, data: Any) -> dict[str, Any]:
-        values = normal_keys(data)
+        values = normal_keys(plain(data))
         for key, value in values.items():
             if key not in cls.model_fields:
                 raise SettingError((key,), cls.unknown_key(key))
             annotation = cls.model_fields[key].annotation
             choices = literal_values(annotation)
             if choices and isinstance(choices[0], str):
-                try:
+                with at_key(key):
                     values[key] = choose("value", normal_key(value) if isinstance(value, str) else value, choices)
-                except InputError as error:
-                    raise SettingError((key,), str(error)) from None
-            elif isinstance(value, bool) and _takes_numbers(annotation):
+            elif str(value).lower() in ("none", "null") and types.NoneType in _kinds(annotation):
+                values[key] = None
+            elif str(value).lower() in ("true", "false", "yes", "no") and {int, float} & _kinds(annotation):
                 raise SettingError((key,), f"expected a number, not {str(value).lower()}")
         return values
 
@@ -80,10 +102,9 @@ def validate(model: type[Model], data: Any) -> Model:
         # A misspelt key also shows up as a missing one, which says less.
         problem = min(failure.errors(), key=lambda problem: problem["type"] == "missing")
     path, cause = problem["loc"], problem.get("ctx", {}).get("error")
-    if isinstance(cause, SettingError):
-        raise SettingError((*path, *cause.path), cause.reason)
     if isinstance(cause, InputError):
-        raise SettingError(path, str(cause))
+        with at_key(*path):
+            raise cause
     if problem["type"] == "missing":
         raise SettingError(path, "this key is required")
     expected = problem["msg"].replace("Input should", "must").split(", unable")[0]

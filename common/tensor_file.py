@@ -10,6 +10,7 @@ import safetensors.numpy
 
 from .errors import InputError
 from .files import write_atomically
+from .formats import check_version
 
 Tensors = dict[str, np.ndarray]
 
@@ -41,8 +42,8 @@ def read_tensor_file(path: Path, kind: str, version: int) -> tuple[dict[str, Any
     try:
         with path.open("rb"), safetensors.safe_open(path, "np") as file:
             header = json.loads((file.metadata() or {})[_KEY])
-            found_kind, found_version = header["kind"], int(header["format_version"])
-            usable = found_kind == kind and found_version <= version
+            found_kind, found_version = header["kind"], header["format_version"]
+            usable = found_kind == kind and found_version in range(version + 1)
             tensors = {name: file.get_tensor(name) for name in file.keys() if usable}  # noqa: SIM118
     except safetensors.SafetensorError:
         raise InputError(f"{path} {_why_unreadable(path, kind)}") from None
@@ -52,9 +53,14 @@ def read_tensor_file(path: Path, kind: str, version: int) -> tuple[dict[str, Any
         raise InputError(f"{path} is a safetensors file, but it lacks the metadata of a thirtyone {kind}") from None
     if found_kind != kind:
         raise InputError(f"{path} is a {found_kind}, not a {kind}")
-    if found_version > version:
-        raise InputError(
-            f"{path} has format version {found_version}, newer than the {version} that this release reads; "
-            "upgrade thirtyone"
-        )
+    check_version(path, found_version, version)
     return header, tensors
+
+
+def under(prefix: str, tensors: Tensors) -> Tensors:
+    """The tensors whose names start with `prefix/`, without it."""
+    return {name.partition("/")[2]: array for name, array in tensors.items() if name.startswith(f"{prefix}/")}
+
+
+def prefixed(prefix: str, tensors: Tensors) -> Tensors:
+    return {f"{prefix}/{name}": array for name, array in tensors.items()}

@@ -1,16 +1,17 @@
-"""Reads YAML as people type and save it, and remembers the line of every key."""
+"""Reads and writes YAML, within limits, and remembers the line of every key."""
 
-import codecs
-import re
-from collections.abc import Iterator
+import io
+from collections.abc import Collection
 from dataclasses import dataclass, field
-from decimal import Decimal
-from pathlib import Path
 from typing import Any
 
-import yaml
+from ruamel.yaml import YAML
+from ruamel.yaml.composer import MaxDepthExceededError
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.nodes import MappingNode, ScalarNode, SequenceNode
 
-from .errors import InputError
+from .errors import InputError, brief
+from .files import FilePath, read_text
 
 KeyPath = tuple[str | int, ...]
 
@@ -18,9 +19,11 @@ MAX_BYTES = 100_000
 MAX_DEPTH = 12
 MAX_VALUES = 10_000
 
-_WORDS = {"": None, "~": None, "null": None, "none": None}
-_FLAGS = {"yes": True, "true": True, "on": True, "no": False, "false": False, "off": False}
-_NUMBER = re.compile(r"[-+]?(\d[\d_]{0,40}\.?[\d_]{0,40}|\.\d{1,40})([eE][-+]?\d{1,3})?", re.ASCII)
+_TAG = "tag:yaml.org,2002:"
+
+
+def normal_key(key: str) -> str:
+    return key.strip().lower().replace("-", "_")
 
 
 @dataclass
@@ -30,6 +33,7 @@ class Document:
     data: Any
     name: str = ""
     places: dict[KeyPath, str] = field(default_factory=dict)
+    templates: list[str] = field(default_factory=list)  # top-level keys whose mappings are merged in elsewhere
 
     def error(self, path: KeyPath, reason: str) -> InputError:
         keys = tuple(normal_key(key) if isinstance(key, str) else key for key in path)
@@ -38,134 +42,105 @@ class Document:
         dotted = ".".join(key for key in path if isinstance(key, str))
         return InputError(": ".join(part for part in (place, dotted, reason) if part))
 
-
-def normal_key(key: str) -> str:
-    return key.strip().lower().replace("-", "_")
-
-
-def _plain_scalar(text: str) -> Any:
-    word = text.lower()
-    if word in _WORDS or word in _FLAGS:
-        return _FLAGS.get(word)
-    if not _NUMBER.fullmatch(text):
-        return text
-    number = Decimal(text.replace("_", ""))
-    return int(number) if number == number.to_integral_value() and "." not in text else float(number)
+    def drop_templates(self, known: Collection[str]) -> None:
+        """Forget keys such as `base: &base`, which are there only to be merged."""
+        for key in self.templates:
+            if normal_key(key) not in known:
+                del self.data[key]
 
 
 class _Reader:
-    """Builds data from parser events, so that limits apply before anything large is built."""
+    """Surveys the nodes before the data is built, since aliases can make a small file huge."""
 
     def __init__(self, text: str, name: str) -> None:
-        self.events: Iterator[Any] = yaml.parse(text, yaml.SafeLoader)
-        self.document = Document(None, name)
-        self.several_lines = "\n" in text
-        self.anchors: dict[str, tuple[Any, int]] = {}
+        self.text, self.document, self.yaml = text, Document(None, name), YAML(typ="safe", pure=True)
+        self.yaml.max_depth, self.yaml.composer.warn_double_anchors = MAX_DEPTH + 1, False
         self.values = 0
+        self.merged: list[Any] = []
 
-    def place(self, line: int) -> str:
-        return f"{self.document.name}, line {line + 1}" if self.several_lines else self.document.name
+    def place(self, mark: Any) -> str:
+        return f"{self.document.name}, line {mark.line + 1}" if mark and "\n" in self.text else self.document.name
 
-    def place_of(self, event: Any) -> str:
-        return self.place(event.start_mark.line)
-
-    def refuse(self, event: Any, reason: str) -> InputError:
-        return InputError(f"{self.place_of(event)}: {reason}")
+    def refusal(self, node: Any, path: KeyPath, reason: str) -> InputError:
+        return Document(None, self.place(node.start_mark)).error(path, reason)
 
     def read(self) -> Document:
-        starts = (event for event in self.events if isinstance(event, yaml.DocumentStartEvent))
-        for index, start in enumerate(starts):
-            event = next(self.events)
-            if index == 0:
-                self.document.data = self.value(event, ())
-            elif getattr(event, "value", None) != "":
-                raise self.refuse(start, "a second YAML document starts here; keep just one")
+        for index, root in enumerate(list(self.yaml.compose_all(self.text))):
+            if index and root.value != "":
+                raise self.refusal(root, (), "a second YAML document starts here; keep just one")
+            if not index:
+                self.survey(root, (), ())
+                pairs = root.value if isinstance(root, MappingNode) else []
+                self.document.templates = [
+                    key.value for key, node in pairs if key.value != "<<" and node in self.merged
+                ]
+                self.document.data = self.yaml.constructor.construct_document(root)
         return self.document
 
-    def value(self, event: Any, path: KeyPath) -> Any:
-        before = self.values
-        if isinstance(event, yaml.AliasEvent):
-            if event.anchor not in self.anchors:
-                raise self.refuse(event, f"the alias *{event.anchor} refers to nothing complete")
-            data, size = self.anchors[event.anchor]
-            self.count(event, size)
-            return data
-        self.count(event, 1)
-        if len(path) > MAX_DEPTH:
-            raise self.refuse(event, f"nested more than {MAX_DEPTH} levels deep")
-        if event.tag is not None:
-            raise self.refuse(event, f"YAML tags such as {event.tag} are not supported")
-        if isinstance(event, yaml.ScalarEvent):
-            data = event.value if event.style else _plain_scalar(event.value)
-        elif isinstance(event, yaml.SequenceStartEvent):
-            data = self.sequence(path)
-        else:
-            data = self.mapping(path)
-        if event.anchor:
-            self.anchors[event.anchor] = data, self.values - before
-        return data
-
-    def count(self, event: Any, values: int) -> None:
-        self.values += values
+    def survey(self, node: Any, path: KeyPath, enclosing: tuple[Any, ...]) -> None:
+        self.values += 1
+        if node in enclosing:
+            raise self.refusal(node, path, "an alias refers to the thing that holds it")
         if self.values > MAX_VALUES:
-            raise self.refuse(event, f"too large: more than {MAX_VALUES:,} values")
+            raise self.refusal(node, (), f"too large: more than {MAX_VALUES:,} values")
+        if len(enclosing) > MAX_DEPTH:
+            raise MaxDepthExceededError(problem_mark=node.start_mark)
+        if node.tag in (f"{_TAG}timestamp", f"{_TAG}value"):
+            node.tag = f"{_TAG}str"  # a folder may be named 2026-01-31
+        if node.tag not in self.yaml.constructor.yaml_constructors:
+            raise self.refusal(node, path, f"YAML tags such as {node.tag} are not supported")
+        if isinstance(node, MappingNode):
+            self.survey_mapping(node, path, (*enclosing, node))
+        elif isinstance(node, SequenceNode):
+            for index, item in enumerate(node.value):
+                self.document.places[(*path, index)] = self.place(item.start_mark)
+                self.survey(item, (*path, index), (*enclosing, node))
+        else:
+            try:
+                self.yaml.constructor.construct_object(node)
+            except (ValueError, LookupError):
+                raise self.refusal(node, path, f"{brief(node.value)} is no {node.tag.removeprefix(_TAG)}") from None
 
-    def sequence(self, path: KeyPath) -> list[Any]:
-        items: list[Any] = []
-        while not isinstance(event := next(self.events), yaml.SequenceEndEvent):
-            self.document.places[(*path, len(items))] = self.place_of(event)
-            items.append(self.value(event, (*path, len(items))))
-        return items
-
-    def mapping(self, path: KeyPath) -> dict[str, Any]:
-        items: dict[str, Any] = {}
-        while not isinstance(event := next(self.events), yaml.MappingEndEvent):
-            if not isinstance(event, yaml.ScalarEvent):
-                raise self.refuse(event, "a key must be a plain name")
-            inner = (*path, normal_key(event.value))
-            if inner in self.document.places:
-                raise self.refuse(event, f"duplicate key '{event.value}' (first at {self.document.places[inner]})")
-            self.document.places[inner] = self.place_of(event)
-            items[event.value] = self.value(next(self.events), inner)
-        return items
+    def survey_mapping(self, node: Any, path: KeyPath, enclosing: tuple[Any, ...]) -> None:
+        own: dict[str, str] = {}
+        # Merges come first, so that a key written here gets its own line.
+        for key, value in sorted(node.value, key=lambda pair: pair[0].tag != f"{_TAG}merge"):
+            if key.tag == f"{_TAG}merge":
+                for source in reversed(value.value) if isinstance(value, SequenceNode) else [value]:
+                    self.merged.append(source)
+                    self.survey(source, path, enclosing)
+                continue
+            if not isinstance(key, ScalarNode):
+                raise self.refusal(key, (), "a key must be a plain name")
+            key.tag, name = f"{_TAG}str", normal_key(key.value)
+            if name in own:
+                raise self.refusal(key, (), f"duplicate key '{key.value}' (first at {own[name]})")
+            own[name] = self.document.places[(*path, name)] = self.place(key.start_mark)
+            self.survey(value, (*path, name), enclosing)
 
 
 def parse_yaml(text: str, name: str) -> Document:
     reader = _Reader(text, name)
     try:
         return reader.read()
-    except yaml.MarkedYAMLError as error:
-        mark = error.problem_mark
+    except MaxDepthExceededError as error:
+        raise InputError(f"{reader.place(error.problem_mark)}: nested more than {MAX_DEPTH} levels deep") from None
+    except MarkedYAMLError as error:
         hint = "; use spaces, not tabs" if "'\\t'" in str(error.problem) else ""
-        raise InputError(f"{reader.place(mark.line if mark else 0)}: not valid YAML: {error.problem}{hint}") from None
-    except yaml.YAMLError as error:
+        raise InputError(f"{reader.place(error.problem_mark)}: not valid YAML: {error.problem}{hint}") from None
+    except (YAMLError, AssertionError) as error:  # it asserts on a %YAML version that it does not know
         raise InputError(f"{name}: not a YAML text file: {str(error).splitlines()[0]}") from None
 
 
-def read_text(path: Path, max_bytes: int) -> str:
-    """A text file in any of the encodings that editors save, with line ends as `\\n`."""
-    try:
-        with path.open("rb") as file:
-            raw = file.read(max_bytes + 1)
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
-    if len(raw) > max_bytes:
-        raise InputError(f"{path} is too large: the limit is {max_bytes:,} bytes")
-    if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encodings = ["utf-16"]
-    elif 0 in raw[:2]:
-        encodings = ["utf-16-be" if raw[0] == 0 else "utf-16-le"]
-    else:
-        encodings = ["utf-8-sig", "cp1252"]
-    for encoding in encodings:
-        try:
-            return re.sub("\r\n?", "\n", raw.decode(encoding))
-        except UnicodeDecodeError:
-            continue
-    raise InputError(f"{path} is not a text file; save it as UTF-8")
-
-
-def read_yaml(path: Path) -> Document:
+def read_yaml(path: FilePath) -> Document:
     # Text pasted from a web page brings no-break spaces, and editors leave tabs at line ends.
-    lines = read_text(path, MAX_BYTES).replace("\xa0", " ").split("\n")
+    lines = io.StringIO(read_text(path, MAX_BYTES).replace("\xa0", " "), newline=None)
     return parse_yaml("".join(line.rstrip() + "\n" for line in lines), str(path))
+
+
+def to_yaml(data: Any, *, on_one_line: bool = False) -> str:
+    yaml, text = YAML(typ="safe", pure=True), io.StringIO()
+    yaml.width, yaml.representer.sort_base_mapping_type_on_output = 110, False
+    yaml.default_flow_style = on_one_line or None
+    yaml.dump(data, text)
+    return text.getvalue()

@@ -8,8 +8,9 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
-from ..common.errors import IllegalActionError, InputError, brief, choose, whole_number
+from ..common.errors import IllegalActionError, InputError, brief
 from ..common.jit import kernel
+from ..common.values import choose, whole_number
 from .encodings import EncodingSpec, load_encoding
 from .encodings.base import FIRST_ROW, CompiledEncoding
 from .encodings.global_state import global_states, state_layout

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..common.errors import choose
-from ..common.jit import as_int, inline, subroutine
+from ..common.jit import as_int, inline, kernel, subroutine
+from ..common.values import choose
 from .game.state import NOBODY, Table
 
 REWARDS = ("win", "lives", "share")
@@ -80,3 +80,28 @@ def collect(table: Table, reward: int, paid: np.ndarray, owed: np.ndarray) -> No
         earned = standing(table, seat, reward)
         owed[seat] = earned - paid[seat]
         paid[seat] = earned
+
+
+@subroutine
+def stake(table: Table, seat: int, exponent: float) -> float:
+    """The share that the seat stands to lose in this round."""
+    now = share(table, seat, exponent)
+    if table.rules.target_points:
+        return now * (1 - now) + 0.03  # the floor keeps a match that is all but decided in scale
+    return now - lives_share(table, seat, table.lives[seat] - 1, exponent)
+
+
+@kernel
+def write_stakes(tables: np.ndarray, exponent: float, stakes: np.ndarray) -> None:
+    """For the seat that is to act at each table."""
+    for row in range(len(tables)):
+        stakes[row] = stake(tables[row], tables[row].seat, exponent)
+
+
+def forfeited_standing(tables: np.ndarray, seat: int, reward: int, earned: float) -> float:
+    """A seat's payoff for giving up the match at the first table: a loser's, and on points the whole target."""
+    table = tables[:1].copy().view(np.recarray)[0]
+    if reward == LIVES and table.rules.target_points:
+        return min(earned, 0) - float(table.rules.target_points) / 62
+    table.lives[seat], table.winner = 0, table.left[seat]
+    return float(standing(table, seat, reward))

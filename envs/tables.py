@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from ..common.errors import IllegalActionError, InputError, whole_number
+from ..common.errors import IllegalActionError, InputError
 from ..common.intrinsics import prefetch_ahead
 from ..common.jit import kernel
+from ..common.values import whole_number
 from .encodings import EncodingSpec, load_encoding
 from .encodings.global_state import global_states
 from .game.actions import action_array
@@ -76,7 +77,7 @@ class Tables:
         *,
         views: bool = False,
     ) -> None:
-        self.count = whole_number("the number of tables", count, 1)
+        self.count = whole_number("count", count, 1)
         self.players, self.rules = check_players(players), load_rules(rules)
         self.encoding = load_encoding(encoding)
         self._reward = reward_id(reward)

@@ -2,7 +2,8 @@
 
 from .evaluation import evaluate
 from .records import GameRecord, record_match
-from .reporting.page import to_csv, to_html
+from .reporting.page import to_html
+from .reporting.spreadsheet import to_csv
 from .results import Comparison, Evaluation, Result
 from .tournaments import MixedTable, Rating, Tournament, tournament
 

@@ -13,7 +13,8 @@ from typing import Any
 from ..agents.base import Agent
 from ..agents.neural.checkpoint import SNAPSHOTS, Checkpoint
 from ..agents.specs import AgentSpec, load_agent
-from ..common.errors import InputError, brief, whole_number
+from ..common.errors import InputError, brief
+from ..common.values import as_list, plain, whole_number
 from ..envs.game.rng import Purpose
 from ..envs.game.rules import RulesSpec, load_rules
 from ..envs.game.state import check_players
@@ -28,13 +29,6 @@ DEFAULT_MATCHES = 20_000
 _DEALS_BETWEEN_CHECKS = 500  # fixed, so that where a run to a precision stops does not depend on batching
 
 
-def as_list(name: str, value: Any) -> list[Any]:
-    values = list(value) if isinstance(value, list | tuple | range) else [value]
-    if not values:
-        raise InputError(f"{name} must not be empty")
-    return values
-
-
 def deals_for(matches: int, players: int) -> int:
     """Enough whole deals for so many matches."""
     return -(-whole_number("matches", matches, 1) // players)
@@ -42,7 +36,7 @@ def deals_for(matches: int, players: int) -> int:
 
 def check_batch_size(batch_size: int | None) -> None:
     if batch_size is not None:
-        whole_number("batch size", batch_size, 1, 1_000_000)
+        whole_number("batch_size", batch_size, 1, 1_000_000)
 
 
 @dataclass
@@ -79,7 +73,9 @@ class _Pairing:
 
 
 def _run_checkpoints(run: Any) -> list[tuple[Agent, int | None]]:
-    files = sorted(Path(run, SNAPSHOTS).glob("*.safetensors")) if isinstance(run, str | os.PathLike) else []
+    files = (
+        sorted(Path(run, SNAPSHOTS).expanduser().glob("*.safetensors")) if isinstance(run, str | os.PathLike) else []
+    )
     if not files:
         raise InputError(f"a curve needs a run folder with checkpoints in {SNAPSHOTS}/, which {brief(run)} is not")
     checkpoints = sorted(map(Checkpoint.load, files), key=lambda checkpoint: checkpoint.steps)
@@ -113,6 +109,7 @@ def evaluate(
         batch_size, workers, address: how the work is split. None of them changes a result.
         purpose: `validation` gives other deals than `evaluation`, for choosing among models.
     """
+    precision = plain(precision)
     if precision is not None and not (isinstance(precision, int | float) and 1e-5 <= precision < 1):
         raise InputError(f"precision must be a share from 0.00001 to below 1, such as 0.005, not {brief(precision)}")
     check_batch_size(batch_size)

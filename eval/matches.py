@@ -5,26 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..agents.base import Agent, AgentError
-from ..common.errors import InputError
-from ..common.jit import kernel
+from ..agents.seating import play_seats
 from ..envs.game.batch import Batch
 from ..envs.game.rng import Purpose, match_seeds
 from ..envs.game.rules import Rules
-from ..envs.game.state import MATCH_OVER
 from .records import GameRecord
-
-# Without `max_laps`, agents that never knock would play for ever.
-_ENDLESS_ROUND = 20_000
-
-
-@kernel
-def _rows_to_act(tables: np.ndarray, rows: np.ndarray, seating: np.ndarray, agent: int, found: np.ndarray) -> int:
-    count = 0
-    for row in rows:
-        table = tables[row]
-        found[count] = row
-        count += table.phase != MATCH_OVER and seating[row, table.seat] == agent
-    return count
 
 
 @dataclass(frozen=True)
@@ -59,22 +44,10 @@ class Lineup:
         indices = [distinct.index(agent) for agent in self.agents]
         seating = np.tile([np.roll(indices, rotation) for rotation in range(players)], (deals, 1))
         try:
-            self._play_out(batch, distinct, seating)
+            play_seats(batch, batch.rows, seating, [agent.act_batch for agent in distinct])
         except AgentError as error:
             names = [distinct[index].name for index in seating[error.row]]
             record = GameRecord.from_batch(batch, error.row, names)
             raise AgentError(error.agent, error.problem, error.view, record=record) from error.__cause__
         tallies = batch.tallies.reshape(deals, players, players, -1)
         return np.stack([np.roll(tallies[:, rotation], -rotation, axis=1) for rotation in range(players)], axis=1)
-
-    def _play_out(self, batch: Batch, agents: list[Agent], seating: np.ndarray) -> None:
-        tables, unfinished, found = batch.tables, batch.rows, np.empty(len(batch.rows) + 1, np.int64)
-        while len(unfinished):
-            for index, agent in enumerate(agents):
-                for _ in range(2):  # a turn is mostly two decisions
-                    if count := _rows_to_act(tables, unfinished, seating, index, found):
-                        batch.play(found[:count], agent.act_batch(batch, found[:count]))
-            unfinished = unfinished[tables["phase"][unfinished] != MATCH_OVER]
-            if self.rules.max_laps is None and tables["event_count"].max() > _ENDLESS_ROUND:
-                names = ", ".join(agent.name for agent in agents)
-                raise InputError(f"a round among {names} has run for {_ENDLESS_ROUND:,} decisions; set max_laps")

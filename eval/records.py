@@ -4,13 +4,14 @@ import json
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Self
 
+from ..agents.seating import play_match
 from ..agents.specs import AgentSpec, load_agent
 from ..common.errors import InputError, brief
-from ..common.files import write_atomically
-from ..common.yaml_file import read_text
+from ..common.files import read_text, write_atomically
+from ..common.formats import check_version
+from ..common.values import as_list
 from ..envs.game.actions import ACTIONS, action_name, public_event
 from ..envs.game.batch import Batch
 from ..envs.game.cards import card_names, parse_cards
@@ -94,7 +95,7 @@ class GameRecord:
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Read a record, and check that its moves lead to the results that it states."""
-        text = read_text(Path(path), 50_000_000)
+        text = read_text(path, 50_000_000)
         try:
             return cls._from_dict(json.loads(text))
         except json.JSONDecodeError as error:
@@ -108,8 +109,7 @@ class GameRecord:
     def _from_dict(cls, data: Any) -> Self:
         if not isinstance(data, dict) or data.get("format") != FORMAT:
             raise InputError("this is not a game record")
-        if data["format_version"] > FORMAT_VERSION:
-            raise InputError(f"format version {data['format_version']} is newer than this release reads; upgrade")
+        check_version("the record", data["format_version"], FORMAT_VERSION)
         record = cls(
             load_rules(dict(data["rules"])),
             tuple(map(str, data["players"])),
@@ -157,8 +157,7 @@ def _layout(value: Any, indent: str = "") -> str:
 
 def record_match(agents: Sequence[AgentSpec], rules: RulesSpec = "texas", seed: int | None = None) -> GameRecord:
     """Play one match with an agent in each seat, and return its record."""
-    seated = [load_agent(spec) for spec in agents]
+    seated = [load_agent(spec) for spec in as_list("agents", agents)]
     match = Match(len(seated), rules, seed=seed)
-    while (seat := match.to_act) is not None:
-        match.play(seated[seat].act(match.view()))
+    play_match(match, seated)
     return GameRecord.from_match(match, [agent.name for agent in seated])

@@ -10,11 +10,12 @@ import numpy as np
 
 from ..agents.base import Agent
 from ..agents.specs import AgentSpec, load_agent
-from ..common.errors import InputError, whole_number
+from ..common.errors import InputError
+from ..common.values import as_list, whole_number
 from ..envs.game import tally
 from ..envs.game.rules import Rules, RulesSpec, load_rules
 from ..envs.game.state import check_players
-from .evaluation import DEFAULT_MATCHES, Progress, as_list, check_batch_size, deals_for
+from .evaluation import DEFAULT_MATCHES, Progress, check_batch_size, deals_for
 from .matches import Lineup
 from .ratings import GROUPS, rate
 from .results import Evaluation, Totals

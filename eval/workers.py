@@ -4,7 +4,6 @@ import collections
 import contextlib
 import functools
 import multiprocessing
-import os
 import signal
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from types import TracebackType
@@ -13,7 +12,8 @@ from typing import Any, Self
 import cloudpickle
 import numpy as np
 
-from ..common.errors import InputError, whole_number
+from ..common.errors import InputError
+from ..common.values import whole_number
 from .matches import Lineup
 
 Span = tuple[int, int]  # the first deal, and how many
@@ -30,10 +30,6 @@ def _play_pickled(payload: bytes, span: Span) -> list[np.ndarray] | InputError:
         return _play(_unpickle(payload), span)
     except InputError as error:
         return error  # returned, so that it arrives unwrapped from any kind of worker
-
-
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Workers(contextlib.AbstractContextManager):

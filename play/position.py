@@ -6,12 +6,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..common.errors import InputError, whole_number
+from ..common.errors import InputError
+from ..common.values import whole_number
 from ..envs.game.actions import DISCARD, DRAW, KNOCK, TAKE, pack_event
 from ..envs.game.cards import NO_CARD, parse_cards
+from ..envs.game.engine import holds_31, may_knock
 from ..envs.game.rules import Rules
-from ..envs.game.scoring import hand_score
-from ..envs.game.state import DISCARDING, NOBODY, RECENT_EVENTS, TURN, blank_table
+from ..envs.game.showdown import link_seats
+from ..envs.game.state import DISCARDING, NOBODY, RECENT_EVENTS, TURN, Table, blank_table
 from ..envs.game.view import View
 
 
@@ -67,80 +69,77 @@ class Position:
             )
         return lives
 
-    def _turns(self, lives: list[int]) -> int:
-        """The own turns so far; by default the fewest that the rest of the position allows, and a knock."""
-        second_lap = self.rules.knock_from == "second_lap"
-        if self.knocker is not None and not lives[whole_number("the knocker", self.knocker, 1, self.players - 1)]:
-            raise InputError(f"impossible position: opponent {self.knocker} is out, and cannot have knocked")
-        if self.turns is None:
-            return int(second_lap)
-        turns = whole_number("turns", self.turns, 0, (self.rules.max_laps or 10**6) - 1)
-        if self.knocker is not None and second_lap and turns == 0:
-            raise InputError(f"impossible position: under '{self.rules}' nobody may knock before you have had a turn")
-        return turns
-
     def view(self, guess: random.Random | None = None) -> View:
         """With `guess`, likely cards stand in for the discards that were not given."""
         self._placed = []
         rules, tables = self.rules, blank_table(self.players, self.rules)
-        table, hand = tables[0], self._cards(self.hand)
+        table, hand = tables.view(np.recarray)[0], self._cards(self.hand)
         if len(hand) not in (3, 4):
             raise InputError(f"a hand has three cards, or four before a discard, not {len(hand)}")
         if self.low and rules.goal == "high":
             raise InputError(f"the rules '{rules}' have no low rounds; try --rules high_low")
         table["low"] = self.low or rules.goal == "low"
-        if len(hand) == 3 and not table["low"] and hand_score(hand, rules) == 31:
-            raise InputError("that hand is worth 31: show it, which ends the round. There is no move to choose")
         top = self._cards(self.top or "")
         if len(top) > 1:
             raise InputError(f"the top discard is one card, not {len(top)}")
         lives = self._lives()
         taken, discarded = self._by_seat(self.taken, 1), self._by_seat(self.discarded, 0)
-        self._check_opponents(lives, taken, discarded, bool(table["low"]))
+        self._check_opponents(lives, taken, discarded)
         self._seat_players(table, lives, max(map(len, discarded)) > 0 or any(taken))
         if guess:
             self._guess_discards(table, discarded, guess)
         self._place_cards(table, hand, top, taken, discarded)
+        if len(hand) == 3 and holds_31(table, 0):
+            raise InputError("that hand is worth 31: show it, which ends the round. There is no move to choose")
+        for seat, cards in enumerate(taken):
+            if len(cards) == 3 and holds_31(table, seat):
+                raise InputError(f"impossible position: opponent {seat} would hold 31, which ends the round")
         events = self._events(table, taken, discarded)
         table["event_count"] = table["decisions"] = len(events)
         table["recent"][: len(events)] = events
         return View(tables, 0, 0, rules, events)
 
-    def _check_opponents(self, lives: list[int], taken: list[list[int]], discarded: list[list[int]], low: bool) -> None:
+    def _check_opponents(self, lives: list[int], taken: list[list[int]], discarded: list[list[int]]) -> None:
         for seat, cards in enumerate(taken):
             if not lives[seat] and (cards or discarded[seat]):
                 raise InputError(f"impossible position: opponent {seat} is out, and has no cards")
             if len(cards) > 3:
                 raise InputError(f"impossible position: opponent {seat} cannot hold {len(cards)} cards")
-            if len(cards) == 3 and not low and hand_score(cards, self.rules) == 31:
-                raise InputError(f"impossible position: opponent {seat} would hold 31, which ends the round")
 
-    def _seat_players(self, table: np.void, lives: list[int], others_have_played: bool) -> None:
+    def _seat_players(self, table: Table, lives: list[int], others_have_played: bool) -> None:
         seats = [seat for seat in range(self.players) if lives[seat]]
         points = self._for_each_seat("points", self.points, 0)
         if any(points) and not self.rules.target_points:
             raise InputError(f"the rules '{self.rules}' are played for lives, not points; try --rules points")
         if not all(0 <= total < 10**8 and 2 * total % 1 == 0 for total in points):
             raise InputError(f"points must be whole or half numbers of at least 0, not {points}")
-        # The seat is taken to be the last of the lap, unless nothing shows that anyone has played before it.
-        plays_last = others_have_played or self.knocker is not None or self.rules.knock_from == "second_turn"
-        turns = self._turns(lives)
-        table["lives"][: self.players], table["points"][: self.players] = (
-            lives,
-            [2 * total for total in points],
-        )
-        table["left"][: self.players] = [next((s for s in seats if s > seat), 0) for seat in range(self.players)]
-        table["turns"][seats] = [turns + (plays_last and seat > 0) for seat in seats]
-        table["players_in"], table["dealer"] = len(seats), 0 if plays_last else seats[-1]
-        table["knocker"] = NOBODY if self.knocker is None else self.knocker
-        table["winner"] = table["swapper"] = NOBODY
+        if self.knocker is not None and not lives[whole_number("the knocker", self.knocker, 1, self.players - 1)]:
+            raise InputError(f"impossible position: opponent {self.knocker} is out, and cannot have knocked")
+        table.lives[: self.players], table.points[: self.players] = lives, [2 * total for total in points]
+        table.players_in, table.winner, table.swapper, table.knocker = len(seats), NOBODY, NOBODY, NOBODY
+        link_seats(table)
 
-    def _top_thrower(self, table: np.void) -> int | None:
+        def may_knock_after(turns: int, plays_last: bool) -> bool:
+            table.turns[seats] = [turns + (plays_last and seat > 0) for seat in seats]
+            table.dealer = 0 if plays_last else seats[-1]
+            return bool(may_knock(table))
+
+        # The seat plays first in the lap, unless someone is known to have played, or going last allows a knock.
+        plays_last = (
+            others_have_played or self.knocker is not None or may_knock_after(0, True) > may_knock_after(0, False)
+        )
+        turns = int(not may_knock_after(0, plays_last)) if self.turns is None else self.turns
+        whole_number("turns", turns, 0, min(self.rules.max_laps or 10**6, 10**6) - 1)
+        if not may_knock_after(turns, plays_last) and self.knocker is not None:
+            raise InputError(f"impossible position: under '{self.rules}' nobody may knock before you have had a turn")
+        table.knocker = NOBODY if self.knocker is None else self.knocker
+
+    def _top_thrower(self, table: Table) -> int | None:
         """Whoever moved last threw the top card."""
         movers = [seat for seat in range(self.players) if table["turns"][seat] and seat != self.knocker]
         return movers[-1] if movers and self.top and self.just_took is None else None
 
-    def _guess_discards(self, table: np.void, discarded: list[list[int]], guess: random.Random) -> None:
+    def _guess_discards(self, table: Table, discarded: list[list[int]], guess: random.Random) -> None:
         unseen = [card for card in range(52) if card not in self._placed]
         for seat in range(self.players):
             thrown = table["turns"][seat] - (seat == self.knocker) - (seat == self._top_thrower(table))
@@ -153,7 +152,7 @@ class Position:
 
     def _place_cards(
         self,
-        table: np.void,
+        table: Table,
         hand: list[int],
         top: list[int],
         taken: list[list[int]],
@@ -191,7 +190,7 @@ class Position:
             table["discarded"][seat] = _card_set(discarded[seat])
             table["last_discard"][seat] = discarded[seat][-1] if discarded[seat] else NO_CARD
 
-    def _events(self, table: np.void, taken: list[list[int]], discarded: list[list[int]]) -> list[int]:
+    def _events(self, table: Table, taken: list[list[int]], discarded: list[list[int]]) -> list[int]:
         """The moves that are known, in an order that could have happened."""
         events = []
         for seat in range(self.players):

@@ -4,17 +4,18 @@ import sys
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-import yaml
 from pages import fill, table
 from pydantic.fields import FieldInfo
 
 from thirtyone.common.settings import literal_values
+from thirtyone.common.yaml_file import to_yaml
 from thirtyone.envs import PRESETS, Field, Rules, load_encoding, load_rules, state_layout
-from thirtyone.train.config.schema import SCHEMAS, EpisodicConfig, TrainConfig
+from thirtyone.train.algorithms import ALGORITHMS
+from thirtyone.train.config.schema import EpisodicConfig, TrainConfig
 
 
 def written(value: Any) -> str:
-    return f"`{yaml.safe_dump([value], default_flow_style=True).strip()[1:-1]}`"
+    return f"`{to_yaml([value], on_one_line=True).strip()[1:-1]}`"
 
 
 def allowed(field: FieldInfo) -> str:
@@ -39,7 +40,8 @@ def layout_blocks() -> dict[str, str]:
     shared = layouts["cards"](2).fields
     blocks = {
         name: table(
-            ("field", "shape", "meaning"), field_rows(f for f in layout(2).fields if name == "cards" or f not in shared)
+            ("field", "shape", "meaning"),
+            field_rows(f for f in layout(2).fields if name in ("cards", "compact") or f not in shared),
         )
         for name, layout in layouts.items()
     }
@@ -68,7 +70,7 @@ def rule_blocks() -> dict[str, str]:
 
 def config_blocks() -> dict[str, str]:
     blocks = {}
-    schemas: dict[str, type[TrainConfig]] = {"common": TrainConfig, "episodic": EpisodicConfig, **SCHEMAS}
+    schemas: dict[str, type[TrainConfig]] = {"common": TrainConfig, "episodic": EpisodicConfig, **ALGORITHMS}
     for name, schema in schemas.items():
         defaults = schema.model_validate({}).to_dict()
         rows = [

@@ -1,21 +1,24 @@
+import re
 import runpy
 
 import pytest
 from helpers import ROOT
 
+# Arguments, the line that holds the outcome, and its bounds. Against `random`, an untrained network wins under 75%.
 EXAMPLES = {
-    "random_play": ([], "leaves with +1.00"),
-    "my_bot": ([], "against expert: 4"),
-    "own_encoding": ([], "cards in view: 4"),
-    "maskable_ppo": (["2048"], "against guide"),
-    "torchrl_ppo": (["1"], "against random"),
+    "random_play": ([], r"leaves with \+(\S+)", 1, 1),
+    "my_bot": ([], r"against expert: (\S+)%", 42, 50),
+    "own_encoding": ([], r"cards in view: (\S+)", 4, 4),
+    "maskable_ppo": (["6000"], r"against random: (\S+)%", 85, 100),
+    "torchrl_ppo": (["8"], r"against random: (\S+)%", 80, 100),
 }
 
 
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("name", [path.stem for path in sorted((ROOT / "examples").glob("*.py"))])
-def test_example(name, capsys, monkeypatch):
-    arguments, expected = EXAMPLES[name]
+def test_example(name, capsys, monkeypatch, tmp_path):
+    arguments, line, low, high = EXAMPLES[name]
+    monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("sys.argv", [name, *arguments])
     runpy.run_path(str(ROOT / "examples" / f"{name}.py"), run_name="__main__")
-    assert expected in capsys.readouterr().out
+    assert low <= float(re.findall(line, capsys.readouterr().out)[-1]) <= high

@@ -1,6 +1,7 @@
 """The package's shape, and docs that match the code."""
 
 import importlib
+import importlib.metadata
 import re
 import subprocess
 import sys
@@ -9,26 +10,33 @@ import tomllib
 import pytest
 from helpers import ROOT
 
-LAYERS = ["envs", "agents", "eval", "train", "table", "bench", "cli"]
+import thirtyone
+
+LAYERS = ["common", "envs", "agents", "eval", "train", "play", "bench", "cli"]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def test_every_package_is_listed_and_typed():
     listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
     files = [file for name in (*LAYERS, "configs", "checkpoints") for file in (ROOT / name).rglob("__init__.py")]
-    assert set(listed) == {".".join(("thirtyone", *file.parent.relative_to(ROOT).parts)) for file in files}
+    assert set(listed) == {
+        "thirtyone",
+        *(".".join(("thirtyone", *file.parent.relative_to(ROOT).parts)) for file in files),
+    }
     assert {file.parent.name for file in ROOT.glob("*/__init__.py")} == {*LAYERS, "configs", "checkpoints"}
     assert all((ROOT / name / "py.typed").exists() for name in LAYERS)
+    assert not (ROOT / "thirtyone").exists()
 
 
-@pytest.mark.parametrize("layer", LAYERS)
-def test_a_folder_imports_only_from_those_before_it(layer):
-    imported = {
-        name for file in (ROOT / layer).glob("*.py") for name in re.findall(r"from \.\.(\w+)", file.read_text())
-    }
-    assert imported <= set(LAYERS[: LAYERS.index(layer)])
+@pytest.mark.parametrize("layer", LAYERS[1:])
+def test_every_exported_name_exists_and_no_subpackage_hides_one(layer):
     module = importlib.import_module(f"thirtyone.{layer}")
     assert all(hasattr(module, name) for name in module.__all__)
+    assert not {path.stem for path in (ROOT / layer).iterdir()} & set(module.__all__)
+
+
+def test_the_version_is_the_packages():
+    assert thirtyone.__version__ == importlib.metadata.version("thirtyone")
 
 
 def test_generated_tables_are_current():

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from ...common.errors import InputError
+from ...common.errors import InputError, spelled
 from ...common.tensor_file import Tensors, read_tensor_file, write_tensor_file
 from ...envs.encodings import ENCODINGS, Encoding
 from .network import Layer, NetworkAgent
@@ -55,9 +55,14 @@ class Checkpoint:
         """The width of the input, of each hidden layer and of the output."""
         return [self.layers[0][0].shape[1], *(len(bias) for _, bias in self.layers)]
 
+    @property
+    def gives_values(self) -> bool:
+        """Whether the outputs are action values rather than logits."""
+        return self.algorithm == "dqn"
+
     def agent(self, name: str) -> NetworkAgent:
         heads_up = self.heads_up.agent(name) if self.heads_up else None
-        return NetworkAgent(self.layers, self.encoding, name, gives_values=self.algorithm == "dqn", heads_up=heads_up)
+        return NetworkAgent(self.layers, self.encoding, name, gives_values=self.gives_values, heads_up=heads_up)
 
     def _header(self) -> dict[str, Any]:
         return {
@@ -112,8 +117,8 @@ class Checkpoint:
 def _encoding(file: Path, name: str, version: int) -> Encoding:
     if name.lower() not in ENCODINGS:
         raise InputError(
-            f"{file} needs the encoding '{name}', which is not built in. Call register_encoding first, "
-            "or pass --encoding FILE.py:Class"
+            f"{file} needs the encoding '{name}', which is not built in. "
+            + spelled("Call register_encoding first", "Pass --encoding FILE.py:Class")
         )
     encoding = ENCODINGS[name.lower()]
     if encoding.version != version:

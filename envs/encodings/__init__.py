@@ -1,7 +1,8 @@
 """The encodings, by name. A name keeps its meaning for good; a changed encoding gets a new one."""
 
-from ...common.errors import InputError, brief, choose
+from ...common.errors import InputError, brief
 from ...common.plugins import build_class, split_class_spec
+from ...common.values import choose
 from .base import CompiledEncoding, Encoding
 from .cards import CardsEncoding
 from .compact import CompactEncoding

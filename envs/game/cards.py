@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from ...common.errors import InputError, brief, whole_number
+from ...common.errors import InputError, brief
 from ...common.jit import inline
+from ...common.values import whole_number
 
 JOKER = 52
 CARDS = 54

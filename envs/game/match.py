@@ -8,8 +8,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from ...common.errors import IllegalActionError, InputError, brief, whole_number
+from ...common.errors import IllegalActionError, InputError, brief
 from ...common.jit import kernel
+from ...common.values import whole_number
 from . import engine
 from .actions import action_id, action_name, public_event
 from .cards import NO_CARD, card_name, card_names, parse_cards

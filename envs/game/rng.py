@@ -5,8 +5,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ...common.errors import whole_number
 from ...common.jit import as_int, inline, kernel
+from ...common.values import whole_number
 from .state import Table
 
 Purpose = Literal["play", "evaluation", "training", "validation", "agent"]

@@ -6,11 +6,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal, Self
 
+import numpy as np
 from pydantic import Field, field_validator, model_validator
 
-from ...common.errors import InputError, brief, choose, suggest
-from ...common.settings import SettingError, Settings, normal_keys, validate
-from ...common.yaml_file import read_yaml
+from ...common.errors import InputError, brief, suggest
+from ...common.settings import SettingError, Settings, at_key, in_document, normal_keys, validate
+from ...common.values import choose
+from ...common.yaml_file import normal_key, read_yaml
 
 MAX_PLAYERS = 9
 _LIMIT = 1_000_000_000  # what the engine's 32-bit counters hold
@@ -81,6 +83,26 @@ class Rules(Settings):
     def deck_size(self) -> int:
         return 52 + self.jokers
 
+    def compiled(self) -> dict[str, np.generic]:
+        """The options as compiled code reads them. Scores are doubled, so that 30.5 is an int, and 0 is no limit."""
+        return {
+            "max_stock_cycles": np.int32(self.max_stock_cycles or 0),
+            "max_laps": np.int32(self.max_laps or 0),
+            "target_points": np.int32(2 * (self.target_points or 0)),
+            "lives": np.int8(self.lives + self.county),
+            "three_of_a_kind": np.int8(2 * (self.three_of_a_kind or 0)),
+            "knocker_penalty": np.int8(self.knocker_penalty),
+            "knocker_tie_is_safe": np.bool_(self.knocker_tie == "safe"),
+            "knock_from": np.int8(("first_turn", "second_turn", "second_lap").index(self.knock_from)),
+            "show_31_at_once": np.bool_(self.dealt_31 == "at_once"),
+            "county": np.bool_(self.county),
+            "turn_over": np.bool_(self.stock == "turn_over"),
+            "discard_taken_card": np.bool_(self.discard_taken_card),
+            "jokers": np.int8(self.jokers),
+            "goal": np.int8(("high", "low", "dealer_picks").index(self.goal)),
+            "widow": np.bool_(self.widow),
+        }
+
     def to_spec(self) -> str | dict[str, Any]:
         """The shortest preset name or mapping from which `load_rules` builds these rules."""
         own = self.model_dump()
@@ -127,10 +149,8 @@ def _preset(name: str) -> Rules:
 def _from_mapping(data: Any) -> Rules:
     options = normal_keys(data)
     name = options.pop("preset", "texas")
-    try:
-        preset = choose("preset", name.replace("-", "_") if isinstance(name, str) else name, PRESETS)
-    except InputError as error:
-        raise SettingError(("preset",), str(error)) from None
+    with at_key("preset"):
+        preset = choose("preset", normal_key(name) if isinstance(name, str) else name, PRESETS)
     return validate(Rules, PRESETS[preset] | options)
 
 
@@ -142,13 +162,12 @@ def load_rules(spec: RulesSpec = "texas") -> Rules:
         return _from_mapping(spec)
     if not isinstance(spec, str | os.PathLike):
         raise InputError(f"rules must be a preset's name, a mapping or a YAML file, not {brief(spec)}")
-    if isinstance(spec, str) and (name := spec.strip().lower().replace("-", "_")) in PRESETS:
+    if isinstance(spec, str) and (name := normal_key(spec)) in PRESETS:
         return _preset(name)
     path = Path(spec).expanduser()
     if not (os.path.exists(path) or path.suffix or len(path.parts) > 1):
         raise InputError(f"unknown rules preset {brief(str(spec))}; {suggest(spec, PRESETS)}")
     document = read_yaml(path)
-    try:
+    document.drop_templates(Rules.model_fields)
+    with in_document(document):
         return _from_mapping(document.data)
-    except SettingError as error:
-        raise document.error(error.path, error.reason) from None

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ...common.errors import whole_number
+from ...common.values import whole_number
 from .cards import CARDS
 from .rules import MAX_PLAYERS, Rules
 
@@ -23,27 +23,10 @@ HIGH, LOW, DEALER_PICKS = range(3)
 NOBODY = -1
 RECENT_EVENTS = 64
 
-# Scores and points are kept doubled, so that 30.5 is an int. A limit of 0 stands for none.
-_RULES = [
-    ("max_stock_cycles", "i4"),
-    ("max_laps", "i4"),
-    ("target_points", "i4"),
-    ("lives", "i1"),  # with the county as one more
-    ("three_of_a_kind", "i1"),
-    ("knocker_penalty", "i1"),
-    ("knocker_tie_is_safe", "?"),
-    ("knock_from", "i1"),
-    ("show_31_at_once", "?"),
-    ("county", "?"),
-    ("turn_over", "?"),
-    ("discard_taken_card", "?"),
-    ("jokers", "i1"),
-    ("goal", "i1"),
-    ("widow", "?"),
-]
+_RULES = [(name, value.dtype) for name, value in Rules.model_construct().compiled().items()]
 _SEATS = (MAX_PLAYERS,)
 
-# Widest fields first, so that there is no padding and equal tables have equal bytes.
+# Widest fields first, so that there is no padding and equal tables have equal bytes. Scores are doubled.
 _FIELDS: list[Any] = [
     ("seed", "u8"),
     ("stream", "u8"),  # this round's random numbers
@@ -100,23 +83,7 @@ def _blank_table(players: int, rules: Rules) -> bytes:
     table = np.zeros(1, TABLE)
     table["players"] = players
     table["phase"] = MATCH_OVER
-    table["rules"] = (
-        rules.max_stock_cycles or 0,
-        rules.max_laps or 0,
-        2 * (rules.target_points or 0),
-        rules.lives + rules.county,
-        int(2 * (rules.three_of_a_kind or 0)),
-        rules.knocker_penalty,
-        rules.knocker_tie == "safe",
-        ("first_turn", "second_turn", "second_lap").index(rules.knock_from),
-        rules.dealt_31 == "at_once",
-        rules.county,
-        rules.stock == "turn_over",
-        rules.discard_taken_card,
-        rules.jokers,
-        ("high", "low", "dealer_picks").index(rules.goal),
-        rules.widow,
-    )
+    table["rules"] = tuple(rules.compiled().values())
     return table.tobytes()
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
+from ...common.errors import printable
 from ..game.actions import CALL_HIGH, CALL_LOW, DRAW, KEEP, KNOCK, SWAP, TAKE, Event
 from ..game.match import Match, RoundResult
 from ..game.rules import Rules
@@ -17,11 +18,6 @@ _REASONS = {"stock_limit": "the stock has run out too often", "stalled": "nobody
 
 def verb(action: int) -> str:
     return _VERBS.get(action, "threw")
-
-
-def printable(name: str) -> str:
-    """A name without the control characters that could move a terminal's cursor."""
-    return "".join(character if character.isprintable() else "?" for character in name)
 
 
 @dataclass(frozen=True)

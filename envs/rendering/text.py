@@ -1,14 +1,15 @@
 """A table as text, within 80 columns."""
 
 import os
-import sys
 import textwrap
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
+from rich.console import Console
+
 from ..game.actions import Event
-from ..game.cards import JOKER, SUIT_SYMBOLS, card_name
+from ..game.cards import JOKER, card_name
 from .scene import Scene, verb
 
 WIDTH = 80
@@ -24,10 +25,9 @@ class TextStyle:
     @classmethod
     def for_terminal(cls, *, colour: bool = True, unicode: bool = True) -> Self:
         """As much as standard output can show, honouring NO_COLOR."""
-        is_plain = not sys.stdout.isatty() or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
-        has_suits = SUIT_SYMBOLS.encode(sys.stdout.encoding or "ascii", "ignore") != b""
-        is_c_locale = os.environ.get("LC_ALL") in ("C", "POSIX")
-        return cls(colour and not is_plain, unicode and has_suits and not is_c_locale)
+        console = Console()
+        has_suits = not console.options.ascii_only and os.environ.get("LC_ALL") not in ("C", "POSIX")
+        return cls(colour and bool(console.color_system) and not console.no_color, unicode and has_suits)
 
     def paint(self, text: str, code: str) -> str:
         return f"\x1b[{code}m{text}\x1b[0m" if self.colour else text

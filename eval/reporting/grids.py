@@ -1,4 +1,4 @@
-"""Results as tables of text, which the terminal and the HTML page both show."""
+"""Results as grids of text, which the terminal and the HTML page both show."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from ..tournaments import Tournament
 
 
 @dataclass(frozen=True)
-class Summary:
+class Grid:
     title: str
     header: list[str]
     rows: list[list[str]]
@@ -50,17 +50,17 @@ _HABITS: _Columns = {
 }
 
 
-def _against(title: str, results: list[Result], columns: _Columns) -> Summary:
+def _against(title: str, results: list[Result], columns: _Columns) -> Grid:
     if results[0].steps is not None:
         columns = {"steps": lambda result: f"{result.steps:,}"} | columns
     rows = [[result.opponent, *(cell(result) for cell in columns.values())] for result in results]
-    return Summary(title, ["against", *columns], rows)
+    return Grid(title, ["against", *columns], rows)
 
 
-def _evaluation(game: str, results: list[Result]) -> list[Summary]:
+def _evaluation(game: str, results: list[Result]) -> list[Grid]:
     first = results[0]
     title = f"{first.agent}: {game} (a fair share is {1 / first.players:.1%})"
-    summaries = [_against(title, results, _WINS), _against("In each round", results, _HABITS)]
+    grids = [_against(title, results, _WINS), _against("In each round", results, _HABITS)]
     if first.versus:
         rows = [
             [result.opponent, percent(other.win_rate), f"{100 * other.difference:+.1f}", span(other.ci95)]
@@ -68,11 +68,11 @@ def _evaluation(game: str, results: list[Result]) -> list[Summary]:
             if (other := result.versus)
         ]
         header = ["against", "its win rate", "lead over it", "95% interval"]
-        summaries.append(Summary(f"Compared with {first.versus.agent} on the same deals, in points", header, rows))
-    return summaries
+        grids.append(Grid(f"Compared with {first.versus.agent} on the same deals, in points", header, rows))
+    return grids
 
 
-def _cross_table(game: str, results: list[Result]) -> Summary:
+def _cross_grid(game: str, results: list[Result]) -> Grid:
     names = list(dict.fromkeys(name for result in results for name in (result.agent, result.opponent)))
     cells = {
         (
@@ -82,20 +82,20 @@ def _cross_table(game: str, results: list[Result]) -> Summary:
         for result in results
     }
     rows = [[name, *(cells.get((name, other), "-") for other in names)] for name in names]
-    return Summary(f"Cross table: {game}. Win rate of the row against the column, in %", ["", *names], rows)
+    return Grid(f"Cross table: {game}. Win rate of the row against the column, in %", ["", *names], rows)
 
 
-def summarise(outcome: Evaluation) -> list[Summary]:
+def summarise(outcome: Evaluation) -> list[Grid]:
     games = by_game(outcome.results)
     if not isinstance(outcome, Tournament):
-        return [summary for game, results in games.items() for summary in _evaluation(game, results)]
-    summaries = []
+        return [grid for game, results in games.items() for grid in _evaluation(game, results)]
+    grids = []
     for game, results in games.items():
-        summaries.append(_cross_table(game, results))
+        grids.append(_cross_grid(game, results))
         if tables := by_game(outcome.mixed).get(game):
             rows = [[", ".join(table.agents), "  ".join(map(percent, table.win_rates))] for table in tables]
-            summaries.append(Summary(f"Mixed tables: {game}", ["round the table", "win rates"], rows))
+            grids.append(Grid(f"Mixed tables: {game}", ["round the table", "win rates"], rows))
         if ratings := by_game(outcome.ratings).get(game):
             rows = [[r.agent, f"{r.rating:+.0f}", f"{r.ci95[0]:+.0f} to {r.ci95[1]:+.0f}"] for r in ratings]
-            summaries.append(Summary(f"Ratings: {game}", ["agent", "Elo", "95% interval"], rows))
-    return summaries
+            grids.append(Grid(f"Ratings: {game}", ["agent", "Elo", "95% interval"], rows))
+    return grids

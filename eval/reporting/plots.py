@@ -6,6 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
+from ...common.errors import printable
 from ..results import Result
 from ..statistics import Interval
 
@@ -14,7 +15,7 @@ INK, MUTED = "#1f5f8b", "#777777"
 
 def literal(name: str) -> str:
     """A name as matplotlib will draw it unchanged: no maths, no control characters, and not too long."""
-    text = "".join(character if character.isprintable() else "?" for character in name)
+    text = printable(name)
     return (text if len(text) <= 60 else "…" + text[-59:]).replace("$", r"\$")
 
 

@@ -4,10 +4,11 @@ import random
 from collections.abc import Sequence
 
 from ...agents.base import Agent
+from ...common.errors import printable
 from ...envs.game.actions import CALL_HIGH, CALL_LOW, DISCARD, DRAW, KEEP, KNOCK, SWAP, TAKE, Event, is_discard
 from ...envs.game.match import Match, RoundResult
 from ...envs.game.view import View
-from ...envs.rendering.scene import Scene, printable
+from ...envs.rendering.scene import Scene
 from ...envs.rendering.text import TextStyle, table_text
 from ..opinions import Opinion, move_text
 from ..ride_the_bus import RUNGS, best_guess, ride, shuffled_deck

@@ -8,11 +8,12 @@ import pytest
 import yaml
 from helpers import FIXTURES, TINY
 
+from thirtyone.agents import Checkpoint
 from thirtyone.eval import GameRecord
 
 
 def test_help_loads_nothing_heavy():
-    code = "import sys, thirtyone.cli as cli; cli._parser(); print({'numpy', 'rich', 'yaml'} & set(sys.modules))"
+    code = "import sys, thirtyone.cli as cli; cli._parser(); print({'numpy', 'rich', 'ruamel'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 
@@ -60,7 +61,13 @@ def test_a_minimal_config(cli):
     for algorithm in ("ppo", "dqn"):
         Path("c.yaml").write_text(f"algorithm: {algorithm}\nseed: 1\ntotal_steps: 10\nplayers: 3\nrules: scat\n")
         assert cli("train", "c.yaml", "--out", algorithm, "--set", "eval_matches=3").status == 0
-        assert Path(algorithm, "latest.safetensors").exists()
+        made = Checkpoint.load(algorithm)
+        assert (made.algorithm, made.players, made.rules[0]["knocker_penalty"], made.config["seed"]) == (
+            algorithm,
+            [3],
+            2,
+            1,
+        )
 
 
 def test_tournament_and_exploit(cli):

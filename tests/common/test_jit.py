@@ -4,21 +4,32 @@ import sys
 
 from helpers import ROOT
 
-SCORE = "from thirtyone.envs import hand_score; print(hand_score('AS 2H joker'))"
+KERNEL = """
+from ..common.jit import kernel
+from ..first import constant
+
+@kernel
+def answer():
+    return constant()
+"""
+CONSTANT = "from ..common.jit import inline\n\n@inline\ndef constant():\n    return 22\n"
 
 
 def run(folder, **variables):
-    return subprocess.run(
-        [sys.executable, "-c", SCORE], cwd=folder, env=variables, text=True, capture_output=True
-    ).stdout
+    command = [sys.executable, "-B", "-c", "from thirtyone.second import answer; print(answer())"]
+    return subprocess.run(command, cwd=folder, env=variables, text=True, capture_output=True).stdout
 
 
-def test_the_cache_notices_an_edit_in_another_file_and_is_optional(tmp_path):
-    envs = shutil.copytree(ROOT / "envs", tmp_path / "thirtyone" / "envs", ignore=shutil.ignore_patterns("__pycache__"))
-    (envs / "__pycache__").touch()  # a file, where even root cannot make a folder
-    assert run(tmp_path, XDG_CACHE_HOME=str(tmp_path / "cache")) == "22\n"
+def test_the_cache_notices_an_edit_in_another_folder_and_is_optional(tmp_path):
+    package = shutil.copytree(ROOT / "common", tmp_path / "thirtyone" / "common").parent
+    (package / "__init__.py").touch()
+    for name, source in (("first", CONSTANT), ("second", KERNEL)):
+        (package / name).mkdir()
+        (package / name / "py.typed").touch()
+        (package / name / "__init__.py").write_text(source)
+    assert run(tmp_path, NUMBA_CACHE_DIR=str(tmp_path / "cache")) == "22\n"
     assert list((tmp_path / "cache").rglob("*.nbi"))
-    cards = envs / "cards.py"
-    cards.write_text(cards.read_text().replace("10, 10, 10, 10, 11]", "10, 10, 10, 10, 12]"))
-    assert run(tmp_path, XDG_CACHE_HOME=str(tmp_path / "cache")) == "23\n"
-    assert run(tmp_path, XDG_CACHE_HOME=str(cards), HOME=str(cards)) == "23\n"
+    edited = package / "first" / "__init__.py"
+    edited.write_text(CONSTANT.replace("22", "23"))
+    assert run(tmp_path, NUMBA_CACHE_DIR=str(tmp_path / "cache")) == "23\n"
+    assert run(tmp_path, XDG_CACHE_HOME=str(edited), HOME=str(edited)) == "23\n"  # no folder can be made in a file

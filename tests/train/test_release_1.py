@@ -18,7 +18,11 @@ PARTS = ("layers.", "learner/policy/", "learner/optimiser/", "league/record", "l
 
 
 def state(file):
-    return {name: array for name, array in safetensors.numpy.load_file(file).items() if name != "env/records"}
+    return {
+        name: array
+        for name, array in safetensors.numpy.load_file(file).items()
+        if not name.startswith(("env/records", "env/tables/"))
+    }
 
 
 @pytest.mark.parametrize("algorithm", ["ppo", "dqn", "playout"])

@@ -1,1 +1,8 @@
-"""x"""
+"""The one list of algorithms. Each has a folder: its schema, which needs no torch, builds its learner."""
+
+from ..config.schema import TrainConfig
+from .dqn.schema import DQNConfig
+from .playout.schema import PlayoutConfig
+from .ppo.schema import PPOConfig
+
+ALGORITHMS: dict[str, type[TrainConfig]] = {"ppo": PPOConfig, "dqn": DQNConfig, "playout": PlayoutConfig}

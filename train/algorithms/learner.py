@@ -7,7 +7,8 @@ import torch
 from stable_baselines3.common.logger import Logger
 
 from ...agents.neural.network import Layer
-from ...common.tensor_file import Tensors
+from ...common.tensor_file import Tensors, under
+from ..config.plans import NetworkPlan
 from ..config.schema import EpisodicConfig
 from ..experience.vec_env import TablesVecEnv
 
@@ -20,21 +21,13 @@ def between(start: float, end: float, progress: float) -> float:
     return start + (end - start) * progress
 
 
-def under(prefix: str, tensors: Tensors) -> Tensors:
-    """The tensors whose names start with `prefix/`, without it."""
-    return {name.partition("/")[2]: array for name, array in tensors.items() if name.startswith(f"{prefix}/")}
-
-
-def prefixed(prefix: str, tensors: Tensors) -> Tensors:
-    return {f"{prefix}/{name}": array for name, array in tensors.items()}
-
-
 class Learner:
     """An algorithm that the trainer drives a rollout at a time. It draws only from the trainer's `random`."""
 
     policy: Any  # a torch module with an `optimizer`
+    tables: Any  # where it plays: with `reset`, `summary`, `state` and `restore`
+    logger: Any
     num_timesteps: int
-    plays_greedily: bool
 
     def iterate(self, progress: float) -> None:
         """Play one rollout and learn from it. `progress` runs from 0 to 1 over the run."""
@@ -72,9 +65,11 @@ class SB3Learner(Learner):
     generators and write pickles.
     """
 
-    def set_up(self, config: EpisodicConfig, env: TablesVecEnv, random: np.random.Generator) -> dict[str, Any]:
+    def set_up(
+        self, config: EpisodicConfig, plan: NetworkPlan, env: TablesVecEnv, random: np.random.Generator
+    ) -> dict[str, Any]:
         """Keep the tables and the generator, and return the arguments that PPO and DQN both pass to SB3."""
-        self.tables_env, self.random = env, random
+        self.tables, self.random = env, random
         self.set_logger(Logger(None, []))  # type: ignore[attr-defined]
         first_weights = torch.Generator().manual_seed(int(random.integers(2**63)))
         return {
@@ -84,5 +79,5 @@ class SB3Learner(Learner):
             "gamma": config.gamma,
             "max_grad_norm": config.max_grad_norm,
             "device": config.device,
-            "policy_kwargs": {"config": config, "policy_inputs": env.policy_inputs, "random": first_weights},
+            "policy_kwargs": {"plan": plan, "random": first_weights},
         }

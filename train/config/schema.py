@@ -1,15 +1,25 @@
 """The schema of a training config. The reference in the docs is generated from it."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
+import numpy as np
 from pydantic import Field, field_serializer, field_validator, model_validator
 
-from ...common.errors import InputError, brief, whole_number
-from ...common.settings import SettingError, Settings
+from ...common.errors import InputError, brief
+from ...common.settings import SettingError, Settings, at_key
+from ...common.values import choose, whole_number
 from ...common.yaml_file import parse_yaml
+from ...envs.encodings import load_encoding
 from ...envs.game.rules import Rules, load_rules
 from ...envs.game.state import check_players
+from ...envs.rewards import reward_id
+from .foreign_keys import meant_key
+from .plans import NetworkPlan, Payoff, TablePlan
+
+if TYPE_CHECKING:
+    from ..algorithms.learner import Learner
+    from ..experience.league import League
 
 SELF, PAST = "self", "past"
 _MOST_STEPS = 10**13
@@ -26,12 +36,8 @@ def _each(value: Any, convert: Any) -> tuple[Any, ...]:
         raise InputError("must not be empty")
     converted = []
     for index, item in enumerate(items):
-        try:
+        with at_key(*[index] * (items is value)):
             converted.append(convert(item))
-        except SettingError as error:
-            raise SettingError((index, *error.path) if items is value else error.path, error.reason) from None
-        except InputError as error:
-            raise SettingError((index,), str(error)) from None
     return tuple(converted)
 
 
@@ -47,10 +53,19 @@ def _spec(value: Any) -> str:
     return value.strip()
 
 
+def _algorithms() -> dict[str, type["TrainConfig"]]:
+    from ..algorithms import ALGORITHMS  # late, since they build on this module
+
+    return ALGORITHMS
+
+
 class TrainConfig(Settings):
     """The keys that every algorithm has. A step is a decision of the learner's, or with `playout` a round."""
 
-    algorithm: Literal["ppo", "dqn", "playout"] = Field("ppo", description="The learning algorithm.")
+    gives_values: ClassVar[bool] = False  # its networks give action values rather than logits
+    keeps_events: ClassVar[bool] = True  # which views need
+
+    algorithm: str = Field("ppo", description="`ppo`, `dqn` or `playout`.")
     seed: int = Field(0, ge=0, description="Fixes the first weights, the deals and the exploration.")
     total_steps: Steps = Field(10_000_000, description="Steps to train for, rounded up to whole rollouts.")
     players: tuple[int, ...] = Field((2,), description="The table size, or a list to mix. Repeats add weight.")
@@ -95,11 +110,23 @@ class TrainConfig(Settings):
         description="For the hidden layers in training. `auto` is `bfloat16` where the hardware has it.",
     )
 
+    def __new__(cls, /, **keys: Any) -> Self:
+        """Given an algorithm's own keys, `TrainConfig(...)` builds that algorithm's config."""
+        if cls is TrainConfig and not keys.keys() <= cls.model_fields.keys():
+            return super().__new__(_algorithms().get(str(keys.get("algorithm", "ppo")).lower(), cls))  # type: ignore[arg-type, return-value]
+        return super().__new__(cls)
+
     @classmethod
     def unknown_key(cls, key: str) -> str:
-        if owners := [algorithm for algorithm, schema in SCHEMAS.items() if key in schema.model_fields]:
+        if owners := [algorithm for algorithm, schema in _algorithms().items() if key in schema.model_fields]:
             return f"applies only to algorithm {' or '.join(owners)}, not to {cls.model_fields['algorithm'].default}"
-        return super().unknown_key(key)
+        meant = meant_key(key, cls.model_fields)
+        return f"unknown key; did you mean '{meant}'?" if meant else "unknown key; docs/training.md lists them all"
+
+    @field_validator("algorithm")
+    @classmethod
+    def _algorithm(cls, value: str) -> str:
+        return choose("value", value, _algorithms())
 
     @field_validator("players", mode="plain")
     @classmethod
@@ -169,8 +196,25 @@ class TrainConfig(Settings):
         return [(players, rules) for rules in self.rules for players in self.players]
 
     @property
+    def agent_specs(self) -> list[str]:
+        """The opponents in training and in the curves."""
+        return list(dict.fromkeys([*self.opponents, *self.eval_against]))
+
+    @property
     def steps_per_rollout(self) -> int:
         return self.tables * self.rollout_steps
+
+    def table_plan(self) -> TablePlan:
+        return TablePlan(self.tables, self.games, load_encoding(self.encoding), self.seed, self.share_exponent)
+
+    def network_plan(self) -> NetworkPlan:
+        encoding = load_encoding(self.encoding)
+        inputs = encoding.layout(self.players[0]).size
+        return NetworkPlan(inputs, self.net_arch, encoding.actions, self.precision, self.device)
+
+    def learner(self, league: "League", random: np.random.Generator) -> "Learner":
+        """The algorithm at its tables. Only now is torch imported."""
+        raise NotImplementedError
 
     def to_dict(self) -> dict[str, Any]:
         """Every key as plain data, from which the same config can be loaded."""
@@ -194,54 +238,5 @@ class EpisodicConfig(TrainConfig):
             raise SettingError(("equal_stakes",), "applies only with reward: share and episode: round")
         return self
 
-
-class PPOConfig(EpisodicConfig):
-    algorithm: Literal["ppo"] = "ppo"
-    n_epochs: int = Field(2, ge=1, le=1000, description="Passes over each rollout.")
-    gae_lambda: Share = Field(0.3, description="GAE's λ: lower trusts the critic more.")
-    clip_range: float = Field(0.2, gt=0, le=1, description="How far an update may move an action's probability.")
-    ent_coef: Weight = Field(0.08, description="The weight of the entropy bonus at the start.")
-    final_ent_coef: Weight = Field(0.01, description="Its value at the end; it changes linearly.")
-    vf_coef: Weight = Field(0.5, description="The weight of the critic's loss.")
-    critic_sees_cards: bool = Field(
-        True,
-        description="Tell the critic, never the policy, about the hidden hands and the next stock cards.",
-    )
-
-
-class DQNConfig(EpisodicConfig):
-    algorithm: Literal["dqn"] = "dqn"
-    buffer_size: Steps = Field(250_000, description="Steps that the replay buffer holds.")
-    learning_starts: int = Field(50_000, ge=0, description="Steps of random legal play before learning begins.")
-    replay_ratio: float = Field(2.0, gt=0, le=1000, description="Steps replayed for each step played.")
-    n_step: int = Field(3, ge=1, le=1000, description="Rewards summed before bootstrapping; fewer as a rollout ends.")
-    double: bool = Field(True, description="The online network picks the target's action.")
-    duelling: bool = Field(True, description="Separate value and advantage heads.")
-    target_update_interval: Steps = Field(100_000, description="Steps between copies to the target network.")
-    exploration_initial_eps: Share = Field(0.5, description="The chance of a random legal action at the start.")
-    exploration_final_eps: Share = Field(0.03, description="That chance once it has fallen.")
-    exploration_fraction: float = Field(0.2, gt=0, le=1, description="The share of the run over which it falls.")
-
-    @model_validator(mode="after")
-    def _check_buffer(self) -> Self:
-        if self.n_step > self.rollout_steps:
-            raise SettingError(("n_step",), f"must be at most rollout_steps, which is {self.rollout_steps}")
-        return self
-
-
-class PlayoutConfig(TrainConfig):
-    algorithm: Literal["playout"] = "playout"
-    total_steps: Steps = Field(1_000_000, description="Rounds to train for, rounded up to whole rollouts.")
-    rollout_steps: int = Field(1, ge=1, le=100_000, description="Rounds at each table between updates.")
-    batch_size: int = Field(256, ge=2, le=10_000_000, description="Comparisons in each gradient step.")
-    n_epochs: int = Field(2, ge=1, le=1000, description="Passes over each rollout.")
-    temperature: float = Field(
-        0.3, ge=0.001, le=100, description="An action that scores this far below the best is played e times less often."
-    )
-    final_temperature: float = Field(0.05, ge=0.001, le=100, description="Its value at the end; it changes linearly.")
-    compare_within: float = Field(
-        0.5, ge=0.001, le=100, description="An action that scores this far below the best is tried e times less often."
-    )
-
-
-SCHEMAS: dict[str, type[TrainConfig]] = {"ppo": PPOConfig, "dqn": DQNConfig, "playout": PlayoutConfig}
+    def payoff(self) -> Payoff:
+        return Payoff(reward_id(self.reward), self.episode == "round", self.equal_stakes, self.max_episode_steps)

@@ -1,24 +1,24 @@
 """Tables that measure what an action is worth, by playing a round out twice with the same hidden cards."""
 
-from collections.abc import Callable
+import functools
 from typing import NamedTuple
 
 import numpy as np
 
 from ...agents.neural.network import NetworkAgent, choose_actions
 from ...agents.one_seat import next_match_seeds
+from ...agents.seating import Act, one_against, play_seats
 from ...common.jit import as_int, inline, kernel
 from ...common.tensor_file import Tensors
-from ...envs.encodings import load_encoding
 from ...envs.game.actions import KNOCK, TAKE
 from ...envs.game.batch import Batch
 from ...envs.game.engine import next_round, play, stock_is_known
 from ...envs.game.rng import match_seeds
 from ...envs.game.state import NOBODY, ROUND_OVER, TABLE, Table
-from ...envs.rewards import has_finished, share
-from ..config.schema import PlayoutConfig
-from .critic_features import write_stakes
+from ...envs.rewards import has_finished, share, write_stakes
+from ..config.plans import TablePlan
 from .league import League
+from .stored_tables import restore_tables, stored_tables
 
 _LEAST_CHANCE = 0.02  # of playing an action out, so that one wrongly thought bad is found again
 _MOST_DECISIONS = 1000  # then a round counts as it stands, since some rules let it go on for ever
@@ -88,14 +88,17 @@ def _records(tables: np.ndarray) -> np.ndarray:
     return tables.view(np.uint8).reshape(-1, TABLE.itemsize)
 
 
+def _in_chunks(act: Act, batch: Batch, rows: np.ndarray) -> np.ndarray:
+    return np.concatenate([act(batch, rows[start : start + _CHUNK]) for start in range(0, len(rows), _CHUNK)])
+
+
 class BranchingTables:
     """Each step is a round at every table. Against itself the learner learns in every seat, otherwise in one."""
 
-    def __init__(self, config: PlayoutConfig, league: League) -> None:
-        self.config, self.league, self.encoding = config, league, load_encoding(config.encoding)
-        self.batch = Batch(config.tables, config.games)
-        self.seats, self.facing = np.zeros((2, config.tables), np.int64)
-        self.policy_inputs = self.encoding.layout(config.players[0]).size
+    def __init__(self, plan: TablePlan, league: League, compare_within: float) -> None:
+        self.plan, self.league, self.encoding, self.compare_within = plan, league, plan.encoding, compare_within
+        self.batch = Batch(plan.count, plan.games)
+        self.seats, self.facing = np.zeros((2, plan.count), np.int64)
 
     def _start(self, rows: np.ndarray, seeds: np.ndarray) -> None:
         self.batch.start(rows, seeds)
@@ -103,7 +106,7 @@ class BranchingTables:
         self.seats[rows] = seeds % self.batch.tables["players"][rows].astype(np.uint64)
 
     def reset(self) -> None:
-        self._start(self.batch.rows, match_seeds(self.config.seed, "training", self.config.tables))
+        self._start(self.batch.rows, match_seeds(self.plan.seed, "training", self.plan.count))
 
     def _next_rounds(self) -> None:
         tables, is_over = self.batch.tables, np.empty(len(self.seats), bool)
@@ -113,28 +116,18 @@ class BranchingTables:
         self.league.note_results(self.facing[ended], won, tables["players"][ended])
         self._start(ended, next_match_seeds(tables, ended))
 
-    def _play_rounds(
-        self, batch: Batch, origins: np.ndarray, learner_acts: Callable[[Batch, np.ndarray], np.ndarray]
-    ) -> None:
+    def _play_rounds(self, batch: Batch, origins: np.ndarray, learner_acts: Act) -> None:
         """Play to the end of the round. Row `i` is seated like our table `origins[i]`."""
-        tables, rows = batch.tables, batch.rows
-        seats, facing = self.seats[origins], self.facing[origins]
-        phases, to_act = tables["phase"], tables["seat"]
-        for _ in range(_MOST_DECISIONS):
-            rows = rows[phases[rows] < ROUND_OVER]
-            if not len(rows):
-                return
-            movers = np.where(to_act[rows] == seats[rows], _LEARNER, facing[rows])
-            for mover in np.flatnonzero(np.bincount(movers)):
-                acts = learner_acts if mover == _LEARNER else self.league.agents[mover].act_batch
-                turn = rows[movers == mover]
-                for start in range(0, len(turn), _CHUNK):
-                    chunk = turn[start : start + _CHUNK]
-                    play_aligned(tables, chunk, acts(batch, chunk))
+        acts = [learner_acts, *(agent.act_batch for agent in self.league.agents[1:])]
+        seating = one_against(self.seats[origins], _LEARNER, self.facing[origins])
+        play = functools.partial(play_aligned, batch.tables)
+        play_seats(
+            batch, batch.rows, seating, [functools.partial(_in_chunks, act) for act in acts], play, _MOST_DECISIONS
+        )
 
     def _shares(self, tables: np.ndarray, rows: np.ndarray, seats: np.ndarray) -> np.ndarray:
         shares = np.empty(len(rows))
-        _write_shares(tables, rows, seats, self.config.share_exponent, shares)
+        _write_shares(tables, rows, seats, self.plan.share_exponent, shares)
         return shares
 
     def compare(self, policy: NetworkAgent, temperature: float, random: np.random.Generator) -> Comparisons:
@@ -144,7 +137,7 @@ class BranchingTables:
         def act_and_fork(batch: Batch, rows: np.ndarray) -> np.ndarray:
             observations, masks = self.encoding.observe(batch, rows)
             scores, played = policy.scores(observations, masks), np.empty(len(rows), np.int64)
-            closeness = np.exp((scores - scores.max(1, keepdims=True)) * (temperature / self.config.compare_within))
+            closeness = np.exp((scores - scores.max(1, keepdims=True)) * (temperature / self.compare_within))
             choose_actions(batch.tables, rows, scores, masks, True, played)
             is_forked = random.random(masks.shape) < masks * (closeness + _LEAST_CHANCE)
             is_forked[np.arange(len(rows)), played] = False
@@ -155,10 +148,10 @@ class BranchingTables:
         act_and_fork(self.batch, self.batch.rows[:0])  # gives the shapes even if the learner never gets a turn
         self._play_rounds(self.batch, self.batch.rows, act_and_fork)
         forks = _Forks(*map(np.concatenate, zip(*found, strict=True)))
-        copies = Batch(len(forks.rows), self.config.games)
+        copies = Batch(len(forks.rows), self.plan.games)
         _records(copies.tables)[:] = forks.records
         seats, stakes = copies.tables["seat"].copy(), np.empty(len(forks.rows), np.float32)
-        write_stakes(copies.tables, self.config.share_exponent, stakes)
+        write_stakes(copies.tables, self.plan.share_exponent, stakes)
         play_aligned(copies.tables, copies.rows, self.encoding.decode(copies, copies.rows, forks.alternatives))
         self._play_rounds(copies, forks.rows, policy.act_batch)
         gains = self._shares(copies.tables, copies.rows, seats) - self._shares(self.batch.tables, forks.rows, seats)
@@ -170,8 +163,8 @@ class BranchingTables:
         return {}
 
     def state(self) -> Tensors:
-        return {"records": _records(self.batch.tables), "seats": self.seats, "facing": self.facing}
+        return stored_tables(self.batch.tables) | {"seats": self.seats, "facing": self.facing}
 
     def restore(self, tensors: Tensors) -> None:
-        for name, array in self.state().items():
-            array[...] = tensors[name]
+        restore_tables(self.batch.tables, tensors)
+        self.seats[:], self.facing[:] = tensors["seats"], tensors["facing"]

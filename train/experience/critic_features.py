@@ -1,4 +1,4 @@
-"""What the trainer reads off a table for the critic and the rewards. None of it reaches the policy."""
+"""What a critic is told about the hidden cards. None of it reaches the policy."""
 
 import numpy as np
 
@@ -6,7 +6,6 @@ from ...common.jit import as_int, inline, kernel, subroutine
 from ...envs.game.cards import NO_CARD
 from ...envs.game.scoring import better, gain, score_swapping_in, score_without, seat_score
 from ...envs.game.state import Table
-from ...envs.rewards import lives_share, share
 
 _LEAD_LEVELS = (-12, -6, -2, 0, 1, 4, 8, 14)  # in half points
 _PER_NEIGHBOUR = 4
@@ -62,16 +61,3 @@ def write_hidden_features(tables: np.ndarray, features: np.ndarray) -> None:
         table = tables[row]
         if table.hands[table.seat, 0] != NO_CARD:
             _write_hidden(table, as_int(table.seat), features[row])
-
-
-@kernel
-def write_stakes(tables: np.ndarray, exponent: float, stakes: np.ndarray) -> None:
-    """The share that the seat to act stands to lose in this round."""
-    for row in range(len(tables)):
-        table = tables[row]
-        seat = as_int(table.seat)
-        now = share(table, seat, exponent)
-        if table.rules.target_points:
-            stakes[row] = now * (1 - now) + 0.03  # the floor keeps a match that is all but decided in scale
-        else:
-            stakes[row] = now - lives_share(table, seat, table.lives[seat] - 1, exponent)

@@ -48,7 +48,7 @@ def bytes_per_transition(inputs: int, actions: int) -> int:
     return sum(column.nbytes for column in empty_transitions((1,), inputs, actions))
 
 
-class MaskedReplayBuffer:
+class TransitionBuffer:
     def __init__(self, capacity: int, inputs: int, actions: int) -> None:
         self.capacity, self.added = capacity, 0
         self.columns = empty_transitions((capacity,), inputs, actions)

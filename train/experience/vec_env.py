@@ -9,14 +9,14 @@ from stable_baselines3.common.vec_env import VecEnv
 
 from ...agents.one_seat import OneSeatTables
 from ...common.tensor_file import Tensors
-from ...envs.encodings import load_encoding
 from ...envs.game.actions import action_array
 from ...envs.game.rng import match_seeds
-from ...envs.rewards import reward_id
+from ...envs.rewards import write_stakes
 from ...envs.tables import check_actions
-from ..config.schema import EpisodicConfig, PPOConfig
-from .critic_features import HIDDEN_FEATURES, write_hidden_features, write_stakes
+from ..config.plans import Payoff, TablePlan
+from .critic_features import HIDDEN_FEATURES, write_hidden_features
 from .league import League
+from .stored_tables import restore_tables, stored_tables
 
 
 class Step(NamedTuple):
@@ -31,28 +31,27 @@ class Step(NamedTuple):
 class TablesVecEnv(VecEnv):
     """Each environment is one seat's own trajectory, so its return is that seat's payoff.
 
-    With `critic_sees_cards`, the columns from `policy_inputs` on are for the critic alone.
+    With `reveals`, the columns from `policy_inputs` on are for the critic alone.
     """
 
-    def __init__(self, config: EpisodicConfig, league: League) -> None:
-        self.config, self.league, self.encoding = config, league, load_encoding(config.encoding)
+    def __init__(self, plan: TablePlan, payoff: Payoff, league: League, *, reveals: bool = False) -> None:
+        self.plan, self.payoff, self.league, self.encoding = plan, payoff, league, plan.encoding
         self.tables = OneSeatTables(
-            config.tables,
-            config.games,
+            plan.count,
+            plan.games,
             league.agents,
-            reward_id(config.reward),
+            payoff.reward,
             pick_opponents=league.pick,
-            share_exponent=config.share_exponent,
+            share_exponent=plan.share_exponent,
             logged=self.encoding.needs_views or any(agent.needs_views for agent in league.fixed),
         )
-        self.policy_inputs = self.encoding.layout(config.players[0]).size
-        self._reveals = isinstance(config, PPOConfig) and config.critic_sees_cards
-        self._episode_steps = np.zeros(config.tables, np.int64)
+        self.policy_inputs, self._reveals = self.encoding.layout(plan.games[0][0]).size, reveals
+        self._episode_steps = np.zeros(plan.count, np.int64)
         self._totals = np.zeros(3)  # rewards, episodes and steps since the last summary
         self.render_mode = None
         self.observation_size = self.policy_inputs + self._reveals * HIDDEN_FEATURES
         shape = (self.observation_size,)
-        super().__init__(config.tables, spaces.Box(-np.inf, np.inf, shape), spaces.Discrete(self.encoding.actions))
+        super().__init__(plan.count, spaces.Box(-np.inf, np.inf, shape), spaces.Discrete(self.encoding.actions))
 
     def _observe(self) -> None:
         batch = self.tables.batch
@@ -63,7 +62,7 @@ class TablesVecEnv(VecEnv):
             self.observations = np.concatenate([self.observations, hidden], axis=1)
 
     def reset(self) -> np.ndarray:
-        seed = self.config.seed if self._seeds[0] is None else self._seeds[0]
+        seed = self.plan.seed if self._seeds[0] is None else self._seeds[0]
         self.tables.start(self.tables.batch.rows, match_seeds(seed, "training", self.num_envs))
         self._episode_steps[:] = 0
         self._observe()
@@ -71,19 +70,19 @@ class TablesVecEnv(VecEnv):
 
     def advance(self, actions: np.ndarray) -> Step:
         """`step` without a dict for each table. The new `observations` and `masks` are attributes."""
-        config, tables, batch = self.config, self.tables, self.tables.batch
+        payoff, tables, batch = self.payoff, self.tables, self.tables.batch
         actions = action_array(actions, self.num_envs)
         ids = self.encoding.decode(batch, batch.rows, actions)
         check_actions(batch, actions, ids, lambda: self.masks)
         stakes = np.ones(self.num_envs, np.float32)
-        if config.equal_stakes:
-            write_stakes(batch.tables, config.share_exponent, stakes)
+        if payoff.equal_stakes:
+            write_stakes(batch.tables, self.plan.share_exponent, stakes)
         rewards, round_ended, finished = tables.step(ids)
         rewards /= stakes
-        terminated = round_ended if config.episode == "round" else finished
+        terminated = round_ended if payoff.ends_with_round else finished
 
         self._episode_steps = np.where(terminated, 0, self._episode_steps + 1)
-        truncated = np.flatnonzero(self._episode_steps == (config.max_episode_steps or -1))
+        truncated = np.flatnonzero(self._episode_steps == (payoff.max_steps or -1))
         if len(truncated):
             self._observe()
             self._episode_steps[truncated] = 0
@@ -102,20 +101,21 @@ class TablesVecEnv(VecEnv):
         (rewards, episodes, steps), self._totals = self._totals, np.zeros(3)
         return {"rollout/ep_rew_mean": rewards / episodes, "rollout/ep_len_mean": steps / episodes} if episodes else {}
 
-    def state(self) -> Tensors:
+    def _arrays(self) -> Tensors:
         tables = self.tables
         return {
-            "records": tables.batch.tables.view(np.uint8),
-            "log": tables.batch.log,
             "episode_steps": self._episode_steps,
             "totals": self._totals,
             **{name: getattr(tables, name) for name in ("seats", "facing", "paid", "paid_round")},
         }
 
+    def state(self) -> Tensors:
+        return self._arrays() | stored_tables(self.tables.batch.tables) | {"log": self.tables.batch.log}
+
     def restore(self, tensors: Tensors) -> None:
-        for name, array in self.state().items():
-            if name != "log":
-                array[...] = tensors[name]
+        for name, array in self._arrays().items():
+            array[...] = tensors[name]
+        restore_tables(self.tables.batch.tables, tensors)
         self.tables.batch.log = tensors["log"].copy()
         self._observe()
 

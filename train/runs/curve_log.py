@@ -1,4 +1,4 @@
-"""TensorBoard events that stay one curve however often a run is resumed."""
+"""A run's TensorBoard file, which stays one curve however often a run is resumed."""
 
 import struct
 import time
@@ -30,7 +30,7 @@ def read_scalars(folder: Path) -> dict[int, dict[str, float]]:
     return {event.step: {value.tag: value.simple_value for value in event.summary.value} for event in events}
 
 
-class EventLog:
+class CurveLog:
     """Appends to the run's one event file, synchronously, so that a full disk is noticed at once.
 
     A resumed run repeats the steps since its last save exactly, so those already logged are skipped.

@@ -3,12 +3,13 @@
 import re
 import statistics
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import PurePath
 
 from ...agents.base import Agent
+from ...envs.game.batch import Game
 from ...eval.evaluation import evaluate
 from ...eval.results import Result
-from ..config.schema import TrainConfig
 
 _HABITS = ("knock_rate", "knock_score", "knock_loss_rate", "turns_per_round", "stalled_rate")
 WIN_RATE = "win_rate/"
@@ -24,21 +25,29 @@ def _mean(results: Sequence[Result], field: str) -> float | None:
     return statistics.fmean(values) if values else None
 
 
-def measure(agent: Agent, opponents: dict[str, Agent], config: TrainConfig) -> dict[str, float]:
-    """Win rates against each opponent, and habits against the last. Mixed games are averaged."""
-    sizes, rule_sets = list(dict.fromkeys(config.players)), list(dict.fromkeys(config.rules))
-    matches = -(-config.eval_matches // (len(sizes) * len(rule_sets)))
-    scalars: dict[str, float | None] = {}
-    for spec, opponent in opponents.items():
-        evaluation = evaluate(agent, opponent, players=sizes, rules=rule_sets, matches=matches, purpose="validation")
-        if evaluation.interrupted:
-            raise KeyboardInterrupt
-        scalars[WIN_RATE + tag_name(spec)] = _mean(evaluation.results, "win_rate")
-        for size in sizes if len(sizes) > 1 else ():
-            at_size = [result for result in evaluation.results if result.players == size]
-            scalars[f"win_rate_{size}_players/{tag_name(spec)}"] = _mean(at_size, "win_rate")
-    scalars |= {f"play/{habit}": _mean(evaluation.results, habit) for habit in _HABITS}
-    return {tag: value for tag, value in scalars.items() if value is not None}
+@dataclass(frozen=True)
+class Judges:
+    opponents: dict[str, Agent]
+    games: list[Game]
+    matches: int
+
+    def measure(self, agent: Agent) -> dict[str, float]:
+        """Win rates against each opponent, and habits against the last. Mixed games are averaged."""
+        sizes, rule_sets = (list(dict.fromkeys(column)) for column in zip(*self.games, strict=True))
+        matches = -(-self.matches // (len(sizes) * len(rule_sets)))
+        scalars: dict[str, float | None] = {}
+        for spec, opponent in self.opponents.items():
+            evaluation = evaluate(
+                agent, opponent, players=sizes, rules=rule_sets, matches=matches, purpose="validation"
+            )
+            if evaluation.interrupted:
+                raise KeyboardInterrupt
+            scalars[WIN_RATE + tag_name(spec)] = _mean(evaluation.results, "win_rate")
+            for size in sizes if len(sizes) > 1 else ():
+                at_size = [result for result in evaluation.results if result.players == size]
+                scalars[f"win_rate_{size}_players/{tag_name(spec)}"] = _mean(at_size, "win_rate")
+        scalars |= {f"play/{habit}": _mean(evaluation.results, habit) for habit in _HABITS}
+        return {tag: value for tag, value in scalars.items() if value is not None}
 
 
 def win_rates(scalars: dict[str, float]) -> dict[str, float]:

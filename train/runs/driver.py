@@ -67,7 +67,7 @@ def _status(trainer: "Trainer", stopped_by: int | None = None) -> RunStatus:
 
 
 def _drive(trainer: "Trainer", progress: Progress | None) -> RunStatus:
-    from .curve_log import EventLog
+    from .curve_log import CurveLog
 
     folder, config = trainer.folder, trainer.config
     with _deferred_signals() as signals:
@@ -83,7 +83,7 @@ def _drive(trainer: "Trainer", progress: Progress | None) -> RunStatus:
         if not folder.state.exists():
             trainer.start()
             trainer.save()
-        events, saved_at = EventLog(folder.events), time.monotonic()
+        curves, saved_at = CurveLog(folder.curves), time.monotonic()
         while True:
             if progress:
                 progress(_status(trainer))
@@ -94,7 +94,7 @@ def _drive(trainer: "Trainer", progress: Progress | None) -> RunStatus:
                 trainer.save()
                 saved_at = time.monotonic()
             trainer.learn()
-            events.write(trainer.steps, trainer.report())
+            curves.write(trainer.steps, trainer.report())
 
 
 def _run(config: TrainConfig, folder: RunFolder, progress: Progress | None, *, is_new: bool) -> RunStatus:
@@ -114,7 +114,7 @@ def _run(config: TrainConfig, folder: RunFolder, progress: Progress | None, *, i
         except DivergedError as error:
             problem = f"{error}; a lower learning_rate may help"
         except OSError as error:
-            problem = f"cannot write {error.filename or folder.path}: {error.strerror}. Free some space, then --resume"
+            problem = f"cannot write {error.filename or folder.path}: {error.strerror}. Free some space, then resume"
     kept = f"The last good checkpoint, {folder.latest}, is intact" if folder.latest.exists() else "Nothing was saved"
     raise TrainingError(f"training stopped at step {trainer.steps:,}: {problem}. {kept}.")
 

@@ -11,13 +11,14 @@ from importlib import metadata
 from pathlib import Path
 
 import filelock
-import yaml
 
 from ...agents.base import Agent
 from ...agents.neural.checkpoint import LATEST, SNAPSHOTS, Checkpoint
 from ...agents.specs import BASELINES, checkpoint_path, load_agent
-from ...common.errors import InputError
+from ...common.errors import InputError, spelled
 from ...common.files import write_atomically
+from ...common.formats import check_version
+from ...common.yaml_file import to_yaml
 from ..config.schema import PAST, SELF, TrainConfig
 
 FORMAT_VERSION = 1
@@ -52,41 +53,37 @@ def locked(path: Path) -> Iterator[None]:
         yield
 
 
-def config_yaml(config: TrainConfig) -> str:
-    return yaml.safe_dump(config.to_dict(), sort_keys=False, default_flow_style=None, allow_unicode=True, width=110)
-
-
 class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.config, self.info = path / "config.yaml", path / "run.json"
         self.latest, self.best = path / LATEST, path / "best.safetensors"
-        self.state, self.events = path / "resume.safetensors", path / "tensorboard"
+        self.state, self.curves = path / "resume.safetensors", path / "tensorboard"
 
     def snapshot(self, steps: int) -> Path:
         return self.path / SNAPSHOTS / f"step-{steps:012d}.safetensors"
 
     def require_unused(self) -> None:
+        out, resume = spelled("`out`", "--out"), spelled("resume()", "--resume")
         if self.config.exists():
-            raise InputError(f"{self.path} already holds a run. Continue it with --resume, or choose another --out")
+            raise InputError(f"{self.path} already holds a run. Continue it with {resume}, or choose another {out}")
         if not is_unused(self.path):
-            raise InputError(f"{self.path} already exists and is not an empty folder; choose another --out")
+            raise InputError(f"{self.path} already exists and is not an empty folder; choose another {out}")
 
     def require_run(self) -> None:
         if not self.config.is_file():
             raise InputError(f"cannot resume {self.path}: it is not a run folder, as it has no {self.config.name}")
         with contextlib.suppress(OSError, json.JSONDecodeError, KeyError):  # the resume state has its own version
-            if (version := json.loads(self.info.read_text())["format_version"]) > FORMAT_VERSION:
-                raise InputError(f"{self.path} has format version {version}, newer than this release reads; upgrade")
+            check_version(self.path, json.loads(self.info.read_text())["format_version"], FORMAT_VERSION)
 
-    def _copy_of(self, spec: str, config: TrainConfig) -> Path:
-        return self.path / "inputs" / f"{_agent_specs(config).index(spec)}.safetensors"
+    def _copy_of(self, spec: str, specs: list[str]) -> Path:
+        return self.path / "inputs" / f"{specs.index(spec)}.safetensors"
 
     def record(self, config: TrainConfig) -> None:
         """Write the config and the versions, and copy the checkpoints that the run plays, which may change."""
-        write_atomically(self.config, config_yaml(config))
-        for spec in _agent_specs(config):
-            source, copy = checkpoint_path(spec), self._copy_of(spec, config)
+        write_atomically(self.config, to_yaml(config.to_dict()))
+        for spec in config.agent_specs:
+            source, copy = checkpoint_path(spec), self._copy_of(spec, config.agent_specs)
             if not copy.exists() and spec not in (SELF, PAST) and _is_checkpoint(spec):
                 Checkpoint.load(source).save(copy)
         if not self.info.exists():
@@ -94,13 +91,9 @@ class RunFolder:
             info = {"format_version": FORMAT_VERSION, "command": shlex.join(sys.argv), "versions": versions}
             write_atomically(self.info, json.dumps(info | {"platform": platform.platform()}, indent=2) + "\n")
 
-    def load_agent(self, spec: str, config: TrainConfig) -> Agent:
-        copy = self._copy_of(spec, config)
+    def load_agent(self, spec: str, specs: list[str]) -> Agent:
+        copy = self._copy_of(spec, specs)
         return Checkpoint.load(copy).agent(spec) if copy.exists() else load_agent(spec)
-
-
-def _agent_specs(config: TrainConfig) -> list[str]:
-    return list(dict.fromkeys([*config.opponents, *config.eval_against]))
 
 
 def _is_checkpoint(spec: str) -> bool:

@@ -1,14 +1,12 @@
-"""Fits a config to the machine: device, threads, precision and memory."""
+"""Fits a config to the machine: device, threads and precision."""
 
 import contextlib
 from collections.abc import Iterator
-from pathlib import Path
 
-import psutil
 import torch
 
 from ...common.errors import InputError
-from ...eval.workers import available_cores
+from ...common.machine import available_cores
 from ..config.schema import TrainConfig
 
 
@@ -46,20 +44,3 @@ def torch_threads(count: int | None) -> Iterator[None]:
         yield
     finally:
         torch.set_num_threads(before)
-
-
-def available_memory() -> int:
-    """Free bytes, within a container's limit if there is one."""
-    free = psutil.virtual_memory().available
-    with contextlib.suppress(OSError, ValueError):
-        free = min(free, int(Path("/sys/fs/cgroup/memory.max").read_text()) - psutil.Process().memory_info().rss)
-    return free
-
-
-def format_bytes(count: float) -> str:
-    return f"{count / 1e9:,.1f} GB" if count >= 1e9 else f"{count / 1e6:,.0f} MB"
-
-
-def require_memory(needed: int, what: str, remedy: str) -> None:
-    if needed > (free := available_memory()):
-        raise InputError(f"{what} needs {format_bytes(needed)} of memory, but {format_bytes(free)} is free; {remedy}")

@@ -1,9 +1,9 @@
 """One run in memory: it learns a rollout at a time, and all of it can be saved and restored."""
 
+import functools
 import math
 import statistics
 import time
-from typing import Any
 
 import numpy as np
 
@@ -11,29 +11,17 @@ from ...agents.neural.checkpoint import Checkpoint, layers_from_tensors, layers_
 from ...agents.neural.network import Layer, NetworkAgent
 from ...agents.specs import starting_point
 from ...common.errors import InputError
-from ...common.tensor_file import read_tensor_file, write_tensor_file
+from ...common.machine import require_memory
+from ...common.tensor_file import prefixed, read_tensor_file, under, write_tensor_file
 from ...envs.encodings import load_encoding
 from ...envs.game.rng import root_seed
-from ..algorithms.dqn.learner import DQNLearner
-from ..algorithms.learner import DivergedError, between, prefixed, under
-from ..algorithms.playout.learner import PlayoutLearner
-from ..algorithms.ppo.learner import PPOLearner
+from ..algorithms.learner import DivergedError, between
 from ..config.schema import TrainConfig
-from ..experience.branching import BranchingTables
 from ..experience.league import League
-from ..experience.vec_env import TablesVecEnv
-from .curves import measure, tag_name, win_rates
+from .curves import Judges, tag_name, win_rates
 from .folder import RunFolder
-from .hardware import require_memory
 
-STATE_VERSION = 1
-# Each algorithm's learner, and the tables that it learns at.
-ALGORITHMS: dict[str, tuple[Any, Any]] = {
-    "ppo": (PPOLearner, TablesVecEnv),
-    "dqn": (DQNLearner, TablesVecEnv),
-    "playout": (PlayoutLearner, BranchingTables),
-}
-
+STATE_VERSION = 2
 _MOST_LOG_POINTS = 1000
 
 
@@ -45,17 +33,11 @@ class Trainer:
         inputs = self.encoding.layout(config.players[0]).size
         require_memory(config.tables * (12 * inputs + 1000), f"playing {config.tables:,} tables", "lower tables")
         self.random = np.random.default_rng(int(root_seed(config.seed, "training")))
-        self.league = League(
-            config.opponents,
-            lambda spec: folder.load_agent(spec, config),
-            self._as_opponent,
-            config.max_snapshots,
-            self.random,
-        )
-        learner_class, tables_class = ALGORITHMS[config.algorithm]
-        self.env = tables_class(config, self.league)
-        self.learner = learner_class(config, self.env, self.random)
-        self.judges = {spec: folder.load_agent(spec, config) for spec in config.eval_against}
+        load = functools.partial(folder.load_agent, specs=config.agent_specs)
+        self.league = League(config.opponents, load, self._as_opponent, config.max_snapshots, self.random)
+        self.learner = config.learner(self.league, self.random)
+        self.env = self.learner.tables
+        self.judges = Judges({spec: load(spec) for spec in config.eval_against}, config.games, config.eval_matches)
         self.win_rates: dict[str, float] = {}
         self.best_score, self.seconds = -1.0, 0.0
         self._timed_from = 0, 0.0
@@ -69,7 +51,7 @@ class Trainer:
         return self.steps >= self.config.total_steps
 
     def _as_opponent(self, layers: list[Layer]) -> NetworkAgent:
-        return NetworkAgent(layers, self.encoding, "self", sample=not self.learner.plays_greedily)
+        return NetworkAgent(layers, self.encoding, "self", sample=not self.config.gives_values)
 
     def start(self) -> None:
         if self.config.start_from is not None:
@@ -132,7 +114,7 @@ class Trainer:
 
     def _evaluate(self) -> dict[str, float]:
         checkpoint = self.checkpoint()
-        scalars = measure(checkpoint.agent("learner"), self.judges, self.config)
+        scalars = self.judges.measure(checkpoint.agent("learner"))
         self.win_rates = win_rates(scalars)
         checkpoint.save(self.folder.snapshot(self.steps))
         if (score := statistics.fmean(self.win_rates.values())) > self.best_score:

@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from ...agents.specs import load_agent
-from ...common.errors import InputError, brief, whole_number
+from ...common.errors import InputError, brief
+from ...common.values import plain, typed_count, whole_number
 from ...common.yaml_file import normal_key, parse_yaml
 from ...eval.statistics import Interval, t_quantile
 from ..config.loading import ConfigSpec, Overrides, load_config, parse_overrides
@@ -56,7 +57,11 @@ def _draw(key: str, text: Any, random: np.random.Generator) -> float:
     if found[1] and low <= 0:
         raise InputError(f"{key}: a logarithmic range must lie above 0")
     value = math.exp(random.uniform(math.log(low), math.log(high))) if found[1] else random.uniform(low, high)
-    return round(value) if isinstance(low, int) and isinstance(high, int) and high > 1 else float(f"{value:.3g}")
+    return (
+        round(value)
+        if None not in (typed_count(found[2]), typed_count(found[3])) and high > 1
+        else float(f"{value:.3g}")
+    )
 
 
 def plan_sweep(
@@ -72,7 +77,7 @@ def plan_sweep(
     threads: int = 1,
 ) -> SweepPlan:
     """Every point of `grid` with each of `samples` draws from `ranges`. All are checked before any is trained."""
-    grid, ranges = dict(grid or {}), dict(ranges or {})
+    grid, ranges, seeds, against = plain(grid or {}), dict(ranges or {}), plain(seeds), plain(against)
     if fixed := {"seed", "threads"} & {normal_key(key) for key in (*grid, *ranges)}:
         raise InputError(f"{fixed.pop()} cannot be searched over; it has an option of its own")
     if empty := [key for key, values in grid.items() if not isinstance(values, list | tuple) or not values]:
@@ -90,6 +95,9 @@ def plan_sweep(
     ]
     common = dict(parse_overrides(overrides)) | {"threads": whole_number("threads", threads, 1)}
     configs, opponent = [load_config(config, common | changes) for changes in settings], load_agent(against)
+    for changes, each in zip(settings, configs, strict=True):  # as the schema reads `yes` or `2e6`
+        read = {key: getattr(each, normal_key(key), value) for key, value in changes.items()}
+        changes |= {key: value for key, value in read.items() if isinstance(value, int | None)}
     for players in {players for each in configs for players in each.players}:
         opponent.check_table(players)
     return SweepPlan(

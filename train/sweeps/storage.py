@@ -9,6 +9,7 @@ from typing import Any
 from ...agents.neural.checkpoint import LATEST
 from ...agents.specs import is_built_in
 from ...common.errors import InputError
+from ...common.formats import check_version
 from ...common.plugins import split_class_spec
 from .plan import SweepPlan
 
@@ -80,8 +81,7 @@ class SweepStorage:
             content = json.loads(self.read(_PLAN))
         except (OSError, ValueError):
             raise InputError(f"{self.location} is not a sweep: it has no readable {_PLAN}") from None
-        if content["format_version"] > FORMAT_VERSION:
-            raise InputError(f"{self.location} was written by a newer release; upgrade thirtyone")
+        check_version(self.location, content.get("format_version"), FORMAT_VERSION)
         return content
 
     def load_plan(self) -> SweepPlan:

@@ -13,14 +13,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ...common.errors import InputError
+from ...common.errors import InputError, spelled
 from ...common.files import write_atomically
 from ...common.ray_cluster import LOCAL, connected
-from ...common.yaml_file import Document
+from ...common.yaml_file import Document, to_yaml
 from ...eval.evaluation import evaluate
 from ..config.loading import config_from, load_config
 from ..runs.driver import RunStatus, TrainingError, resume, train
-from ..runs.folder import RunFolder, config_yaml, locked
+from ..runs.folder import RunFolder, locked
 from .plan import Ranked, SweepPlan, rank
 from .storage import SweepStorage
 
@@ -68,7 +68,7 @@ def _run_trial(location: str, parameters: dict[str, Any]) -> None:
         if earlier := tune.get_checkpoint():
             with earlier.as_directory() as saved:
                 shutil.copytree(saved, folder.path)
-            write_atomically(folder.config, config_yaml(config))  # its files lie elsewhere on this worker
+            write_atomically(folder.config, to_yaml(config.to_dict()))  # its files lie elsewhere on this worker
             status = resume(folder.path, progress=report)
         else:
             status = train(config, folder.path, progress=report)
@@ -176,7 +176,7 @@ def _run(storage: SweepStorage, plan: SweepPlan, address: str | None, progress: 
         raise TrainingError(f"no trial finished. {errors[0]}")
     if ranking:
         best = config_from(Document(plan.configs[ranking[0].candidate]), check_references=False)
-        storage.write("best.yaml", config_yaml(best).encode())
+        storage.write("best.yaml", to_yaml(best.to_dict()).encode())
         storage.write("ranking.json", json.dumps([dataclasses.asdict(entry) for entry in ranking], indent=2).encode())
     return SweepResult(storage.location, ranking, len(plan.trials) - len(finals), errors)
 
@@ -196,7 +196,8 @@ def sweep(
     storage = SweepStorage(os.fspath(out))
     with _held(storage):
         if not storage.is_empty():
-            raise InputError(f"{out} is not empty. Continue a sweep with --resume, or choose another --out")
+            resume, option = spelled("resume_sweep()", "--resume"), spelled("`out`", "--out")
+            raise InputError(f"{out} is not empty. Continue a sweep with {resume}, or choose another {option}")
         return _run(storage, plan, address, progress)
 
 

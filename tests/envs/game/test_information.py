@@ -90,13 +90,11 @@ def test_sampled_states_agree_with_the_view_and_change_nothing_for_it(players, r
 
 
 def test_samples_are_uniform_but_never_an_unshown_31():
-    match = stacked(["2C 3C 4C", "AS KS 2D"], "QS")
-    idle(match)
     view = stacked(["2C 3C 4C", "AS KS 2D"], "QS").view()
     counts = collections.Counter(card for seed in range(3200) for card in Match.sample(view, seed).hands[1])
     assert len(counts) == 48 and 150 < min(counts.values()) < max(counts.values()) < 250
-    samples = [Match.sample(view, seed) for seed in range(3000)]
-    assert max(hand_score(sample.hands[1]) for sample in samples) < 31
+    samples = [Match.sample(view, seed) for seed in range(6000)]
+    assert max(hand_score(sample.hands[1]) for sample in samples) == 30  # 1 hand in 820 would be a 31
     assert samples[0].hands == Match.sample(view, 0).hands
 
 

@@ -1,6 +1,7 @@
 import itertools
 import random
 
+import numba
 import numpy as np
 import pytest
 import reference
@@ -49,10 +50,15 @@ def test_jokers_take_their_best_value(three_of_a_kind, low):
         assert hand_score(hand, rules, low=low) == reference.score(hand, three_of_a_kind, low)
 
 
+@numba.njit
+def compiled_outlook(tables, a, b, c, cards):
+    return draw_outlook(tables[0], a, b, c, cards)
+
+
 @pytest.mark.parametrize("options", [{}, {"three_of_a_kind": 30.5}, {"goal": "low"}])
 def test_the_fast_draw_outlook_equals_trying_every_card(options):
     rules, generator = load_rules(options), random.Random(0)
-    table = blank_table(2, rules)[0]
+    table = blank_table(2, rules)
     table["low"], best = rules.goal == "low", min if rules.goal == "low" else max
     for _ in range(300):
         a, b, c, *cards = generator.sample([*range(5, 13), *range(18, 26), *range(31, 39), 0, 13, 52, 53], 14)
@@ -60,7 +66,7 @@ def test_the_fast_draw_outlook_equals_trying_every_card(options):
         after = [best(hand_score(kept, rules) for kept in itertools.combinations([a, b, c, card], 3)) for card in cards]
         changed = [score for score in after if score != now]
         expected = 2 * sum(after), len(changed), changed.count(31)
-        assert draw_outlook(table, a, b, c, sum(1 << card for card in cards)) == expected
+        assert compiled_outlook(table, a, b, c, sum(1 << card for card in cards)) == expected
 
 
 def test_cards_may_be_typed_in_every_form():

@@ -6,7 +6,7 @@ from thirtyone.agents import Checkpoint
 from thirtyone.envs import InputError
 from thirtyone.eval import evaluate
 from thirtyone.train import exploit, load_config, train
-from thirtyone.train.config.schema import SCHEMAS
+from thirtyone.train.algorithms import ALGORITHMS
 from thirtyone.train.experience.league import League
 from thirtyone.train.runs.curve_log import read_scalars
 
@@ -27,7 +27,7 @@ SMALL = {
         TINY_DQN | SMALL | {"buffer_size": 50_000, "target_update_interval": 4000},
         TINY_PLAYOUT | SMALL | {"rollout_steps": 1, "total_steps": 10_000},
     ],
-    ids=SCHEMAS,
+    ids=ALGORITHMS,
 )
 def test_self_play_learns_what_luck_could_not(config, tmp_path):
     """Random play wins under 3% against `guide`."""
@@ -70,7 +70,7 @@ TESTED_ELSEWHERE = {
 }
 
 
-@pytest.mark.parametrize("config", [TINY, TINY_DQN | {"exploration_fraction": 1}, TINY_PLAYOUT], ids=SCHEMAS)
+@pytest.mark.parametrize("config", [TINY, TINY_DQN | {"exploration_fraction": 1}, TINY_PLAYOUT], ids=ALGORITHMS)
 def test_every_key_changes_the_weights(config, tmp_path):
     config = config | BASE | {"total_steps": 2048, "eval_every": 10**9, "rules": {"lives": 2}}
     base = weights(train(config, tmp_path / "base").folder)
@@ -92,7 +92,7 @@ def test_threads_and_device_are_honoured(tmp_path):
     assert not (tmp_path / "gpu").exists()
 
 
-@pytest.mark.parametrize("config", [TINY, TINY_DQN, TINY_PLAYOUT], ids=SCHEMAS)
+@pytest.mark.parametrize("config", [TINY, TINY_DQN, TINY_PLAYOUT], ids=ALGORITHMS)
 def test_cuda(config, tmp_path):
     import torch
 

@@ -1,11 +1,16 @@
+import re
+
+import numpy as np
 import pytest
 import yaml
 from helpers import TINY
 
+from thirtyone.agents import load_agent
 from thirtyone.envs import InputError, load_rules
-from thirtyone.train import load_config
+from thirtyone.eval import evaluate
+from thirtyone.train import TrainConfig, load_config, train
+from thirtyone.train.algorithms import ALGORITHMS
 from thirtyone.train.config.loading import shipped_configs
-from thirtyone.train.config.schema import SCHEMAS
 
 TYPED = "Algorithm: DQN\nlearning_rate: 1e-4\ntotal_steps: 2e6\ntables: 2_000\n"
 TYPED += "double: No\nequal-stakes: YES\nrules: Scat\nopponents: Expert\n"
@@ -78,7 +83,7 @@ def test_shipped_configs_load_and_their_resolved_form_does_too(name):
     assert load_config(config.to_dict()) == config
 
 
-@pytest.mark.parametrize("algorithm", SCHEMAS)
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_set_reaches_every_key(algorithm):
     changed = load_config(
         TINY | {"algorithm": algorithm, "rules": ["scat", {"lives": 5}], "opponents": {"past": 2, "guide": 1}}
@@ -98,10 +103,10 @@ def test_set_reaches_rule_options_and_weights():
         3e-4,
     )
     for text, cause in (
-        ("sed=1", "--set: sed.*'seed'"),
-        ("seed", "key=value"),
+        ("sed=1", "^overrides: sed.*'seed'"),
+        ("seed", "^overrides needs key=value"),
         ("seed.x=1", "no entry"),
-        ("rules.livs=1", "--set.*'lives'"),
+        ("rules.livs=1", "^overrides.*'lives'"),
     ):
         with pytest.raises(InputError, match=cause):
             load_config("quickstart", [text])
@@ -111,3 +116,54 @@ def test_paths_are_found_beside_the_config(tmp_path):
     (tmp_path / "house.yaml").write_text("lives: 7")
     (tmp_path / "c.yaml").write_text("rules: house.yaml")
     assert load_config(tmp_path / "c.yaml", ["rules.county=yes"]).rules == (load_rules({"lives": 7, "county": True}),)
+
+
+def test_tags_and_merges_load_as_in_any_yaml(tmp_path):
+    (tmp_path / "c.yaml").write_text(
+        "base: &base {tables: 64, seed: 1}\n<<: *base\nseed: !!int 2\nlearning_rate: !!float 3e-4\n"
+        "rules:\n  - &house {preset: scat, lives: 5}\n  - {<<: *house, jokers: 1}\n"
+    )
+    config = load_config(tmp_path / "c.yaml")
+    assert (config.tables, config.seed, config.learning_rate) == (64, 2, 3e-4)
+    assert config.rules[1] == load_rules({"preset": "scat", "lives": 5, "jokers": 1})
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "theirs", "ours"),
+    [("ppo", "num_envs", "tables"), ("ppo", "n_envs", "tables"), ("ppo", "n_steps", "rollout_steps"),
+     ("dqn", "n_steps", "n_step"), ("ppo", "cuda", "device"), ("ppo", "total_timesteps", "total_steps"),
+     ("ppo", "clip_coef", "clip_range"), ("dqn", "clip_coef", None), ("ppo", "num_minibatches", None),
+     ("ppo", "target_kl", None), ("dqn", "gradient_steps", None), ("ppo", "env_id", None), ("dqn", "tau", None)],
+)  # fmt: skip
+def test_another_trainers_key_gets_the_right_hint_or_none(algorithm, theirs, ours):
+    with pytest.raises(InputError, match="unknown key") as caught:
+        load_config({"algorithm": algorithm, theirs: 8})
+    assert re.findall(r"did you mean '(\w+)'", str(caught.value)) == ([ours] if ours else [])
+
+
+def test_numpy_values_work_wherever_pythons_do():
+    given = {"players": np.array([2, 3]), "opponents": {"self": np.float32(0.5), np.str_("guide"): np.int64(2)}}
+    plain = {"players": [2, 3], "opponents": {"self": 0.5, "guide": 2}}
+    assert load_config(given, {"seed": np.int8(3)}) == load_config(plain, {"seed": 3})
+    assert evaluate("guide", np.array(["random"]), players=np.arange(2, 4), matches=np.int64(6)) == evaluate(
+        "guide", "random", players=[2, 3], matches=6
+    )
+
+
+def test_the_config_class_takes_any_algorithms_keys():
+    assert TrainConfig(n_epochs=3) == load_config({"n_epochs": 3})
+    assert load_config(TrainConfig(algorithm="dqn", double=False)).double is False
+
+
+def test_home_folders_and_budgets_as_people_write_them(tiny_run, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tiny_run.parent))
+    (tmp_path / "c.yaml").write_text("start_from: ~/tiny\nnet_arch: 16\nopponents: [~/tiny, search:1e4]\n")
+    config = load_config(tmp_path / "c.yaml")
+    assert [load_agent(spec).name for spec in config.opponents] == ["~/tiny", "search:10000"]
+
+
+def test_a_message_names_the_flag_or_the_argument_that_was_used(cli, tiny_run):
+    with pytest.raises(InputError, match=r"resume\(\), or choose another `out`"):
+        train(TINY, tiny_run)
+    assert "--resume, or choose another --out" in cli("train", "quickstart", "--out", tiny_run).err
+    assert "--set: sed" in cli("train", "quickstart", "--set", "sed=1").err

@@ -97,7 +97,7 @@ def test_dqn_bootstraps_a_truncation_from_the_position_that_was_cut_off(started)
     trainer = started(TINY_DQN | {"max_episode_steps": 1, "n_step": 3, "gamma": 0.5, "rules": {"lives": 1}})
     trainer.learner.exploration_rate = 1
     trainer.learner.collect()
-    stored = Transitions(*(column[:256] for column in trainer.learner.replay.columns))
+    stored = Transitions(*(column[:256] for column in trainer.learner.buffer.columns))
     drew, lost = stored.actions == 0, stored.returns < 0
     assert drew.any() and lost.any()
     assert (stored.discounts[drew] == 0.5).all() and (stored.discounts[lost] == 0).all()
@@ -128,7 +128,7 @@ def test_dqn_never_chooses_or_bootstraps_from_an_illegal_action(started, double)
         assert env.masks[np.arange(32), actions].all()
     assert len(set(actions)) > 2
     learner.collect()
-    assert learner.targets(learner.replay.sample(200, learner.random)).abs().max() < 2
+    assert learner.targets(learner.buffer.sample(200, learner.random)).abs().max() < 2
 
 
 def test_duelling_heads_fold_into_the_checkpoint_and_back(started):

@@ -49,7 +49,7 @@ def test_gains_are_those_of_the_seat_that_chose(players, opponents):
     random, champion = np.random.default_rng(0), load_agent("champion")
     league = League(config.opponents, load_agent, lambda layers: champion, 1, random)
     league.set_current([])
-    tables = BranchingTables(config, league)
+    tables = BranchingTables(config.table_plan(), league, config.compare_within)
     tables.reset()
     found = tables.compare(champion, 1e-9, random)  # at this temperature every alternative counts as close
     fields = champion.encoding.layout(players).split(found.observations)

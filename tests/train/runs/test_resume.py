@@ -146,5 +146,7 @@ def test_a_nan_loss_leaves_the_last_good_checkpoint(config, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["run-v1", "run-dqn-v1", "run-playout-v1"])
-def test_run_folders_of_format_1_still_resume(name, tmp_path):
-    assert resume(shutil.copytree(FIXTURES / name, tmp_path / "run"), ["total_steps=1024"]).steps == 1024
+def test_finished_runs_of_release_1_can_be_extended(name, tmp_path):
+    run = resume(shutil.copytree(FIXTURES / name, tmp_path / "run"), ["total_steps=1024"])
+    before, after = (Checkpoint.load(folder).layers[0][0] for folder in (FIXTURES / name, run.folder))
+    assert run.steps == 1024 and 0 < abs(after - before).max() < 0.05

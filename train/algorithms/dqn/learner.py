@@ -11,10 +11,11 @@ from torch import nn
 from torch.nn import functional
 
 from ....agents.neural.network import Layer
-from ....common.tensor_file import Tensors
-from ...config.schema import DQNConfig
+from ....common.machine import format_bytes, require_memory
+from ....common.tensor_file import Tensors, prefixed, under
+from ...config.plans import NetworkPlan
 from ...experience.transitions import (
-    MaskedReplayBuffer,
+    TransitionBuffer,
     Transitions,
     bytes_per_transition,
     empty_transitions,
@@ -22,18 +23,18 @@ from ...experience.transitions import (
 )
 from ...experience.vec_env import TablesVecEnv
 from ...networks.mlp import MLP
-from ...runs.hardware import format_bytes, require_memory
-from ..learner import SB3Learner, prefixed, under
+from ..learner import SB3Learner
+from .schema import DQNConfig
 
 _COPIES_WHILE_SAVING = 3  # the buffer, and two that safetensors makes
 
 
 class _QNetwork(nn.Module):
-    def __init__(self, config: DQNConfig, inputs: int, actions: int, random: torch.Generator) -> None:
+    def __init__(self, plan: NetworkPlan, duelling: bool, random: torch.Generator) -> None:
         super().__init__()
-        self.duelling = config.duelling
-        sizes = [inputs, *config.net_arch, actions + self.duelling]
-        self.mlp = MLP(sizes, 0.01, getattr(torch, config.precision), random)
+        self.duelling = duelling
+        sizes = [plan.inputs, *plan.hidden, plan.actions + duelling]
+        self.mlp = MLP(sizes, 0.01, getattr(torch, plan.precision), random)
 
     def forward(self, observations: torch.Tensor) -> torch.Tensor:
         outputs = self.mlp(observations)
@@ -62,10 +63,10 @@ class _QNetwork(nn.Module):
 
 
 class _Policy(DQNPolicy):
-    def __init__(self, *spaces: Any, config: DQNConfig, policy_inputs: int, random: torch.Generator) -> None:
-        self._design = config, policy_inputs, int(spaces[1].n), random
+    def __init__(self, *spaces: Any, plan: NetworkPlan, duelling: bool, random: torch.Generator) -> None:
+        self._design = plan, duelling, random
         observations, actions, schedule = spaces
-        super().__init__(observations, actions, schedule, optimizer_kwargs={"fused": config.device != "mps"})
+        super().__init__(observations, actions, schedule, optimizer_kwargs={"fused": plan.device != "mps"})
 
     def make_q_net(self) -> Any:
         return _QNetwork(*self._design)
@@ -79,18 +80,19 @@ def best_legal(values: torch.Tensor, masks: torch.Tensor) -> torch.Tensor:
 class DQNLearner(SB3Learner, DQN):
     q_net: Any
     q_net_target: Any
-    plays_greedily = True
 
-    def __init__(self, config: DQNConfig, env: TablesVecEnv, random: np.random.Generator) -> None:
-        self.config, sizes = config, (env.policy_inputs, env.encoding.actions)
+    def __init__(self, config: DQNConfig, plan: NetworkPlan, env: TablesVecEnv, random: np.random.Generator) -> None:
+        self.config, sizes = config, (plan.inputs, plan.actions)
         self._buffer_bytes = config.buffer_size * bytes_per_transition(*sizes)
         require_memory(
             _COPIES_WHILE_SAVING * (self._buffer_bytes + config.steps_per_rollout * bytes_per_transition(*sizes)),
             f"saving a replay buffer of {format_bytes(self._buffer_bytes)}",
             "lower buffer_size",
         )
-        self.replay = MaskedReplayBuffer(config.buffer_size, *sizes)
+        self.buffer = TransitionBuffer(config.buffer_size, *sizes)
         self._steps = empty_transitions((config.rollout_steps, config.tables), *sizes)
+        shared = self.set_up(config, plan, env, random)
+        shared["policy_kwargs"]["duelling"] = config.duelling
         DQN.__init__(
             self,
             _Policy,
@@ -100,7 +102,7 @@ class DQNLearner(SB3Learner, DQN):
             exploration_initial_eps=config.exploration_initial_eps,
             exploration_final_eps=config.exploration_final_eps,
             exploration_fraction=config.exploration_fraction,
-            **self.set_up(config, env, random),
+            **shared,
         )
 
     def memory_note(self) -> str:
@@ -115,11 +117,11 @@ class DQNLearner(SB3Learner, DQN):
         self.q_net_target.load_layers(layers)
 
     def state(self) -> Tensors:
-        return super().state() | prefixed("replay", self.replay.state())
+        return super().state() | prefixed("replay", self.buffer.state())
 
     def restore(self, tensors: Tensors) -> None:
         super().restore(tensors)
-        self.replay.restore(under("replay", tensors))
+        self.buffer.restore(under("replay", tensors))
 
     def iterate(self, progress: float) -> None:
         config, before = self.config, self.num_timesteps
@@ -145,7 +147,7 @@ class DQNLearner(SB3Learner, DQN):
         return actions
 
     def collect(self) -> None:
-        env, steps = self.tables_env, self._steps
+        env, steps = self.tables, self._steps
         episode_ends = np.zeros(steps.actions.shape, bool)
         for time in range(len(episode_ends)):
             # torch converts to half precision many times faster than NumPy does.
@@ -158,7 +160,7 @@ class DQNLearner(SB3Learner, DQN):
             steps.next_observations[time, step.truncated_rows] = step.final_observations
             steps.next_masks[time, step.truncated_rows] = step.final_masks
             episode_ends[time, step.truncated_rows] = True
-        self.replay.add(n_step_transitions(steps, episode_ends, self.config.n_step))
+        self.buffer.add(n_step_transitions(steps, episode_ends, self.config.n_step))
         self.num_timesteps += episode_ends.size
 
     @torch.no_grad()
@@ -172,7 +174,7 @@ class DQNLearner(SB3Learner, DQN):
         self._update_learning_rate(self.policy.optimizer)
         losses, means = [], []
         for _ in range(gradient_steps):
-            batch = self.replay.sample(batch_size, self.random)
+            batch = self.buffer.sample(batch_size, self.random)
             values = self.q_net(self._tensor(batch.observations)).gather(1, self._tensor(batch.actions)[:, None])[:, 0]
             # Squared, not SB3's Huber loss: returns here are bounded, and it is their mean that counts.
             loss = functional.mse_loss(values, self.targets(batch))

@@ -11,12 +11,13 @@ from stable_baselines3.common.logger import Logger
 from torch.nn import functional
 
 from ....agents.neural.network import Layer, NetworkAgent
+from ....common.machine import format_bytes, require_memory
 from ....envs.game.state import TABLE
-from ...config.schema import PlayoutConfig
+from ...config.plans import NetworkPlan
 from ...experience.branching import BranchingTables, Comparisons
 from ...networks.mlp import MLP
-from ...runs.hardware import format_bytes, require_memory
 from ..learner import Learner, between
+from .schema import PlayoutConfig
 
 CHECKPOINT_TEMPERATURE = 0.2  # a checkpoint holds logits, as one from PPO does
 
@@ -27,24 +28,25 @@ def _with_head_scaled(layers: list[Layer], factor: float) -> list[Layer]:
 
 
 class _Policy(MLP):
-    def __init__(self, config: PlayoutConfig, tables: BranchingTables, random: np.random.Generator) -> None:
-        sizes = [tables.policy_inputs, *config.net_arch, tables.encoding.actions]
+    def __init__(self, plan: NetworkPlan, random: np.random.Generator) -> None:
+        sizes = [plan.inputs, *plan.hidden, plan.actions]
         first_weights = torch.Generator().manual_seed(int(random.integers(2**63)))
-        super().__init__(sizes, 0.01, getattr(torch, config.precision), first_weights)
-        self.to(config.device)
-        self.optimizer = torch.optim.Adam(self.parameters(), fused=config.device != "mps")
+        super().__init__(sizes, 0.01, getattr(torch, plan.precision), first_weights)
+        self.to(plan.device)
+        self.optimizer = torch.optim.Adam(self.parameters(), fused=plan.device != "mps")
 
 
 class PlayoutLearner(Learner):
     policy: _Policy
-    plays_greedily = False
 
-    def __init__(self, config: PlayoutConfig, tables: BranchingTables, random: np.random.Generator) -> None:
+    def __init__(
+        self, config: PlayoutConfig, plan: NetworkPlan, tables: BranchingTables, random: np.random.Generator
+    ) -> None:
         self.config, self.tables, self.random = config, tables, random
         # Each comparison holds a few copies of its table and its observation; a round may make a hundred.
-        self._rollout_bytes = config.steps_per_rollout * 100 * 3 * (TABLE.itemsize + 4 * tables.policy_inputs)
+        self._rollout_bytes = config.steps_per_rollout * 100 * 3 * (TABLE.itemsize + 4 * plan.inputs)
         require_memory(self._rollout_bytes, "a rollout", "lower tables or rollout_steps")
-        self.policy, self.logger, self.num_timesteps = _Policy(config, tables, random), Logger(None, []), 0
+        self.policy, self.logger, self.num_timesteps = _Policy(plan, random), Logger(None, []), 0
 
     def memory_note(self) -> str:
         return f"each rollout of {self.config.steps_per_rollout:,} rounds may take {format_bytes(self._rollout_bytes)}"

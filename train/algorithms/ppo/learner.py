@@ -10,26 +10,27 @@ from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer, MaskableR
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 
 from ....agents.neural.network import Layer
-from ...config.schema import PPOConfig
+from ....common.machine import format_bytes, require_memory
+from ...config.plans import NetworkPlan
 from ...experience.vec_env import TablesVecEnv
 from ...networks.mlp import ILLEGAL, MLP
-from ...runs.hardware import format_bytes, require_memory
 from ..learner import DivergedError, SB3Learner, between
+from .schema import PPOConfig
 
 
 class _Policy(MaskableActorCriticPolicy):
     """A separate actor and critic, without the distribution objects that cost SB3 more than these networks do."""
 
-    def __init__(self, *spaces: Any, config: PPOConfig, policy_inputs: int, random: torch.Generator) -> None:
-        self._design = config, policy_inputs, random
+    def __init__(self, *spaces: Any, plan: NetworkPlan, random: torch.Generator) -> None:
+        self._design = plan, random
         super().__init__(*spaces)
 
     def _build(self, lr_schedule: Any) -> None:
-        config, self.policy_inputs, random = self._design
-        dtype, actions = getattr(torch, config.precision), int(self.action_space.n)  # type: ignore[attr-defined]
-        self.actor = MLP([self.policy_inputs, *config.net_arch, actions], 0.01, dtype, random)
-        self.critic = MLP([self.features_dim, *config.net_arch, 1], 0.1, dtype, random)
-        self.optimizer = torch.optim.Adam(self.parameters(), lr_schedule(1), eps=1e-5, fused=config.device != "mps")
+        plan, random = self._design
+        self.policy_inputs, dtype = plan.inputs, getattr(torch, plan.precision)
+        self.actor = MLP([self.policy_inputs, *plan.hidden, plan.actions], 0.01, dtype, random)
+        self.critic = MLP([self.features_dim, *plan.hidden, 1], 0.1, dtype, random)
+        self.optimizer = torch.optim.Adam(self.parameters(), lr_schedule(1), eps=1e-5, fused=plan.device != "mps")
 
     def log_probabilities(self, observations: torch.Tensor, masks: torch.Tensor) -> torch.Tensor:
         """As `[actions, rows]`: torch vectorises along the last axis, and there are few actions."""
@@ -75,9 +76,8 @@ class _Rollouts(MaskableRolloutBuffer):
 class PPOLearner(SB3Learner, MaskablePPO):
     policy: _Policy
     rollout_buffer: _Rollouts
-    plays_greedily = False
 
-    def __init__(self, config: PPOConfig, env: TablesVecEnv, random: np.random.Generator) -> None:
+    def __init__(self, config: PPOConfig, plan: NetworkPlan, env: TablesVecEnv, random: np.random.Generator) -> None:
         self.config, dtype = config, getattr(torch, config.precision)
         self._rollout_bytes = config.steps_per_rollout * (env.observation_size * dtype.itemsize + 100)
         require_memory(self._rollout_bytes, "a rollout", "lower tables or rollout_steps")
@@ -91,7 +91,7 @@ class PPOLearner(SB3Learner, MaskablePPO):
             vf_coef=config.vf_coef,
             rollout_buffer_class=_Rollouts,
             rollout_buffer_kwargs={"dtype": dtype, "random": random},
-            **self.set_up(config, env, random),
+            **self.set_up(config, plan, env, random),
         )
 
     def memory_note(self) -> str:
@@ -121,7 +121,7 @@ class PPOLearner(SB3Learner, MaskablePPO):
 
     @torch.no_grad()
     def collect(self) -> None:
-        env, buffer, every_table = self.tables_env, self.rollout_buffer, np.arange(self.n_envs)
+        env, buffer, every_table = self.tables, self.rollout_buffer, np.arange(self.n_envs)
         done = np.zeros(self.n_envs, bool)
         for time in range(self.n_steps):
             inputs = buffer.inputs[time].copy_(torch.from_numpy(env.observations))

@@ -1,0 +1,86 @@
+"""Lets agents play their seats, until a decision falls to the caller."""
+
+import itertools
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from ..common.errors import InputError
+from ..common.jit import kernel
+from ..envs.game.batch import Batch
+from ..envs.game.match import Match
+from ..envs.game.rules import MAX_PLAYERS
+from ..envs.game.state import ROUND_OVER
+from .base import Agent
+
+CALLER = -1  # in a seating: no agent plays this seat
+
+Act = Callable[[Batch, np.ndarray], np.ndarray]
+
+_ENDLESS_ROUND = 20_000  # decisions
+_TURNS_BETWEEN_CHECKS = 1000
+
+
+def one_against(seats: np.ndarray, own: int, facing: np.ndarray) -> np.ndarray:
+    """A seating with `own` in one seat at each table, and that table's entry of `facing` in the others."""
+    return np.where(np.arange(MAX_PLAYERS) == seats[:, None], own, facing[:, None])
+
+
+@kernel
+def _find_movers(tables: np.ndarray, seating: np.ndarray, rows: np.ndarray, movers: np.ndarray) -> int:
+    """Move to the front the rows at which an agent is to act and the caller has not gone out, and count them."""
+    count = 0
+    for row in rows:
+        table, has_caller, caller_is_in = tables[row], False, False
+        for seat in range(table.players):
+            has_caller |= seating[row, seat] == CALLER
+            caller_is_in |= (seating[row, seat] == CALLER) & (table.lives[seat] > 0)
+        rows[count], movers[count] = row, seating[row, table.seat]
+        count += table.phase < ROUND_OVER and movers[count] != CALLER and has_caller == caller_is_in
+    return count
+
+
+def _refuse_endless_rounds(tables: np.ndarray) -> None:
+    laps = tables["rules"]["max_laps"]
+    if (tables["event_count"][(laps == 0) | (laps > _ENDLESS_ROUND)] > _ENDLESS_ROUND).any():
+        raise InputError(f"a round has run for {_ENDLESS_ROUND:,} decisions, as nobody knocks; set max_laps")
+
+
+def play_seats(
+    batch: Batch,
+    rows: np.ndarray,
+    seating: np.ndarray,
+    acts: Sequence[Act],
+    play: Callable[[np.ndarray, np.ndarray], None] | None = None,
+    most_decisions: int | None = None,
+) -> None:
+    """Play each row by `acts[seating[row, seat]]` until the caller is to act or is out, or play has stopped.
+
+    Args:
+        play: in place of `batch.play`.
+        most_decisions: stop there, wherever a table stands.
+    """
+    play, rows, movers = play or batch.play, rows.copy(), np.empty(len(rows), np.int64)
+    for decision in itertools.islice(itertools.count(1), most_decisions):
+        count = _find_movers(batch.tables, seating, rows, movers)
+        if not count:
+            return
+        rows, movers = rows[:count], movers[:count]
+        for mover in np.bincount(movers).nonzero()[0].tolist():
+            turn = rows[movers == mover]
+            play(turn, acts[mover](batch, turn))
+        if decision % _TURNS_BETWEEN_CHECKS == 0:
+            _refuse_endless_rounds(batch.tables)
+
+
+def play_match(match: Match, agents: Sequence[Agent | None], play: Callable[[int], object] | None = None) -> None:
+    """`play_seats` for a single match, with an agent for each seat and None for the caller's."""
+    play, caller = play or match.play, agents.index(None) if None in agents else None
+    for decision in itertools.count(1):
+        if (seat := match.to_act) is None or (agent := agents[seat]) is None:
+            return
+        if caller is not None and not match.tables["lives"][0, caller]:
+            return
+        play(agent.act(match.view()))
+        if decision % _TURNS_BETWEEN_CHECKS == 0:
+            _refuse_endless_rounds(match.tables)

@@ -1,0 +1,33 @@
+"""Progress and notes, on standard error."""
+
+import sys
+import time
+
+from rich import progress
+from rich.console import Console
+
+_SECONDS_BETWEEN_LINES = 10
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+class ProgressBar(progress.Progress):
+    """A bar with the time left or, where there is no terminal, a line every ten seconds."""
+
+    def __init__(self, unit: str) -> None:
+        console, self._time_left = Console(stderr=True), progress.TimeRemainingColumn()
+        note = progress.TextColumn("left  {task.description}", markup=False)
+        columns = progress.BarColumn(16), progress.TaskProgressColumn(), self._time_left, note
+        super().__init__(
+            *columns, console=console, redirect_stdout=False, transient=True, disable=not console.is_terminal
+        )
+        self._unit, self._printed_at, self._task = unit, time.monotonic(), self.add_task("starting", total=None)
+
+    def __call__(self, done: int, total: int, note: str = "") -> None:
+        done = min(done, total)
+        self.update(self._task, completed=done, total=total, description=note or f"{done:,} {self._unit}")
+        if self.disable and time.monotonic() - self._printed_at >= _SECONDS_BETWEEN_LINES:
+            (task,), self._printed_at = self.tasks, time.monotonic()
+            say(f"{done / total:4.0%} {self._time_left.render(task)} left  {task.description}")

@@ -1,0 +1,37 @@
+"""Results as CSV, in which a name that a user chose stays text."""
+
+import csv
+import io
+from typing import Any
+
+from ..results import Evaluation
+from ..tournaments import Tournament
+
+
+def _flatten(row: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    cells: dict[str, Any] = {}
+    for key, value in row.items():
+        if isinstance(value, dict):
+            cells |= _flatten(value, f"{key}_")
+        elif key == "ci95":
+            cells[f"{prefix}ci95_low"], cells[f"{prefix}ci95_high"] = value
+        else:
+            # A spreadsheet would run such a cell as a formula; the apostrophe marks it as text.
+            is_formula = isinstance(value, str) and (value.lstrip()[:1] in tuple("=+-@") or value[:1] in "\t\r\n")
+            cells[prefix + key] = f"'{value}" if is_formula else value
+    return cells
+
+
+def to_csv(outcome: Evaluation) -> str:
+    """A row for each result. A tournament's rows also carry the agent's rating."""
+    ratings = {(r.agent, r.players, r.rules): r for r in outcome.ratings} if isinstance(outcome, Tournament) else {}
+    rows = []
+    for result in outcome.results:
+        rows.append(_flatten(result.to_dict()))
+        if rating := ratings.get((result.agent, result.players, result.rules)):
+            rows[-1] |= {"rating": rating.rating} | _flatten({"ci95": rating.ci95}, "rating_")
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(dict.fromkeys(key for row in rows for key in row)), lineterminator="\r\n")
+    writer.writeheader()
+    writer.writerows(rows)
+    return text.getvalue()

@@ -1,0 +1,22 @@
+"""Grids of results in a terminal."""
+
+import sys
+from collections.abc import Sequence
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from .grids import Grid
+
+
+def print_grids(grids: Sequence[Grid]) -> None:
+    console = Console(width=None if sys.stdout.isatty() else 200)
+    for grid in grids:
+        drawn = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+        for index, heading in enumerate(grid.header):
+            drawn.add_column(Text(heading), justify="left" if index < grid.name_columns else "right", overflow="fold")
+        for row in grid.rows:
+            drawn.add_row(*map(Text, row))
+        console.print(Text(grid.title, "bold"), drawn, "", sep="\n")

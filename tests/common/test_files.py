@@ -1,0 +1,19 @@
+import pytest
+
+from thirtyone.common.files import read_text
+from thirtyone.envs import InputError
+
+TEXTS = ["a: 1", "lives: 4\n", "# Zoë’s rules\nlives: 4\n", "rules: café.yaml\n", "# für Jörg – 5 €\nseed: 1\n"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize("text", TEXTS)
+def test_text_reads_the_same_however_it_was_saved(text, encoding, tmp_path):
+    (tmp_path / "file").write_bytes(text.encode(encoding))
+    assert read_text(tmp_path / "file", 1000) == text
+
+
+def test_a_file_past_the_limit_is_refused(tmp_path):
+    (tmp_path / "file").write_text("x" * 11)
+    with pytest.raises(InputError, match="limit is 10 bytes"):
+        read_text(tmp_path / "file", 10)
