@@ -139,7 +139,9 @@ class Reference:
             self.paths.add("31 after a knock" if self.knocker is not None else "31")
             if list(scores.values()).count(31) > 1:
                 self.paths.add("several 31s")
-            return {seat: 1 for seat in scores if scores[seat] != 31}
+            return {
+                seat: self.rules.knocker_on_31 if seat == self.knocker else 1 for seat in scores if scores[seat] != 31
+            }
         worst = (max if self.low else min)(scores.values())
         owed = {seat: 1 for seat in scores if scores[seat] == worst}
         if self.knocker in owed:
@@ -148,6 +150,8 @@ class Reference:
                 owed[self.knocker] = self.rules.knocker_penalty
             elif self.rules.knocker_tie == "safe":
                 del owed[self.knocker]
+            elif self.rules.knocker_tie == "double":
+                owed[self.knocker] = 2
         return owed
 
     def end_round(self, reason):

@@ -24,9 +24,10 @@ class Rules(Settings):
     lives: int = Field(3, ge=1, le=20, description="Tokens that each player starts with.")
     three_of_a_kind: float | None = Field(None, description="Score of three cards of one rank: null, 30 or 30.5.")
     knocker_penalty: int = Field(1, ge=1, le=2, description="Lives lost by a knocker who alone is lowest.")
-    knocker_tie: Literal["loses", "safe"] = Field(
-        "loses", description="Whether a knocker tied for lowest loses a life with the others."
+    knocker_tie: Literal["loses", "safe", "double"] = Field(
+        "loses", description="A knocker tied for lowest loses one life like the others, none, or two."
     )
+    knocker_on_31: int = Field(1, ge=1, le=2, description="Lives lost by a knocker when another player shows 31.")
     knock_from: Literal["first_turn", "second_turn", "second_lap"] = Field(
         "first_turn",
         description="`second_turn` bars a knock on the round's first turn, `second_lap` on each player's first.",
@@ -93,6 +94,8 @@ class Rules(Settings):
             "three_of_a_kind": np.int8(2 * (self.three_of_a_kind or 0)),
             "knocker_penalty": np.int8(self.knocker_penalty),
             "knocker_tie_is_safe": np.bool_(self.knocker_tie == "safe"),
+            "knocker_tie_is_double": np.bool_(self.knocker_tie == "double"),
+            "knocker_on_31": np.int8(self.knocker_on_31),
             "knock_from": np.int8(("first_turn", "second_turn", "second_lap").index(self.knock_from)),
             "show_31_at_once": np.bool_(self.dealt_31 == "at_once"),
             "county": np.bool_(self.county),

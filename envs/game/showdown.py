@@ -30,6 +30,13 @@ def _add_points(table: Table) -> None:
 
 
 @inline
+def _charge_knocker(table: Table, lives: int) -> None:
+    """What a knocker who has lost pays, in place of one life."""
+    if table.knocker != NOBODY and table.lives_lost[table.knocker]:
+        table.lives_lost[table.knocker] = min(lives, table.lives[table.knocker])
+
+
+@inline
 def _charge_worst_hands(table: Table) -> None:
     worst = 0 if table.low else THIRTY_ONE
     for seat in range(table.players):
@@ -39,12 +46,9 @@ def _charge_worst_hands(table: Table) -> None:
     for seat in range(table.players):
         table.lives_lost[seat] = table.scores[seat] == worst  # a seat that is out scores 0
         losers += table.lives_lost[seat]
-    knocker = table.knocker
-    if knocker != NOBODY and table.lives_lost[knocker]:
-        if losers == 1:
-            table.lives_lost[knocker] = min(table.rules.knocker_penalty, table.lives[knocker])
-        elif table.rules.knocker_tie_is_safe:
-            table.lives_lost[knocker] = 0
+    rules = table.rules
+    on_a_tie = 1 - rules.knocker_tie_is_safe + rules.knocker_tie_is_double
+    _charge_knocker(table, rules.knocker_penalty if losers == 1 else on_a_tie)
 
 
 @inline
@@ -78,6 +82,7 @@ def show_hands(table: Table) -> None:
     if table.ending == BY_THIRTY_ONE:
         for seat in range(table.players):
             table.lives_lost[seat] = table.lives[seat] > 0 and table.scores[seat] != THIRTY_ONE
+        _charge_knocker(table, table.rules.knocker_on_31)
     else:
         _charge_worst_hands(table)
     _take_lives(table)

@@ -28,7 +28,9 @@ def test_an_unfinished_match_on_a_stacked_deck(tmp_path):
 
 def test_format_1_still_replays():
     record = GameRecord.load(FIXTURES / "record-v1.json")
-    assert record.to_dict() == json.loads((FIXTURES / "record-v1.json").read_text()) and record.replay().is_over
+    stored = json.loads((FIXTURES / "record-v1.json").read_text())
+    stored["rules"]["knocker_on_31"] = 1
+    assert record.to_dict() == stored and record.replay().is_over
 
 
 @pytest.mark.parametrize(

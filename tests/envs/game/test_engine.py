@@ -135,3 +135,17 @@ def test_shuffles_and_first_dealers_are_even():
     tops = [match.view().discard_pile[0] for match in matches]
     assert sum((tops.count(card) - 100) ** 2 / 100 for card in range(52)) < 90  # chi-squared, 51 degrees
     assert all(1200 < sum(match.view().dealer == seat for match in matches) < 1400 for seat in range(4))
+
+
+@pytest.mark.parametrize(("lives", "lost"), [(3, (2, 1, 0)), (1, (1, 1, 0))])
+def test_a_tied_knocker_pays_double_by_a_house_rule(lives, lost):
+    match = stacked(["KS 9S 2H", "KH 9H 2C", "AD KD 2S"], rules={"knocker_tie": "double", "lives": lives})
+    assert knock_out_round(match).lives_lost == lost
+
+
+@pytest.mark.parametrize(("owed", "lost"), [(1, (1, 0, 1)), (2, (2, 0, 1))])
+def test_what_a_knocker_pays_for_a_31(owed, lost):
+    match = stacked(["KS QS 9S", "AH KH 2C", "2D 3D 4S"], "QH", rules={"knocker_on_31": owed})
+    for action in (KNOCK, TAKE, discard("2C")):
+        match.play(action)
+    assert match.results[0].lives_lost == lost

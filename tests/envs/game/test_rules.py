@@ -12,6 +12,7 @@ def test_presets():
         None,
         1,
         "loses",
+        1,
         "first_turn",
         "at_once",
         False,
