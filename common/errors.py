@@ -34,6 +34,7 @@ def spelled(in_python: str, as_flag: str) -> str:
 def suggest(name: object, valid: Iterable[str]) -> str:
     """The end of a message about an unknown name: a valid one that is near and, if few, all of them."""
     names = list(valid)
-    near = difflib.get_close_matches(str(name)[:100].lower(), names, n=1)
+    spelling = {each.lower(): each for each in names}
+    near = [spelling[found] for found in difflib.get_close_matches(str(name)[:100].lower(), spelling, n=1)]
     listing = f"(valid: {', '.join(names)})" if len(names) <= 10 or not near else ""
     return f"did you mean '{near[0]}'? {listing}".strip() if near else listing[1:-1]

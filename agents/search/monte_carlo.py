@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from ...common.errors import spelled
 from ...common.intrinsics import lowest_bit
 from ...common.jit import as_int, inline, kernel, subroutine
 from ...common.values import whole_number
@@ -118,7 +117,7 @@ class SearchAgent(Agent):
     DEFAULT_ROLLOUTS = 400
 
     def __init__(self, rollouts: int = DEFAULT_ROLLOUTS, seed: int = 0) -> None:
-        self.rollouts = whole_number(spelled("rollouts", "the search budget"), rollouts, 1, 1_000_000)
+        self.rollouts = whole_number("the search budget, rollouts,", rollouts, 1, 1_000_000)
         self.name = "search" if rollouts == self.DEFAULT_ROLLOUTS else f"search:{rollouts}"
         self._seed = root_seed(seed, "agent")
 

@@ -1,11 +1,18 @@
-"""Reads single keys from a terminal, or characters from a pipe."""
+"""Reads single keys from a terminal or a pipe. An arrow's escape sequence is one key, and no move."""
 
+import asyncio
+import functools
 import sys
+from collections import deque
 from collections.abc import Collection
+from typing import Any, TextIO
 
-import click
+from prompt_toolkit.input import create_input
+from prompt_toolkit.input.vt100_parser import Vt100Parser
+from prompt_toolkit.key_binding import KeyPress
 
 ENTER = "\r"
+_CTRL_C, _CTRL_D = "\x03", "\x04"
 
 
 class Quit(Exception):
@@ -13,23 +20,48 @@ class Quit(Exception):
 
 
 def _piped_key() -> str:
-    while (character := sys.stdin.read(1)).isspace():
-        pass
-    return character
+    presses: list[KeyPress] = []
+    parser = Vt100Parser(presses.append)
+    while not presses or presses[-1].data.isspace():
+        if not (character := sys.stdin.read(1)):
+            return _CTRL_D
+        parser.feed(character)
+    return presses[-1].data
+
+
+@functools.cache
+def _keyboard(stream: TextIO) -> tuple[Any, deque[str]]:
+    """With the keys that were typed ahead."""
+    return create_input(stream), deque()
+
+
+async def _typed_key() -> str:
+    (keyboard, typed), arrived = _keyboard(sys.stdin), asyncio.Event()
+    with keyboard.attach(arrived.set):
+        while not typed and not keyboard.closed:
+            await arrived.wait()
+            arrived.clear()
+            typed.extend(press.data for press in keyboard.read_keys())
+    return typed.popleft() if typed else _CTRL_D
 
 
 def _next_key(prompt: str) -> str:
-    print(prompt, end=" ", flush=True)
     key = ""
     try:
-        key = (click.getchar() if sys.stdin.isatty() else _piped_key()).lower().replace("\n", ENTER)
-    except EOFError:
-        pass
+        if sys.stdin.isatty():
+            with _keyboard(sys.stdin)[0].raw_mode():
+                print(prompt, end=" ", flush=True)
+                key = asyncio.run(_typed_key())
+        else:
+            print(prompt, end=" ", flush=True)
+            key = _piped_key()
     finally:  # the line ends even on Ctrl-C
         print(key if key.isascii() and key.isprintable() else "")
-    if key in ("q", ""):
+    if key == _CTRL_C:
+        raise KeyboardInterrupt
+    if key in ("q", "Q", _CTRL_D):
         raise Quit
-    return key
+    return key.lower().replace("\n", ENTER)
 
 
 def ask(prompt: str, keys: Collection[str]) -> str:

@@ -24,7 +24,7 @@ def _has_fast_bfloat16(device: str) -> bool:
     if device.startswith("cuda"):
         return torch.cuda.get_device_capability(device)[0] >= 8
     # Without these instructions torch emulates the type, which is slower than float32.
-    return device == "cpu" and getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)()
+    return device == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 def fit_to_machine(config: TrainConfig) -> TrainConfig:

@@ -1,11 +1,11 @@
 import itertools
 import random
 
-import numba
 import numpy as np
 import pytest
 import reference
 
+from thirtyone.common.jit import kernel
 from thirtyone.envs import InputError, hand_score, parse_cards
 from thirtyone.envs.game.rules import load_rules
 from thirtyone.envs.game.scoring import draw_outlook
@@ -50,7 +50,7 @@ def test_jokers_take_their_best_value(three_of_a_kind, low):
         assert hand_score(hand, rules, low=low) == reference.score(hand, three_of_a_kind, low)
 
 
-@numba.njit
+@kernel
 def compiled_outlook(tables, a, b, c, cards):
     return draw_outlook(tables[0], a, b, c, cards)
 
