@@ -3,9 +3,10 @@
 import gymnasium
 
 from .base import Agent, AgentError
+from .functions import FunctionAgent, RecurrentAgent
 from .gym_env import OneSeatEnv
 from .neural.checkpoint import Checkpoint
-from .outside import FunctionAgent
+from .neural.critic import Critic
 from .scripted.baselines import RandomAgent
 from .search.monte_carlo import SearchAgent
 from .specs import load_agent
@@ -14,9 +15,11 @@ __all__ = [
     "Agent",
     "AgentError",
     "Checkpoint",
+    "Critic",
     "FunctionAgent",
     "OneSeatEnv",
     "RandomAgent",
+    "RecurrentAgent",
     "SearchAgent",
     "load_agent",
 ]

@@ -16,6 +16,7 @@ from ..envs.game.rules import RulesSpec
 from ..envs.game.view import View
 from ..envs.rendering.modes import RENDER_MODES, render
 from ..envs.rewards import forfeited_standing, reward_id
+from .base import check_game
 from .scripted.baselines import RandomAgent
 from .seating import play_match
 from .specs import AgentSpec, load_agent
@@ -52,7 +53,7 @@ class OneSeatEnv(gymnasium.Env):
             raise InputError(f"give one opponent or {game.players - 1}, one for each other seat, not {len(specs)}")
         self._opponents = [load_agent(spec) for spec in specs]
         for opponent in self._opponents:
-            opponent.check_table(game.players)
+            check_game(opponent, game.players, game.rules)
         self._reward = reward_id(reward)
         self._forfeits = choose("on_illegal value", on_illegal, ("raise", "lose")) == "lose"
         self._fixed_seat = None if seat is None else whole_number("seat", seat, 0, game.players - 1)

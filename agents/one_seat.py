@@ -77,11 +77,14 @@ class OneSeatTables:
         share_exponent: float = 1.0,
         seat: int | None = None,
         logged: bool = False,
+        tallied: bool = False,
     ) -> None:
         for players, _ in games:
             for opponent in opponents:
                 opponent.check_table(players)
-        self.batch = Batch(count, games, logged=logged or any(agent.needs_views for agent in opponents))
+        self.batch = Batch(
+            count, games, logged=logged or any(agent.needs_views for agent in opponents), tallied=tallied
+        )
         self.opponents = opponents
         self.seats = np.full(count, seat or 0, np.int64)
         self.facing = np.zeros(count, np.int64)

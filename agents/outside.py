@@ -1,31 +1,45 @@
-"""Other people's agents, wrapped so that a crash or a bad move is caught and explained."""
+"""Other people's classes as agents: shown only what their seat knows, seeded, and checked."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from ..common.errors import IllegalActionError, InputError, brief
-from ..common.plugins import build_class
-from ..envs.encodings import EncodingSpec, load_encoding
-from ..envs.game.actions import action_array, action_id
+from ..common.errors import InputError, brief, described, printable
+from ..common.generators import borrowed_generators, seed_generators
+from ..common.plugins import USERS_FAULTS, build_class
+from ..envs.encodings.base import FIRST_ROW
 from ..envs.game.batch import Batch
-from ..envs.game.match import why_illegal
+from ..envs.game.match import Match
+from ..envs.game.rng import decision_seeds
+from ..envs.game.rules import Rules
 from ..envs.game.view import View
 from .base import Agent, AgentError, require_turn
+from .guards import blamed, fault_at, legal_move, legal_moves
 
 
-def _raised(error: Exception) -> str:
-    return f"raised {type(error).__name__}: {error}"
+def _is_ours(method: Any) -> bool:
+    return getattr(method, "__module__", "").startswith("thirtyone.")
 
 
 class ViewAgent(Agent):
-    """Any object with `act(view)`. One object plays at many tables in turn, so it should keep no game state."""
+    """Any object with `act(view)`. One object plays at many tables in turn, so it should keep no game state.
+
+    With `initial_state(view)`, called as each of its matches starts, it has a memory for each seat at each
+    table: then `act(view, state)` returns the action and the next state.
+    """
 
     def __init__(self, bot: Any, name: str, class_spec: str | None = None) -> None:
         if not callable(getattr(bot, "act", None)):
             raise InputError(f"{brief(name)} is not an agent: it has no method act(view)")
-        self.bot, self.name, self._class_spec = bot, name, class_spec
+        self.bot, self.name, self._class_spec = bot, printable(name), class_spec
+        self._keeps_state = callable(getattr(bot, "initial_state", None))
+        self.has_memory = self._keeps_state or (isinstance(bot, Agent) and bot.has_memory)
+        self._is_batched = isinstance(bot, Agent) and _is_ours(bot.act) and type(bot).act_batch is not Agent.act_batch
+        self._is_batched |= "act_batch" in getattr(bot, "__dict__", ())
+        if self._is_batched:
+            self.batch_size = bot.batch_size
 
     def __getstate__(self) -> dict[str, Any]:
         # A worker process builds the class anew, since it may hold things that do not pickle.
@@ -36,83 +50,86 @@ class ViewAgent(Agent):
         if self._class_spec:
             self.bot = build_class(self._class_spec)
 
-    def _checked_act(self, view: View, row: int) -> int:
+    def check_table(self, players: int) -> None:
         try:
-            choice = self.bot.act(view)
-        except Exception as error:
-            raise AgentError(self.name, _raised(error), view, row) from error
+            getattr(self.bot, "check_table", super().check_table)(players)
+        except InputError:
+            raise
+        except USERS_FAULTS as error:
+            raise InputError(f"agent '{self.name}' refuses a table of {players}: {described(error)}") from error
+
+    def unfamiliar(self, players: int, rules: Rules) -> str:
+        return self.bot.unfamiliar(players, rules) if isinstance(self.bot, Agent) else ""
+
+    def _move(self, view: View, row: int, memories: dict[int, Any]) -> int:
         try:
-            action = action_id(choice)
-        except IllegalActionError as error:
-            raise AgentError(self.name, f"moved illegally: {error}", view, row) from None
-        if action not in view.legal_actions:
-            raise AgentError(self.name, f"moved illegally: {why_illegal(action, view)}", view, row)
-        return action
+            if self._keeps_state:
+                state = memories[view.seat] if view.seat in memories else self.bot.initial_state(view)
+                choice, memories[view.seat] = self.bot.act(view, state)
+            else:
+                choice = self.bot.act(view)
+        except USERS_FAULTS as error:
+            raise AgentError(self.name, f"raised {described(error)}", view, row) from error
+        return legal_move(self.name, choice, view, row)
+
+    def _act(self, view: View, memories: dict[int, Any]) -> int:
+        require_turn(view)
+        if not self._is_batched:
+            return self._move(view, 0, memories)
+        batch = Batch.of_view(view)
+        batch.memories[0] = memories
+        return int(self._moves(batch, FIRST_ROW)[0])
 
     def act(self, view: View) -> int:
-        require_turn(view)
-        return self._checked_act(view, 0)
+        return self._act(view, {})
 
-    def probabilities(self, view: View) -> dict[int, float]:
-        if not hasattr(self.bot, "probabilities"):
-            return super().probabilities(view)
+    def act_in(self, match: Match) -> int:
+        with borrowed_generators(decision_seeds(match.tables, FIRST_ROW)[0]):
+            return self._act(match.view(), match.memories)
+
+    def _moves(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
+        shown = batch.redacted(rows)
+        if self.has_memory:
+            shown.memories = {index: batch.memories.setdefault(row, {}) for index, row in enumerate(rows.tolist())}
         try:
-            shares = self.bot.probabilities(view)
-            return {action: float(shares.get(action, 0)) for action in view.legal_actions}
-        except Exception as error:
-            raise AgentError(self.name, f"{_raised(error)} when asked for probabilities", view) from error
+            choices = self.bot.act_batch(shown, shown.rows)
+        except AgentError as error:
+            row = rows[error.row if error.row in range(len(rows)) else 0]
+            raise fault_at(self.name, error.problem, batch, row) from error.__cause__
+        except USERS_FAULTS as error:
+            raise fault_at(self.name, f"raised {described(error)}", batch, rows[0]) from error
+        return legal_moves(self.name, choices, batch, rows)
 
     def act_batch(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
-        return np.array([self._checked_act(batch.view(row), int(row)) for row in rows], np.int64)
-
-
-class FunctionAgent(Agent):
-    """A batched `function(observations, masks) -> actions`, in the given encoding. The masks are bool."""
-
-    batch_size = 2048
-
-    def __init__(
-        self,
-        function: Callable[[np.ndarray, np.ndarray], Any],
-        encoding: EncodingSpec = "cards",
-        name: str | None = None,
-    ) -> None:
-        self.function, self.encoding = function, load_encoding(encoding)
-        self.name = name or str(getattr(function, "__name__", "function"))
-
-    def _call(self, observations: np.ndarray, masks: np.ndarray, blame: Callable[[int, str], AgentError]) -> np.ndarray:
-        try:
-            result = self.function(observations, masks.astype(bool))
-        except Exception as error:
-            raise blame(self._first_failing(observations, masks), _raised(error)) from error
-        try:
-            actions = action_array(result, len(masks))
-        except IllegalActionError as error:
-            raise blame(0, f"moved illegally: {error}") from None
-        allowed = (masks * (actions[:, None] == np.arange(masks.shape[1]))).any(axis=1)
-        if not allowed.all():
-            index = int(allowed.argmin())
-            legal = np.flatnonzero(masks[index]).tolist()
-            raise blame(index, f"moved illegally: action {actions[index]} is not one of {legal}")
+        seeds, actions = decision_seeds(batch.tables, rows), np.empty(len(rows), np.int64)
+        with borrowed_generators(sum(seeds) % 2**64):
+            if self._is_batched:
+                return self._moves(batch, rows)
+            for index, row in enumerate(rows.tolist()):
+                seed_generators(seeds[index])  # for each decision, so that batching changes nothing
+                memories = batch.memories.setdefault(row, {}) if self.has_memory else {}
+                actions[index] = self._move(batch.view(row), row, memories)
         return actions
 
-    def _first_failing(self, observations: np.ndarray, masks: np.ndarray) -> int:
-        """The row that makes the function raise on its own, so that the report shows the right position."""
-        for index in range(len(masks)):
-            try:
-                self.function(observations[index : index + 1], masks[index : index + 1].astype(bool))
-            except Exception:
-                return index
-        return 0
+    def _numbers(self, method: Callable[[View], Any], view: View, default: float) -> dict[int, float] | None:
+        with blamed(self.name, view, when=f" when asked for {method.__name__}"):
+            found = method(view)
+            return (
+                None if found is None else {action: float(found.get(action, default)) for action in view.legal_actions}
+            )
 
-    def act(self, view: View) -> int:
-        require_turn(view)
-        observation, mask = self.encoding.observe_view(view)
-        actions = self._call(observation[None], mask[None], lambda _, problem: AgentError(self.name, problem, view))
-        return self.encoding.action_ids(view)[actions[0]]
+    def probabilities(self, view: View) -> dict[int, float]:
+        method = getattr(self.bot, "probabilities", None)
+        if method is None or getattr(method, "__func__", None) is Agent.probabilities:
+            return super().probabilities(view)
+        shares = self._numbers(method, view, 0) or {}
+        total = sum(shares.values())
+        if not 0 < total < math.inf or min(shares.values()) < 0:
+            raise AgentError(self.name, f"gave probabilities that are no shares of the legal moves: {shares}", view)
+        return {action: share / total for action, share in shares.items()}
 
-    def act_batch(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
-        def blame(index: int, problem: str) -> AgentError:
-            return AgentError(self.name, problem, batch.view(rows[index]), int(rows[index]))
-
-        return self.encoding.decode(batch, rows, self._call(*self.encoding.observe(batch, rows), blame))
+    def values(self, view: View) -> dict[int, float] | None:
+        values = self._numbers(self.bot.values, view, math.nan) if isinstance(self.bot, Agent) else None
+        if values and not all(map(math.isfinite, values.values())):
+            raise AgentError(self.name, f"gave values that are not a number for each legal move: {values}", view)
+        return values

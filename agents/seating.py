@@ -81,6 +81,6 @@ def play_match(match: Match, agents: Sequence[Agent | None], play: Callable[[int
             return
         if caller is not None and not match.tables["lives"][0, caller]:
             return
-        play(agent.act(match.view()))
+        play(agent.act_in(match))
         if decision % _TURNS_BETWEEN_CHECKS == 0:
             _refuse_endless_rounds(match.tables)

@@ -1,17 +1,17 @@
 """Turns an agent spec into an agent."""
 
 import os
-from importlib import resources
 from pathlib import Path
 from typing import Any
 
 from ..common.errors import InputError, brief, suggest
+from ..common.generators import borrowed_generators
 from ..common.plugins import build_class, split_class_spec
 from ..common.values import typed_count
 from .base import Agent
-from .neural.checkpoint import HEADS_UP, Checkpoint
-from .neural.network import NetworkAgent
-from .outside import FunctionAgent, ViewAgent
+from .neural.checkpoint import HEADS_UP, SHIPPED, Checkpoint, checkpoint_path
+from .neural.designs import NetworkSpec, networks_named
+from .outside import ViewAgent
 from .scripted.baselines import ExpertAgent, GuideAgent, RandomAgent
 from .search.monte_carlo import SearchAgent
 
@@ -23,10 +23,12 @@ BASELINES: dict[str, type[Agent]] = {
     "expert": ExpertAgent,
     "search": SearchAgent,
 }
-SHIPPED = ("champion", "dqn")
 
-# Subclasses are not among these: only code that is known to move legally may skip the checks.
-_TRUSTED = (*BASELINES.values(), NetworkAgent, FunctionAgent, ViewAgent)
+
+def _is_trusted(agent: Any) -> bool:
+    """Only our own classes, unaltered, may see the true tables and skip the checks."""
+    is_ours = isinstance(agent, Agent) and type(agent).__module__.startswith("thirtyone.")
+    return is_ours and not {"act", "act_batch"} & vars(agent).keys()
 
 
 def _search_budget(name: str) -> int | None:
@@ -36,13 +38,6 @@ def _search_budget(name: str) -> int | None:
 def is_built_in(spec: str) -> bool:
     name = spec.strip().lower()
     return name in BASELINES or name in SHIPPED or _search_budget(name) is not None
-
-
-def checkpoint_path(spec: str) -> Path:
-    """Where a shipped checkpoint's name, or a path, leads."""
-    if (name := spec.strip().lower()) in SHIPPED:
-        return Path(str(resources.files("thirtyone.checkpoints") / f"{name}.safetensors"))
-    return Path(spec).expanduser()
 
 
 def starting_point(spec: str) -> Checkpoint:
@@ -74,11 +69,7 @@ def _from_text(spec: str) -> Agent:
     if name and os.path.exists(checkpoint_path(spec)):
         return Checkpoint.load(checkpoint_path(spec)).agent(name if name in SHIPPED else spec)
     if split_class_spec(spec):
-        bot = build_class(spec)
-        if isinstance(bot, FunctionAgent) and type(bot).act is FunctionAgent.act:
-            bot.name = spec
-            return bot
-        return ViewAgent(bot, spec, absolute_spec(spec))
+        return ViewAgent(build_class(spec), spec, absolute_spec(spec))
     if os.sep in spec or "." in spec:
         raise InputError(f"no agent at {spec}: there is no such checkpoint or run folder")
     raise InputError(
@@ -87,10 +78,19 @@ def _from_text(spec: str) -> Agent:
     )
 
 
-def load_agent(spec: AgentSpec) -> Agent:
-    """An agent from a baseline's or shipped checkpoint's name, a path, `FILE.py:Class` or any object with `act`."""
-    if type(spec) in _TRUSTED:
+def load_agent(spec: AgentSpec, *, network: NetworkSpec | None = None) -> Agent:
+    """An agent from a baseline's or shipped checkpoint's name, a path, `FILE.py:Class` or any object with `act`.
+
+    Args:
+        network: the class, or `FILE.py:Class`, of a checkpoint that was trained with a network of your own.
+    """
+    if network:
+        with networks_named([network]):
+            return load_agent(spec)
+    if _is_trusted(spec):
         return spec
+    if isinstance(spec, Checkpoint):
+        return spec.agent("checkpoint")
     if isinstance(spec, str):
         if spec.endswith(".py"):
             raise InputError(f"name the class too, as in {spec}:MyBot")
@@ -99,6 +99,7 @@ def load_agent(spec: AgentSpec) -> Agent:
         return Checkpoint.load(spec).agent(str(spec))
     if callable(spec) and not hasattr(spec, "act"):
         raise InputError("wrap a batched function as FunctionAgent(function, encoding), to say what it reads")
-    bot = spec() if isinstance(spec, type) else spec
+    with borrowed_generators(0):
+        bot = spec() if isinstance(spec, type) else spec
     name = getattr(bot, "name", None)
     return ViewAgent(bot, name if isinstance(name, str) and name != Agent.name else type(bot).__name__)

@@ -2,6 +2,7 @@
 
 import contextvars
 import difflib
+import warnings
 from collections.abc import Iterable
 
 on_command_line = contextvars.ContextVar("on_command_line", default=False)
@@ -15,6 +16,14 @@ class IllegalActionError(InputError):
     """An action is of the wrong type, out of range or against the rules."""
 
 
+class ThirtyOneWarning(UserWarning):
+    """The work goes on, but not quite as the caller may think."""
+
+
+def warn(message: str) -> None:
+    warnings.warn(printable(message), ThirtyOneWarning, stacklevel=2)
+
+
 def brief(value: object) -> str:
     """A `repr` short enough for a message."""
     text = repr(value)
@@ -24,6 +33,14 @@ def brief(value: object) -> str:
 def printable(text: str) -> str:
     """A user's text without the control characters that could steer a terminal."""
     return "".join(character if character.isprintable() else "?" for character in text)
+
+
+def printable_lines(text: str) -> str:
+    return "\n".join(map(printable, text.split("\n")))
+
+
+def described(error: BaseException) -> str:
+    return printable_lines(f"{type(error).__name__}: {error}")
 
 
 def spelled(in_python: str, as_flag: str) -> str:

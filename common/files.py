@@ -1,7 +1,12 @@
 """Reading text however it was saved, and writing so that a crash or a full disk never leaves half a file."""
 
+import contextlib
+import itertools
 import os
+import shutil
+from collections.abc import Iterator
 from pathlib import Path
+from typing import BinaryIO
 
 import charset_normalizer
 
@@ -27,18 +32,40 @@ def read_text(path: FilePath, max_bytes: int) -> str:
     return str(text)
 
 
-def write_atomically(path: FilePath, content: bytes | str) -> None:
-    """Afterwards `path` holds either all of `content` or what it held before."""
+@contextlib.contextmanager
+def replacing(path: FilePath) -> Iterator[BinaryIO]:
+    """A file to write. Afterwards `path` holds either all that was written or what it held before.
+
+    A link is followed, and a pipe or a device is written into.
+    """
     path = Path(path).expanduser()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.partial")
+    if path.exists() and not path.is_file():
+        with path.open("wb") as file:
+            yield file
+        return
+    target = Path(os.path.realpath(path))
+    target.parent.mkdir(parents=True, exist_ok=True)
+    partial = target.with_name(f".{target.name}.partial")
     try:
         with partial.open("wb") as file:
-            file.write(content.encode() if isinstance(content, str) else content)
+            yield file
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
+        if target.exists():
+            shutil.copymode(target, partial)
+        partial.replace(target)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         partial.unlink(missing_ok=True)
+
+
+def write_atomically(path: FilePath, content: bytes | str) -> None:
+    with replacing(path) as file:
+        file.write(content.encode() if isinstance(content, str) else content)
+
+
+def unused_path(path: Path) -> Path:
+    """`path`, or with the first number after its stem that is free."""
+    numbered = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
+    return next(each for each in itertools.chain([path], numbered) if not os.path.lexists(each))

@@ -1,4 +1,4 @@
-"""Builds a user's own class from `path/to/file.py:Name` or `module:Name`."""
+"""Loads a user's own class or function from `path/to/file.py:Name` or `module:Name`."""
 
 import hashlib
 import importlib
@@ -12,8 +12,10 @@ from typing import Any
 
 import cloudpickle
 
-from .errors import InputError, suggest
+from .errors import InputError, described, suggest
+from .generators import borrowed_generators
 
+USERS_FAULTS = (Exception, SystemExit)  # `sys.exit(0)` in a user's code must not pass for success
 _SPEC = re.compile(r"(.+\.py|[\w.]+):(\w+)")
 
 
@@ -38,24 +40,30 @@ def _import_file(path: Path) -> ModuleType:
     return sys.modules[name]
 
 
-def build_class(spec: str) -> Any:
-    """Import the class and call it with no arguments."""
+def load_named(spec: str, kind: str = "class") -> Any:
     source, name = split_class_spec(spec) or (spec, "")
     path = Path(source).expanduser().resolve() if source.endswith(".py") else None
-    if path and not path.is_file():
-        raise InputError(f"cannot load {spec}: there is no file {source}")
+    if not name or (path and not path.is_file()):
+        raise InputError(f"cannot load {spec}: " + (f"there is no file {source}" if name else f"name the {kind} too"))
     # As for a script, the file's neighbours, or modules in the working folder, can be imported.
     folder = str(path.parent) if path else os.getcwd()
     if folder not in sys.path:
         sys.path.append(folder)
     try:
         module = _import_file(path) if path else importlib.import_module(source)
-    except Exception as error:
-        raise InputError(f"cannot import {source}: {type(error).__name__}: {error}") from error
+    except USERS_FAULTS as error:
+        raise InputError(f"cannot import {source}: {described(error)}") from error
     if not hasattr(module, name):
-        classes = [key for key, value in vars(module).items() if isinstance(value, type)]
-        raise InputError(f"{source} has no class {name}" + (f"; {suggest(name, classes)}" if classes else ""))
-    try:
-        return getattr(module, name)()
-    except Exception as error:
-        raise InputError(f"cannot build {spec} with no arguments: {type(error).__name__}: {error}") from error
+        own = [key for key, value in vars(module).items() if getattr(value, "__module__", None) == module.__name__]
+        raise InputError(f"{source} has no {kind} {name}" + (f"; {suggest(name, own)}" if own else ""))
+    return getattr(module, name)
+
+
+def build_class(spec: str) -> Any:
+    """Import the class and call it with no arguments."""
+    with borrowed_generators(0):
+        kind = load_named(spec)
+        try:
+            return kind()
+        except USERS_FAULTS as error:
+            raise InputError(f"cannot build {spec} with no arguments: {described(error)}") from error

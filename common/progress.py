@@ -1,16 +1,20 @@
 """Progress and notes, on standard error."""
 
+import contextlib
 import sys
 import time
 
 from rich import progress
 from rich.console import Console
 
+from .errors import printable, printable_lines
+
 _SECONDS_BETWEEN_LINES = 10
 
 
 def say(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+    with contextlib.suppress(OSError):  # the work goes on when nobody is listening
+        print(printable_lines(message), file=sys.stderr, flush=True)
 
 
 class ProgressBar(progress.Progress):
@@ -25,9 +29,13 @@ class ProgressBar(progress.Progress):
         )
         self._unit, self._printed_at, self._task = unit, time.monotonic(), self.add_task("starting", total=None)
 
+    def stop(self) -> None:
+        with contextlib.suppress(OSError):  # the terminal may have hung up
+            super().stop()
+
     def __call__(self, done: int, total: int, note: str = "") -> None:
         done = min(done, total)
-        self.update(self._task, completed=done, total=total, description=note or f"{done:,} {self._unit}")
+        self.update(self._task, completed=done, total=total, description=printable(note) or f"{done:,} {self._unit}")
         if self.disable and time.monotonic() - self._printed_at >= _SECONDS_BETWEEN_LINES:
             (task,), self._printed_at = self.tasks, time.monotonic()
             say(f"{done / total:4.0%} {self._time_left.render(task)} left  {task.description}")

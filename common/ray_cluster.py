@@ -9,8 +9,10 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 from .errors import InputError
+from .workers import WorkerError
 
 LOCAL = "local"
 LOOPBACK_ONLY = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}  # despite its name, it works on Linux too
@@ -64,6 +66,8 @@ def connected(address: str = LOCAL) -> Iterator[Any]:
         except ImportError:
             raise InputError('this needs Ray, an optional extra: in the checkout, pip install ".[ray]"') from None
         if not ray.is_initialized():
+            if on_this_machine:  # Ray reads the variable as it is imported, which the caller may have done
+                stack.enter_context(mock.patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False))
             stack.callback(ray.shutdown)
             quiet = {"logging_level": "ERROR", "log_to_driver": False}
             if address == LOCAL:
@@ -77,6 +81,15 @@ def connected(address: str = LOCAL) -> Iterator[Any]:
                 except (ConnectionError, ValueError) as error:
                     raise InputError(f"cannot join Ray at {address}: {error}") from None
         yield ray
+
+
+def result_of(task: Any) -> Any:
+    import ray
+
+    try:
+        return ray.get(task)
+    except (ray.exceptions.WorkerCrashedError, ray.exceptions.NodeDiedError, ray.exceptions.OutOfMemoryError) as error:
+        raise WorkerError(f"a worker process died: {error}") from error
 
 
 def _require_listener(address: str) -> None:

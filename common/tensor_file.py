@@ -9,19 +9,19 @@ import safetensors
 import safetensors.numpy
 
 from .errors import InputError
-from .files import write_atomically
 from .formats import check_version
 
 Tensors = dict[str, np.ndarray]
 
 _KEY = "thirtyone"
+_NUMPY_TYPES = {"BOOL", "F16", "F32", "F64", *(f"{sign}{bits}" for sign in "IU" for bits in (8, 16, 32, 64))}
 
 
-def write_tensor_file(path: Path, kind: str, version: int, header: dict[str, Any], tensors: Tensors) -> None:
+def tensor_bytes(kind: str, version: int, header: dict[str, Any], tensors: Tensors) -> bytes:
     # One key, because safetensors writes several in an order that varies from run to run.
     metadata = {_KEY: json.dumps({"kind": kind, "format_version": version, **header})}
     arrays = {name: np.require(array, requirements="C") for name, array in tensors.items()}
-    write_atomically(path, safetensors.numpy.save(arrays, metadata))
+    return safetensors.numpy.save(arrays, metadata)
 
 
 def _why_unreadable(path: Path, kind: str) -> str:
@@ -44,9 +44,13 @@ def read_tensor_file(path: Path, kind: str, version: int) -> tuple[dict[str, Any
             header = json.loads((file.metadata() or {})[_KEY])
             found_kind, found_version = header["kind"], header["format_version"]
             usable = found_kind == kind and found_version in range(version + 1)
+            if usable and (odd := {file.get_slice(name).get_dtype() for name in file.keys()} - _NUMPY_TYPES):  # noqa: SIM118
+                raise InputError(f"{path} holds tensors of type {odd.pop()}, which cannot be read; use float32")
             tensors = {name: file.get_tensor(name) for name in file.keys() if usable}  # noqa: SIM118
     except safetensors.SafetensorError:
         raise InputError(f"{path} {_why_unreadable(path, kind)}") from None
+    except InputError:
+        raise
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror or error}") from None
     except (KeyError, TypeError, ValueError, RecursionError):
@@ -57,10 +61,11 @@ def read_tensor_file(path: Path, kind: str, version: int) -> tuple[dict[str, Any
     return header, tensors
 
 
-def under(prefix: str, tensors: Tensors) -> Tensors:
-    """The tensors whose names start with `prefix/`, without it."""
-    return {name.partition("/")[2]: array for name, array in tensors.items() if name.startswith(f"{prefix}/")}
+def under(prefix: str, tensors: Tensors, joint: str = "/") -> Tensors:
+    """The tensors whose names start with the prefix, without it."""
+    start = prefix + joint
+    return {name.removeprefix(start): array for name, array in tensors.items() if name.startswith(start)}
 
 
-def prefixed(prefix: str, tensors: Tensors) -> Tensors:
-    return {f"{prefix}/{name}": array for name, array in tensors.items()}
+def prefixed(prefix: str, tensors: Tensors, joint: str = "/") -> Tensors:
+    return {prefix + joint + name: array for name, array in tensors.items()}

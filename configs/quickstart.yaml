@@ -1,6 +1,15 @@
-# A good two-player agent in about two minutes of self-play. Every key left out has its default.
+# A good two-player agent in well under a minute of self-play on one core. Every key left out has its default.
 algorithm: ppo
 seed: 0
-total_steps: 4e6
+total_steps: 2e6
 players: 2
 rules: texas
+
+learning_seats: all
+optimizer: muon
+net_arch: [64, 64]
+rollout_steps: 16
+batch_size: 1024
+n_epochs: 1
+gae_lambda: 0.5
+eval_matches: 1000

@@ -2,6 +2,7 @@
 
 from .config.loading import load_config
 from .config.schema import TrainConfig
+from .experience.user_reward import Outcomes
 from .runs.driver import RunStatus, TrainingError, resume, train
 from .runs.exploiters import Exploit, exploit
 from .sweeps.plan import plan_sweep
@@ -9,6 +10,7 @@ from .sweeps.tuning import SweepResult, resume_sweep, sweep
 
 __all__ = [
     "Exploit",
+    "Outcomes",
     "RunStatus",
     "SweepResult",
     "TrainConfig",

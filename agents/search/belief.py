@@ -9,7 +9,7 @@ import numpy as np
 from ...common.intrinsics import count_bits, lowest_bit
 from ...common.jit import as_int, inline, subroutine
 from ...envs.game.actions import DISCARD, DRAW, KEEP, KNOCK, TAKE, unpack_event
-from ...envs.game.cards import NO_CARD, VALUE, bit
+from ...envs.game.cards import NO_CARD, VALUE, bit, lowest_three
 from ...envs.game.engine import shuffle_stock, stock_is_known
 from ...envs.game.hidden import nth_member, refill, shuffled_together, would_have_shown_31
 from ...envs.game.rng import random_below, random_fraction
@@ -25,15 +25,9 @@ _POOR_DISCARD, _ODD_TIE_BREAK = 0.005, 0.15
 _TURNS_EXPLAINED = 4  # further back, the hand has changed too much for the evidence to help
 
 
-@inline
-def _three(cards: int) -> tuple[int, int, int]:
-    rest = cards & (cards - 1)
-    return lowest_bit(cards), lowest_bit(rest), lowest_bit(rest & (rest - 1))
-
-
 @subroutine
 def _turn_chance(table: Table, hand: int, action: int, top: int, turns: int, could_knock: bool) -> float:
-    a, b, c = _three(hand)
+    a, b, c = lowest_three(hand)
     score = score_at(table, a, b, c)
     excess = int(gain(table, expert_knock_score(table, turns), score))
     top_gain = int(max(gain(table, score, score_swapping_in(table, a, b, c, top)), 0)) // 2
@@ -44,7 +38,7 @@ def _turn_chance(table: Table, hand: int, action: int, top: int, turns: int, cou
 
 @subroutine
 def _discard_chance(table: Table, kept: int, card: int) -> float:
-    a, b, c = _three(kept)
+    a, b, c = lowest_three(kept)
     score, chance = score_at(table, a, b, c), 1.0
     for other, x, y in ((a, b, c), (b, a, c), (c, a, b)):
         missed = gain(table, score, score_at(table, x, y, card))
@@ -150,7 +144,7 @@ def deal_world(table: Table, hidden: int, guesses: np.ndarray, weights: np.ndarr
         for _ in range(30):
             cards = guesses[seat, _weighted_index(table, weights[seat])]
             if not cards & hidden & ~unplaced:
-                table.hands[seat, 0], table.hands[seat, 1], table.hands[seat, 2] = _three(cards)
+                table.hands[seat, 0], table.hands[seat, 1], table.hands[seat, 2] = lowest_three(cards)
                 unplaced &= ~cards
                 break
         else:

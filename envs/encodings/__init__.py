@@ -3,18 +3,26 @@
 from ...common.errors import InputError, brief
 from ...common.plugins import build_class, split_class_spec
 from ...common.values import choose
-from .base import CompiledEncoding, Encoding
+from .base import Encoding
 from .cards import CardsEncoding
 from .compact import CompactEncoding
 from .global_state import state_layout
 from .history import HistoryEncoding
 from .layout import Field, Layout
+from .odds import OddsEncoding
+from .sequence import SequenceEncoding
 
 __all__ = ["Encoding", "Field", "Layout", "load_encoding", "register_encoding", "state_layout"]
 
 EncodingSpec = str | Encoding | type[Encoding]
 
-ENCODINGS: dict[str, Encoding] = {kind.name: kind() for kind in (CardsEncoding, CompactEncoding, HistoryEncoding)}
+_BUILT_IN = (CardsEncoding, CompactEncoding, HistoryEncoding, SequenceEncoding, OddsEncoding)
+ENCODINGS: dict[str, Encoding] = {kind.name: kind() for kind in _BUILT_IN}
+_FIRST_NAMES = ("cards", "compact", "history")  # the later ones may be users' own since before they were built in
+
+
+def is_built_in(encoding: Encoding) -> bool:
+    return type(encoding) in _BUILT_IN
 
 
 def register_encoding(encoding: Encoding | type[Encoding]) -> Encoding:
@@ -23,7 +31,7 @@ def register_encoding(encoding: Encoding | type[Encoding]) -> Encoding:
     if not isinstance(instance, Encoding) or not isinstance(getattr(instance, "name", None), str):
         raise InputError(f"an encoding must be a subclass of Encoding with a `name`, not {brief(encoding)}")
     present = ENCODINGS.get(instance.name.lower())
-    if isinstance(present, CompiledEncoding) and type(present) is not type(instance):
+    if instance.name.lower() in _FIRST_NAMES and type(present) is not type(instance):
         raise InputError(f"the name '{instance.name}' belongs to a built-in encoding")
     ENCODINGS[instance.name.lower()] = instance
     return instance

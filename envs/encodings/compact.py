@@ -28,12 +28,12 @@ _TENS, _SEVEN_TO_NINE = 0b1111 << 8, 0b111 << 5
 
 
 @inline
-def _fraction(value: float, whole: float) -> Any:
+def fraction(value: float, whole: float) -> Any:
     return min(max(np.float32(value) * np.float32(1 / whole), np.float32(-1)), np.float32(1))
 
 
 @inline
-def _write_levels(out: np.ndarray, start: int, value: float, levels: tuple[int, ...]) -> None:
+def write_levels(out: np.ndarray, start: int, value: float, levels: tuple[int, ...]) -> None:
     for index in range(len(levels)):
         out[start + index] = value >= levels[index]
 
@@ -41,7 +41,7 @@ def _write_levels(out: np.ndarray, start: int, value: float, levels: tuple[int, 
 @inline
 def _feeds(card: int, held: int) -> Any:
     total = VALUE_SUM[ranks_in_suit(held, SUIT[card])]
-    return _fraction((total + VALUE[card]) * (total > 0), 31)
+    return fraction((total + VALUE[card]) * (total > 0), 31)
 
 
 @inline
@@ -59,7 +59,7 @@ def _write_slots(table: Table, seat: int, hand: Four, suits: Four, out: np.ndarr
         out[AT.top_pairs] = ranks >> RANK[top_discard(table)] & 1
     for slot in range(held):
         card, start = hand[slot], AT.slots + slot * SLOT_AT.size
-        out[start + SLOT_AT.value] = _fraction(VALUE[card], 11)
+        out[start + SLOT_AT.value] = fraction(VALUE[card], 11)
         out[start + SLOT_AT.suit] = SUIT[card] == suits[0]
         out[start + SLOT_AT.suit + 1] = SUIT[card] == suits[1]
         out[start + SLOT_AT.paired] = paired >> RANK[card] & 1
@@ -68,7 +68,7 @@ def _write_slots(table: Table, seat: int, hand: Four, suits: Four, out: np.ndarr
             out[start + SLOT_AT.joker] = 1
         else:
             out[start + SLOT_AT.feeds] = _feeds(card, table.known[following])
-            out[start + SLOT_AT.refused] = _fraction(VALUE_MAX[ranks_in_suit(refused, SUIT[card])], 11)
+            out[start + SLOT_AT.refused] = fraction(VALUE_MAX[ranks_in_suit(refused, SUIT[card])], 11)
 
 
 @inline
@@ -93,12 +93,12 @@ def _write_discards(table: Table, hand: Four, legal: int, hidden: int, out: np.n
         is_legal = legal >> (DISCARD + hand[slot]) & 1
         best = max(best, sign * scores[slot] if is_legal else best)
         best_total = max(best_total, sign * totals[slot] if is_legal else best_total)
-    out[AT.draw_gain] = _fraction(best_total * chance - best, 10)
+    out[AT.draw_gain] = fraction(best_total * chance - best, 10)
     for slot in range(4):
         start = AT.slots + slot * SLOT_AT.size
         out[start + SLOT_AT.best] = sign * scores[slot] == best
-        out[start + SLOT_AT.cost] = _fraction(best - sign * scores[slot], 20)
-        out[start + SLOT_AT.later_cost] = _fraction((best_total - sign * totals[slot]) * chance, 4)
+        out[start + SLOT_AT.cost] = fraction(best - sign * scores[slot], 20)
+        out[start + SLOT_AT.later_cost] = fraction((best_total - sign * totals[slot]) * chance, 4)
     return sign * best
 
 
@@ -116,18 +116,18 @@ def _write_prospects(table: Table, seat: int, hand: Four, hidden: int, out: np.n
         total, improving, perfect = draw_outlook(table, a, b, c, drawable)
         chance = 1 / count_bits(drawable)
         draw_gain = gain(table, score, total * chance)
-        out[AT.draw_gain] = _fraction(draw_gain, 10)
+        out[AT.draw_gain] = fraction(draw_gain, 10)
         out[AT.draw_improves] = improving * chance
-        out[AT.draw_makes_31] = _fraction(perfect * chance, 0.2)
+        out[AT.draw_makes_31] = fraction(perfect * chance, 0.2)
     if table.pile_size:
         top = top_discard(table)
         top_score = score_swapping_in(table, a, b, c, top)
         top_gain = gain(table, score, top_score)
-        out[AT.top_score] = _fraction(top_score, THIRTY_ONE)
-        out[AT.top_gain] = _fraction(top_gain, 20)
-        _write_levels(out, AT.top_gain_levels, top_gain / 2, _GAIN_LEVELS)
+        out[AT.top_score] = fraction(top_score, THIRTY_ONE)
+        out[AT.top_gain] = fraction(top_gain, 20)
+        write_levels(out, AT.top_gain_levels, top_gain / 2, _GAIN_LEVELS)
         out[AT.top_makes_31] = top_score == THIRTY_ONE and not table.low
-        out[AT.top_over_draw] = _fraction(top_gain - draw_gain, 10)
+        out[AT.top_over_draw] = fraction(top_gain - draw_gain, 10)
         out[AT.top_joker] = top >= JOKER
         if top < JOKER:
             out[AT.top_feeds] = _feeds(top, table.known[table.left[seat]])
@@ -140,15 +140,15 @@ def _write_suits(table: Table, held: int, hidden: int, suits: Four, out: np.ndar
     for place in range(4):
         suit, start = suits[place], AT.suits + place * SUIT_AT.size
         unseen = ranks_in_suit(hidden, suit)
-        out[start + SUIT_AT.total] = _fraction(VALUE_SUM[ranks_in_suit(held, suit)], 31)
-        out[start + SUIT_AT.top] = _fraction(VALUE_MAX[ranks_in_suit(top, suit)], 11)
+        out[start + SUIT_AT.total] = fraction(VALUE_SUM[ranks_in_suit(held, suit)], 31)
+        out[start + SUIT_AT.top] = fraction(VALUE_MAX[ranks_in_suit(top, suit)], 11)
         out[start + SUIT_AT.unseen] = unseen >> 12
-        out[start + SUIT_AT.unseen + 1] = _fraction(count_bits(unseen & _TENS), 4)
-        out[start + SUIT_AT.unseen + 2] = _fraction(count_bits(unseen & _SEVEN_TO_NINE), 3)
+        out[start + SUIT_AT.unseen + 1] = fraction(count_bits(unseen & _TENS), 4)
+        out[start + SUIT_AT.unseen + 2] = fraction(count_bits(unseen & _SEVEN_TO_NINE), 3)
 
 
 @inline
-def _write_neighbour(table: Table, other: int, suits: Four, out: np.ndarray, start: int) -> None:
+def write_neighbour(table: Table, other: int, suits: Four, out: np.ndarray, start: int) -> None:
     out[start + NEIGHBOUR_AT.swapped] = other == table.swapper
     out[start + NEIGHBOUR_AT.has_played] = table.turns[other] > 0
     known, discarded, passed = table.known[other], table.discarded[other], table.passed[other]
@@ -159,14 +159,14 @@ def _write_neighbour(table: Table, other: int, suits: Four, out: np.ndarray, sta
         held = VALUE_SUM[ranks_in_suit(known, suits[place])]
         highest = VALUE_MAX[ranks_in_suit(discarded, suits[place])]
         upgraded = max(upgraded, highest * (held > 0))
-        out[start + NEIGHBOUR_AT.held + place] = _fraction(held, 21)
-        out[start + NEIGHBOUR_AT.discarded + place] = _fraction(highest, 11)
-        out[start + NEIGHBOUR_AT.passed + place] = _fraction(VALUE_MAX[ranks_in_suit(passed, suits[place])], 11)
+        out[start + NEIGHBOUR_AT.held + place] = fraction(held, 21)
+        out[start + NEIGHBOUR_AT.discarded + place] = fraction(highest, 11)
+        out[start + NEIGHBOUR_AT.passed + place] = fraction(VALUE_MAX[ranks_in_suit(passed, suits[place])], 11)
     out[start + NEIGHBOUR_AT.held_count] = count_bits(known) >= 1
     out[start + NEIGHBOUR_AT.held_count + 1] = count_bits(known) >= 2
-    out[start + NEIGHBOUR_AT.upgraded] = _fraction(upgraded, 11)
+    out[start + NEIGHBOUR_AT.upgraded] = fraction(upgraded, 11)
     if table.last_discard[other] != NO_CARD:
-        out[start + NEIGHBOUR_AT.last_discard] = _fraction(VALUE[table.last_discard[other]], 11)
+        out[start + NEIGHBOUR_AT.last_discard] = fraction(VALUE[table.last_discard[other]], 11)
 
 
 @inline
@@ -186,26 +186,26 @@ def _write_opponents(table: Table, seat: int, suits: Four, out: np.ndarray) -> N
         all_lives += table.lives[other]
         best_points = max(best_points, table.points[other])
         if table.rules.target_points:
-            out[start + OPPONENT_AT.lives] = _fraction(table.points[other] - table.points[seat], 40)
+            out[start + OPPONENT_AT.lives] = fraction(table.points[other] - table.points[seat], 40)
         else:
-            out[start + OPPONENT_AT.lives] = _fraction(table.lives[other], 4)
+            out[start + OPPONENT_AT.lives] = fraction(table.lives[other], 4)
             out[start + OPPONENT_AT.last_life] = table.lives[other] == 1
-        out[start + OPPONENT_AT.known_score] = _fraction(_known_score(table.known[other]), 31)
+        out[start + OPPONENT_AT.known_score] = fraction(_known_score(table.known[other]), 31)
         if other == table.knocker:
             out[start + OPPONENT_AT.knocked] = 1
             out[AT.to_follow] = place > 0
-            out[AT.to_follow + 1] = _fraction(place, 8)
+            out[AT.to_follow + 1] = fraction(place, 8)
         if other == table.left[table.dealer]:
             out[AT.position] = (count - place) / count
         if place < 2 or place == count - 1:
-            _write_neighbour(table, other, suits, out, AT.neighbours + min(place, 2) * NEIGHBOUR_AT.size)
+            write_neighbour(table, other, suits, out, AT.neighbours + min(place, 2) * NEIGHBOUR_AT.size)
     if table.rules.target_points:
         lacking = table.rules.target_points - max(best_points, table.points[seat])
         out[AT.points] = 1
-        out[AT.points + 1] = _fraction(table.points[seat] - best_points, 40)
-        out[AT.points + 2] = _fraction(lacking, 200)
+        out[AT.points + 1] = fraction(table.points[seat] - best_points, 40)
+        out[AT.points + 2] = fraction(lacking, 200)
     else:
-        _write_levels(out, AT.lives, table.lives[seat], (2, 3, 4))
+        write_levels(out, AT.lives, table.lives[seat], (2, 3, 4))
         out[AT.lives + 3] = table.lives[seat] / all_lives
 
 
@@ -214,23 +214,24 @@ def _write_situation(table: Table, seat: int, legal: int, out: np.ndarray) -> No
     if table.phase < ROUND_OVER:
         out[AT.phase + table.phase] = 1
     out[AT.low] = table.low
-    _write_levels(out, AT.turn_levels, table.turns[seat], _TURN_LEVELS)
+    write_levels(out, AT.turn_levels, table.turns[seat], _TURN_LEVELS)
     out[AT.last_lap] = table.turns[seat] + 1 == table.rules.max_laps
-    out[AT.stock_size] = _fraction(table.stock_size, 54)
+    out[AT.stock_size] = fraction(table.stock_size, 54)
     out[AT.stock_known] = stock_is_known(table)
     out[AT.may_knock] = legal >> KNOCK & 1
     out[AT.knocked] = table.knocker != NOBODY
-    _write_levels(out, AT.players_in, table.players_in, _PLAYER_LEVELS)
-    out[AT.players_in + 4] = _fraction(table.players_in, 9)
+    write_levels(out, AT.players_in, table.players_in, _PLAYER_LEVELS)
+    out[AT.players_in + 4] = fraction(table.players_in, 9)
     out[AT.rules] = table.rules.three_of_a_kind > 0
     out[AT.rules + 1] = table.rules.knocker_penalty == 2
     out[AT.rules + 2] = table.rules.knocker_tie_is_safe
-    out[AT.rules + 3] = _fraction(table.rules.jokers, 2)
+    out[AT.rules + 3] = fraction(table.rules.jokers, 2)
     out[AT.rules + 4] = table.rules.widow
 
 
 @inline
-def _write_table(table: Table, seat: int, out: np.ndarray, mask: np.ndarray) -> None:
+def write_compact(table: Table, seat: int, out: np.ndarray, mask: np.ndarray) -> tuple[Four, Four, int]:
+    """Returns the order of the suits, the sorted hand and the hidden cards, for encodings that add to this one."""
     legal = legal_actions(table) if seat == table.seat else 0
     held, hidden = hand_set(table, seat), hidden_cards(table, seat)
     suits = suit_order(table, seat, held)
@@ -244,7 +245,7 @@ def _write_table(table: Table, seat: int, out: np.ndarray, mask: np.ndarray) -> 
             score = _write_prospects(table, seat, hand, hidden, out)
         else:
             score = _write_discards(table, hand, legal, hidden, out)
-        out[AT.score] = _fraction(score, THIRTY_ONE)
+        out[AT.score] = fraction(score, THIRTY_ONE)
         merit = np.int32(33 - score // 2 if table.low else score // 2)
         for level in range(18):
             out[AT.score_levels + level] = merit >= LOWEST_LEVEL + level
@@ -253,6 +254,7 @@ def _write_table(table: Table, seat: int, out: np.ndarray, mask: np.ndarray) -> 
     for slot in range(4):
         mask[DISCARD + slot] = (table.phase == DISCARDING) & (legal >> (DISCARD + hand[slot]) & 1)
         mask[_KEEP + slot] = legal >> (KEEP + slot) & 1
+    return suits, hand, hidden
 
 
 @kernel
@@ -261,7 +263,7 @@ def _write(tables: np.ndarray, rows: np.ndarray, seat: int, observations: np.nda
         prefetch_ahead(tables, rows[index])
         table = tables[rows[index]]
         clear(observations[index])
-        _write_table(table, table.seat if seat == TO_ACT else seat, observations[index], masks[index])
+        write_compact(table, table.seat if seat == TO_ACT else seat, observations[index], masks[index])
 
 
 @kernel

@@ -7,10 +7,12 @@ import numpy as np
 
 from ...common.jit import as_int, inline, kernel, subroutine
 from .engine import legal_actions, next_round, open_match, play
+from .hidden import redact
+from .rng import decision_seeds
 from .rules import Rules
-from .state import NOBODY, ROUND_OVER, TABLE, Table, blank_table
+from .state import NOBODY, ROUND_OVER, TABLE, Table, blank_table, copy_tables
 from .tally import COUNTERS, count_round
-from .view import View
+from .view import View, packed_events, redacted_table
 
 Game = tuple[int, Rules]  # a table size and its rules
 
@@ -62,6 +64,12 @@ def first_illegal(tables: np.ndarray, rows: np.ndarray, actions: np.ndarray) -> 
     return -1
 
 
+@kernel
+def _redact(tables: np.ndarray) -> None:
+    for row in range(len(tables)):
+        redact(tables[row], as_int(tables[row].seat))
+
+
 class Batch:
     """Tables that may differ in size and rules; row `i` plays `games[i % len(games)]`.
 
@@ -79,6 +87,7 @@ class Batch:
         self.log = np.zeros((count if logged else 0, 128), np.uint16)
         seats = max(players for players, _ in self.games)
         self.tallies = np.zeros((count if tallied else 0, seats, COUNTERS), np.int64)
+        self.memories: dict[int, dict[int, Any]] = {}  # what agents keep between moves, by row and seat
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # Numba finds its own dtype object much faster than an equal one.
@@ -86,15 +95,47 @@ class Batch:
 
     def start(self, rows: np.ndarray, seeds: np.ndarray) -> None:
         _start(self.tables, self.tallies, rows, seeds)
+        for row in rows.tolist() if self.memories else ():
+            self.memories.pop(row, None)
 
-    def make_room_in_log(self) -> None:
-        if len(self.log) and self.tables["decisions"].max() >= self.log.shape[1]:
+    def copy_of(self, rows: np.ndarray) -> "Batch":
+        """A batch of copies of these rows, which may repeat. It counts nothing, and agents remember nothing of it."""
+        copies = Batch.__new__(Batch)
+        games = self.games if len(self.games) == 1 else [self.games[row] for row in (rows % len(self.games)).tolist()]
+        copies.games, copies.rows, copies.tallies, copies.memories = (
+            games or self.games,
+            np.arange(len(rows)),
+            self.tallies[:0],
+            {},
+        )
+        copies.tables, copies.log = copy_tables(self.tables, rows), self.log[rows] if len(self.log) else self.log
+        return copies
+
+    def make_room_in_log(self, decisions: int = 1) -> None:
+        while len(self.log) and self.tables["decisions"].max() + decisions > self.log.shape[1]:
             self.log = np.concatenate([self.log, np.zeros_like(self.log)], axis=1)
 
     def play(self, rows: np.ndarray, actions: np.ndarray) -> None:
         """Play one action, known to be legal, at each row. A finished match stays finished."""
         self.make_room_in_log()
         _play(self.tables, self.log, self.tallies, rows, actions)
+
+    def redacted(self, rows: np.ndarray) -> "Batch":
+        """Copies of the rows as the seats that are to act know them, for code that is not ours."""
+        copies = self.copy_of(rows)
+        _redact(copies.tables)
+        copies.tables["seed"] = decision_seeds(self.tables, rows)
+        return copies
+
+    @classmethod
+    def of_view(cls, view: View) -> "Batch":
+        events = packed_events(view)
+        batch = cls(1, [(view.players, view.rules)], logged=True)
+        batch.tables[:] = redacted_table(view)
+        batch.tables["decisions"] = len(events)
+        batch.make_room_in_log()
+        batch.log[0, : len(events)] = events
+        return batch
 
     def rules(self, row: int) -> Rules:
         return self.games[row % len(self.games)][1]

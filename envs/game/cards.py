@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...common.errors import InputError, brief
+from ...common.intrinsics import lowest_bit
 from ...common.jit import inline
 from ...common.values import whole_number
 
@@ -39,6 +40,12 @@ def bit(card: int) -> int:
 def ranks_in_suit(cards: int, suit: int) -> int:
     """One suit of a card set, as 13 bits."""
     return (cards >> (13 * suit)) & 0x1FFF
+
+
+@inline
+def lowest_three(cards: int) -> tuple[int, int, int]:
+    rest = cards & (cards - 1)
+    return lowest_bit(cards), lowest_bit(rest), lowest_bit(rest & (rest - 1))
 
 
 def cards_in(cards: int) -> tuple[int, ...]:

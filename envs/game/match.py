@@ -131,6 +131,7 @@ class Match:
         self._finished_rounds: list[bytes] = []
         self._results: list[RoundResult] = []
         self._events: list[int] = []
+        self.memories: dict[int, Any] = {}  # what agents keep between moves, by seat
         self._round_start = self._phase = self._seat = self._legal = 0
         first_dealer = NOBODY if self.first_dealer is None else self.first_dealer
         _open(self.tables, np.uint64(self.engine_seed), first_dealer, bool(self.decks))
@@ -156,6 +157,7 @@ class Match:
         clone = copy.copy(self)
         clone.tables, clone._events = self.tables.copy(), self._events.copy()
         clone._finished_rounds, clone._results = self._finished_rounds.copy(), self._results.copy()
+        clone.memories = {}
         return clone
 
     @property

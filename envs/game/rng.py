@@ -56,3 +56,9 @@ def match_seeds(seed: int, purpose: Purpose, count: int, first: int = 0) -> np.n
     seeds = np.empty(count, np.uint64)
     _fill_seeds(root_seed(seed, purpose), first, seeds)
     return seeds
+
+
+def decision_seeds(tables: np.ndarray, rows: np.ndarray) -> list[int]:
+    """A seed for the decision at hand in each row. Unlike `derive`, it cannot be worked back to the deal."""
+    pairs = zip(tables["seed"][rows].tolist(), tables["decisions"][rows].tolist(), strict=True)
+    return [int.from_bytes(hashlib.blake2b(b"%d %d" % pair, digest_size=8).digest(), "little") for pair in pairs]

@@ -12,7 +12,7 @@ from .rules import RulesSpec, load_rules
 from .state import Table
 
 THIRTY_ONE = 62
-_ONE_RANK = 1 | 1 << 13 | 1 << 26 | 1 << 39
+ONE_RANK = 1 | 1 << 13 | 1 << 26 | 1 << 39
 
 
 @subroutine
@@ -78,6 +78,24 @@ def score_swapping_in(table: Table, a: int, b: int, c: int, card: int) -> int:
     return better(table, best, score_at(table, a, b, card))
 
 
+@inline
+def _special_draws(table: Table, a: int, b: int, c: int, cards: int) -> int:
+    """Those of `cards` that are jokers or would make three of a kind."""
+    special = cards >> JOKER << JOKER
+    if table.rules.three_of_a_kind:
+        if RANK[a] == RANK[b] or RANK[a] == RANK[c]:
+            special |= cards & (ONE_RANK << RANK[a])
+        elif RANK[b] == RANK[c]:
+            special |= cards & (ONE_RANK << RANK[b])
+    return special
+
+
+@inline
+def _best_pair(a: int, b: int, c: int, suit: int) -> int:
+    x, y, z = VALUE[a] * (SUIT[a] == suit), VALUE[b] * (SUIT[b] == suit), VALUE[c] * (SUIT[c] == suit)
+    return x + y + z - min(x, y, z)
+
+
 @subroutine
 def draw_outlook(table: Table, a: int, b: int, c: int, cards: int) -> tuple[int, int, int]:
     """Over each of `cards` drawn, keeping the best three: the summed score, and how many improve or make 31."""
@@ -86,15 +104,9 @@ def draw_outlook(table: Table, a: int, b: int, c: int, cards: int) -> tuple[int,
     special = cards
     if not table.low and max(a, b, c) < JOKER:
         # An ordinary card can only join the best two of its suit, so a whole suit is scored at once.
-        special = cards >> JOKER << JOKER
-        if table.rules.three_of_a_kind:
-            if RANK[a] == RANK[b] or RANK[a] == RANK[c]:
-                special |= cards & (_ONE_RANK << RANK[a])
-            elif RANK[b] == RANK[c]:
-                special |= cards & (_ONE_RANK << RANK[b])
+        special = _special_draws(table, a, b, c, cards)
         for suit in range(4):
-            x, y, z = VALUE[a] * (SUIT[a] == suit), VALUE[b] * (SUIT[b] == suit), VALUE[c] * (SUIT[c] == suit)
-            pair = x + y + z - min(x, y, z)
+            pair = _best_pair(a, b, c, suit)
             ranks = ranks_in_suit(cards & ~special, suit)
             raising = ranks & _WORTH_OVER[max(score // 2 - pair, 0)]
             total += score * count_bits(ranks & ~raising) + 2 * (pair * count_bits(raising) + VALUE_SUM[raising])
@@ -108,6 +120,24 @@ def draw_outlook(table: Table, a: int, b: int, c: int, cards: int) -> tuple[int,
         improving += after != score
         perfect += after != score and after == THIRTY_ONE
     return total, improving, perfect
+
+
+@subroutine
+def cards_that_beat(table: Table, a: int, b: int, c: int, cards: int, score: int) -> int:
+    """Those of `cards` that, if drawn, let the hand end better than `score`."""
+    if gain(table, score, score_at(table, a, b, c)) > 0:
+        return cards
+    found, special = 0, cards
+    if not table.low and max(a, b, c) < JOKER:
+        special = _special_draws(table, a, b, c, cards)
+        for suit in range(4):
+            found |= _WORTH_OVER[max(score // 2 - _best_pair(a, b, c, suit), 0)] << 13 * suit
+    found &= cards & ~special
+    while special:
+        card = lowest_bit(special)
+        special ^= bit(card)
+        found |= bit(card) * (gain(table, score, score_swapping_in(table, a, b, c, card)) > 0)
+    return found
 
 
 _RANK_SETS = (np.arange(1 << 13)[:, None] >> np.arange(13) & 1) * RANK_VALUE

@@ -94,3 +94,8 @@ def tables_from_bytes(data: bytes) -> np.ndarray:
 def blank_table(players: int, rules: Rules) -> np.ndarray:
     """An array of one table with its rules set and no match begun."""
     return tables_from_bytes(_blank_table(check_players(players), rules))
+
+
+def copy_tables(tables: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """`tables[rows]`, by way of bytes, which NumPy copies much faster than records."""
+    return tables.view(np.uint8).reshape(-1, TABLE.itemsize).take(rows, axis=0).reshape(-1).view(TABLE)

@@ -24,6 +24,9 @@ _OURS = {
     "eval_every": "eval_freq",
     "eval_matches": "n_eval_episodes eval_episodes",
     "duelling": "dueling",
+    "optimizer": "optimiser optimizer_class",
+    "network": "policy",
+    "workers": "num_workers n_workers world_size",
 }
 
 

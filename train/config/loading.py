@@ -1,6 +1,8 @@
 """Finds a config, applies overrides to it, and checks all that it refers to."""
 
+import contextlib
 import os
+import re
 from collections.abc import Mapping, Sequence
 from importlib import resources
 from pathlib import Path
@@ -8,21 +10,26 @@ from typing import Any
 
 from ...agents.base import Agent
 from ...agents.neural.checkpoint import HEADS_UP
-from ...agents.specs import BASELINES, SHIPPED, absolute_spec, is_built_in, load_agent, starting_point
-from ...common.errors import InputError, brief, spelled, suggest
+from ...agents.neural.designs import MLP, WITH_MEMORY, networks_named
+from ...agents.specs import BASELINES, SHIPPED, absolute_spec, is_built_in, load_agent
+from ...common.errors import InputError, brief, spelled, suggest, warn
 from ...common.plugins import split_class_spec
 from ...common.settings import SettingError, at_key, in_document, normal_keys, validate
 from ...common.values import choose, plain
 from ...common.yaml_file import Document, KeyPath, normal_key, parse_yaml, read_yaml
 from ...envs.encodings import load_encoding
+from ...envs.encodings.sequence import TOKENS
 from ...envs.game.rules import PRESETS
+from ...envs.rewards import REWARDS
 from ..algorithms import ALGORITHMS
+from ..experience.user_reward import UserReward
 from .schema import PAST, SELF, TrainConfig
+from .starting import first_weights
 
 ConfigSpec = TrainConfig | str | os.PathLike[str] | Mapping[str, Any]
 Overrides = Mapping[str, Any] | Sequence[str]
 
-_PATH_KEYS = ("rules", "encoding", "opponents", "start_from", "eval_against")
+_PATH_KEYS = ("rules", "encoding", "network", "reward", "opponents", "start_from", "eval_against")
 
 
 def shipped_configs() -> dict[str, Path]:
@@ -42,7 +49,7 @@ def find_config(spec: str | os.PathLike[str]) -> Path:
 
 
 def _is_name(text: str) -> bool:
-    return is_built_in(text) or normal_key(text) in (SELF, PAST, *PRESETS)
+    return is_built_in(text) or normal_key(text) in (SELF, PAST, MLP, *WITH_MEMORY, *REWARDS, *PRESETS)
 
 
 def locate(value: Any, folder: Path, *, in_keys: bool = False) -> Any:
@@ -126,16 +133,6 @@ def _check_agent(spec: str, sizes: Sequence[int]) -> Agent:
     return agent
 
 
-def _check_start(spec: str, config: TrainConfig) -> None:
-    start, encoding = starting_point(spec), load_encoding(config.encoding)
-    needed = {"encoding": start.encoding.name, "net_arch": start.sizes[1:-1]}
-    found = {"encoding": encoding.name, "net_arch": list(config.net_arch)}
-    wrong = [f"algorithm: {start.algorithm}"] * (start.gives_values != config.gives_values)
-    if wrong := wrong + [f"{key}: {value}" for key, value in needed.items() if found[key] != value]:
-        raise InputError(f"this checkpoint needs {' and '.join(wrong)}")
-    start.agent(spec).check_table(config.players[0])
-
-
 def _check_references(config: TrainConfig) -> TrainConfig:
     needs_events = f"reads views, whose events algorithm {config.algorithm} does not keep; use another"
     with at_key("encoding"):
@@ -144,6 +141,13 @@ def _check_references(config: TrainConfig) -> TrainConfig:
             raise InputError(f"'{encoding.name}' {needs_events}")
     if len({encoding.layout(players).size for players in config.players}) > 1:
         raise SettingError(("players",), f"'{encoding.name}' has a size for each table; to mix sizes, use 'compact'")
+    if config.network in WITH_MEMORY and TOKENS not in {field.name for field in encoding.layout(2).fields}:
+        raise SettingError(
+            ("encoding",), f"network {config.network} reads the turns of 'sequence', which '{encoding.name}' lacks"
+        )
+    if split_class_spec(reward := getattr(config, "reward", "")):
+        with at_key("reward"):
+            UserReward(reward)
     for spec in (spec for spec in config.opponents if spec not in (SELF, PAST)):
         with at_key("opponents", spec):
             if spec.isidentifier() and not is_built_in(spec) and not os.path.exists(spec):
@@ -155,9 +159,10 @@ def _check_references(config: TrainConfig) -> TrainConfig:
             _check_agent(spec, config.players)
     if config.start_from is not None:
         with at_key("start_from"):
-            _check_start(config.start_from, config)
+            first_weights(config)
     resolved = {
         "encoding": absolute_spec(config.encoding) if split_class_spec(config.encoding) else encoding.name,
+        **{key: _portable(value) for key in ("network", "reward") if (value := getattr(config, key, None))},
         "opponents": {_portable(spec): weight for spec, weight in config.opponents.items()},
         "eval_against": tuple(map(_portable, config.eval_against)),
     }
@@ -169,7 +174,33 @@ def config_from(document: Document, *, check_references: bool = True) -> TrainCo
         with at_key("algorithm"):
             schema = ALGORITHMS[choose("value", document.data.get("algorithm", "ppo"), ALGORITHMS)]
         config = validate(schema, document.data)
-        return _check_references(config) if check_references else config
+        if not check_references:
+            return config
+        with contextlib.ExitStack() as stack:
+            with at_key("network"):
+                stack.enter_context(networks_named([config.network]))
+            return _check_references(config)
+
+
+def warn_of_idle_keys(config: TrainConfig) -> None:
+    for key, need in config.idle_keys().items():
+        if getattr(config, key) != type(config).model_fields[key].default:
+            warn(f"{key} has no effect without {need}")
+
+
+def _give_way(document: Document, tuning: set[str]) -> TrainConfig:
+    """A shipped config's tuning yields to overrides that it does not go with."""
+    while True:
+        try:
+            config = config_from(document)
+        except InputError as error:
+            if not (blamed := [key for key in sorted(tuning) if re.search(rf"\b{key}:", str(error))]):
+                raise
+        else:
+            if not (blamed := sorted(tuning & config.idle_keys().keys())):
+                return config
+        tuning.remove(blamed[0])
+        del document.data[blamed[0]]
 
 
 def load_config(spec: ConfigSpec, overrides: Overrides = ()) -> TrainConfig:
@@ -178,5 +209,11 @@ def load_config(spec: ConfigSpec, overrides: Overrides = ()) -> TrainConfig:
     `overrides` is a mapping, or texts such as `seed=2`, `rules.lives=4` and `opponents.expert=0.5`.
     """
     document = read_config(spec)
+    is_shipped = Path(document.name) in shipped_configs().values()
+    tuning = (
+        set(document.data) - {"algorithm", "players", "rules", "encoding", "network", "start_from"}
+        if is_shipped
+        else set()
+    )
     apply_overrides(document, overrides)
-    return config_from(document)
+    return _give_way(document, tuning - {normal_key(key.partition(".")[0]) for key, _ in parse_overrides(overrides)})

@@ -1,28 +1,35 @@
 """The schema of a training config. The reference in the docs is generated from it."""
 
+import dataclasses
+import itertools
+import math
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field, field_serializer, field_validator, model_validator
 
+from ...agents.neural.checkpoint import Checkpoint
+from ...agents.neural.designs import MLP, WITH_MEMORY, kind_of
 from ...common.errors import InputError, brief
+from ...common.plugins import split_class_spec
 from ...common.settings import SettingError, Settings, at_key
+from ...common.tensor_file import Tensors
 from ...common.values import choose, whole_number
 from ...common.yaml_file import parse_yaml
 from ...envs.encodings import load_encoding
+from ...envs.game.house_rules import random_rules
 from ...envs.game.rules import Rules, load_rules
 from ...envs.game.state import check_players
-from ...envs.rewards import reward_id
+from ...envs.rewards import REWARDS, SHARE, reward_id
 from .foreign_keys import meant_key
-from .plans import NetworkPlan, Payoff, TablePlan
+from .plans import CriticPlan, NetworkPlan, OptimiserPlan, Payoff, TablePlan, Workshop
 
 if TYPE_CHECKING:
     from ..algorithms.learner import Learner
-    from ..experience.league import League
 
 SELF, PAST = "self", "past"
-_MOST_STEPS = 10**13
+_MOST_STEPS, _MOST_LAYERS, _MOST_WEIGHTS = 10**13, 16, 100_000_000
 
 Steps = Annotated[int, Field(ge=1, le=_MOST_STEPS)]
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -47,6 +54,14 @@ def _as_int(value: Any) -> Any:
     return int(value) if is_whole else value
 
 
+def layer_widths(value: Any) -> tuple[int, ...]:
+    widths = _each(value, lambda width: whole_number("a layer's width", _as_int(width), 1, 8192))
+    weights = sum(map(math.prod, itertools.pairwise(widths)))
+    if len(widths) > _MOST_LAYERS or weights > _MOST_WEIGHTS:
+        raise InputError(f"the limit is {_MOST_LAYERS} layers, with {_MOST_WEIGHTS:,} weights between them")
+    return widths
+
+
 def _spec(value: Any) -> str:
     if not isinstance(value, str) or not value.strip():
         raise InputError(f"expected an agent's name or path, not {brief(value)}")
@@ -62,10 +77,11 @@ def _algorithms() -> dict[str, type["TrainConfig"]]:
 class TrainConfig(Settings):
     """The keys that every algorithm has. A step is a decision of the learner's, or with `playout` a round."""
 
+    may_have_workers: ClassVar[bool] = True
     gives_values: ClassVar[bool] = False  # its networks give action values rather than logits
     keeps_events: ClassVar[bool] = True  # which views need
 
-    algorithm: str = Field("ppo", description="`ppo`, `dqn` or `playout`.")
+    algorithm: str = Field("ppo", description="`ppo`, `dqn`, `playout` or `lookahead`.")
     seed: int = Field(0, ge=0, description="Fixes the first weights, the deals and the exploration.")
     total_steps: Steps = Field(10_000_000, description="Steps to train for, rounded up to whole rollouts.")
     players: tuple[int, ...] = Field((2,), description="The table size, or a list to mix. Repeats add weight.")
@@ -73,7 +89,11 @@ class TrainConfig(Settings):
         (load_rules(),),
         description="A preset, a mapping or a file, or a list of them; each meets each table size.",
     )
-    encoding: str = Field("compact", description="`compact`, `cards`, `history` or `FILE.py:Class`.")
+    random_rules: Share = Field(0.0, description="The share of tables that each play a random legal rule set instead.")
+    encoding: str = Field(
+        "compact", description="An encoding's name or `FILE.py:Class`. For `gru` and `attention`: `sequence`."
+    )
+    network: str = Field(MLP, description="`mlp`, `gru`, `attention` or `FILE.py:Class`.")
     share_exponent: float = Field(
         1.0,
         gt=0,
@@ -87,12 +107,18 @@ class TrainConfig(Settings):
     snapshot_every: Steps = Field(1_000_000, description="Steps between the snapshots that `past` plays.")
     max_snapshots: int = Field(8, ge=1, le=100, description="Snapshots kept; the most easily beaten makes room.")
     start_from: str | None = Field(None, description="A checkpoint whose policy to start with.")
-    tables: int = Field(1024, ge=1, le=1_000_000, description="Tables played at once.")
+    tables: int = Field(1024, ge=1, le=1_000_000, description="Tables that each worker plays at once.")
     rollout_steps: int = Field(32, ge=1, le=100_000, description="Steps at each table between updates.")
-    net_arch: tuple[int, ...] = Field((128, 128), description="The widths of the hidden ReLU layers.")
-    batch_size: int = Field(2048, ge=2, le=10_000_000, description="Steps in each gradient step.")
+    net_arch: tuple[int, ...] = Field(
+        (128, 128), description="The widths of up to 16 hidden ReLU layers, each at most 8,192."
+    )
+    batch_size: int = Field(2048, ge=2, le=10_000_000, description="Steps in each gradient step, on each worker.")
     learning_rate: float = Field(2e-3, gt=0, description="Adam's step size at the start.")
     final_learning_rate: Share = Field(0.0, description="Its value at the end; it changes linearly.")
+    optimizer: Literal["adam", "muon"] = Field("adam", description="`muon` takes over the hidden layers' matrices.")
+    muon_learning_rate: float = Field(
+        0.02, gt=0, description="Muon's step at the start; it changes in step with Adam's."
+    )
     max_grad_norm: float = Field(0.5, gt=0, description="Longer gradients are scaled down to this.")
     average_steps: Steps | None = Field(None, description="Save a moving average of the weights over so many steps.")
     eval_every: Steps | None = Field(
@@ -104,7 +130,13 @@ class TrainConfig(Settings):
     eval_against: tuple[str, ...] = Field(("random", "guide", "expert"), description="The opponents of the curves.")
     save_seconds: float = Field(30, ge=0, description="Seconds between saves, so the most that a crash can cost.")
     device: str = Field("cpu", description="`cpu`, `cuda`, `cuda:N`, `mps`, or `auto` for CUDA where there is one.")
-    threads: int | None = Field(None, ge=1, le=1024, description="Threads for torch. null: one a core, up to 4.")
+    threads: int | None = Field(
+        None,
+        ge=1,
+        le=1024,
+        description="Threads for torch. null: one a core, up to 4, or 1 for small networks and workers.",
+    )
+    workers: int = Field(1, ge=1, le=1024, description="Processes that train together.")
     precision: Literal["auto", "float32", "bfloat16"] = Field(
         "auto",
         description="For the hidden layers in training. `auto` is `bfloat16` where the hardware has it.",
@@ -141,7 +173,18 @@ class TrainConfig(Settings):
     @field_validator("net_arch", mode="plain")
     @classmethod
     def _net_arch(cls, value: Any) -> tuple[int, ...]:
-        return _each(value, lambda width: whole_number("a layer's width", _as_int(width), 1, 8192))
+        return layer_widths(value)
+
+    @field_validator("network")
+    @classmethod
+    def _network(cls, value: str) -> str:
+        return value.strip() if split_class_spec(value.strip()) else choose("network", value, (MLP, *WITH_MEMORY))
+
+    @model_validator(mode="before")
+    @classmethod
+    def _default_encoding(cls, keys: Any) -> Any:
+        has_memory = isinstance(keys, dict) and str(keys.get("network")).strip().lower() in WITH_MEMORY
+        return {"encoding": "sequence"} | keys if has_memory else keys
 
     @field_validator("eval_against", mode="plain")
     @classmethod
@@ -187,7 +230,9 @@ class TrainConfig(Settings):
     def _check_combinations(self) -> Self:
         if self.tables < len(self.games):
             raise SettingError(("tables",), f"must be at least {len(self.games)}, one for each size and rule set")
-        if self.steps_per_rollout < 2:
+        if self.workers > 1 and not self.may_have_workers:
+            raise SettingError(("workers",), f"algorithm {self.algorithm} runs in one process")
+        if self.tables * self.rollout_steps < 2:
             raise SettingError(("rollout_steps",), "a rollout (tables × rollout_steps) needs at least 2 steps")
         return self
 
@@ -202,17 +247,48 @@ class TrainConfig(Settings):
 
     @property
     def steps_per_rollout(self) -> int:
-        return self.tables * self.rollout_steps
+        return self.tables * self.rollout_steps * self.workers
 
-    def table_plan(self) -> TablePlan:
-        return TablePlan(self.tables, self.games, load_encoding(self.encoding), self.seed, self.share_exponent)
+    @property
+    def has_own_network(self) -> bool:
+        return self.network not in (MLP, *WITH_MEMORY)
+
+    def idle_keys(self) -> dict[str, str]:
+        """The keys that can have no effect beside the others, each with what it would need."""
+        idle = (
+            {} if self.opponents.get(PAST) else dict.fromkeys(("snapshot_every", "max_snapshots"), "the opponent past")
+        )
+        idle |= {} if self.optimizer == "muon" else {"muon_learning_rate": "optimizer: muon"}
+        return idle | ({"net_arch": "a built-in network"} if self.has_own_network else {})
+
+    def table_plan(self, rank: int = 0) -> TablePlan:
+        games = self.games
+        if self.random_rules:
+            random = np.random.default_rng([self.seed, rank])
+            listed = itertools.islice(itertools.cycle(games), self.tables)
+            games = [
+                (size, random_rules(random) if random.random() < self.random_rules else rules) for size, rules in listed
+            ]
+        return TablePlan(self.tables, games, load_encoding(self.encoding), self.seed, self.share_exponent, rank)
 
     def network_plan(self) -> NetworkPlan:
         encoding = load_encoding(self.encoding)
-        inputs = encoding.layout(self.players[0]).size
-        return NetworkPlan(inputs, self.net_arch, encoding.actions, self.precision, self.device)
+        return NetworkPlan(kind_of(self.network), encoding, self.players[0], self.net_arch, self.precision, self.device)
 
-    def learner(self, league: "League", random: np.random.Generator) -> "Learner":
+    def checkpoint(self, weights: Tensors, steps: int) -> Checkpoint:
+        bare, rules = (
+            self.network_plan().checkpoint(self.algorithm, weights),
+            [each.model_dump() for each in self.rules],
+        )
+        return dataclasses.replace(bare, steps=steps, players=list(self.players), rules=rules, config=self.to_dict())
+
+    def optimiser_plan(self) -> OptimiserPlan:
+        # A gradient averaged over N workers is √N times less noisy, and there are N times fewer steps to take.
+        gain = math.sqrt(self.workers)
+        muon = gain * self.muon_learning_rate if self.optimizer == "muon" else None
+        return OptimiserPlan(gain * self.learning_rate, gain * self.final_learning_rate, muon, self.device != "mps")
+
+    def learner(self, workshop: Workshop) -> "Learner":
         """The algorithm at its tables. Only now is torch imported."""
         raise NotImplementedError
 
@@ -224,19 +300,45 @@ class TrainConfig(Settings):
 class EpisodicConfig(TrainConfig):
     """The keys of the algorithms that learn from one seat's rewards, step by step."""
 
-    reward: Literal["win", "lives", "share"] = Field("share", description="What the learner is paid for.")
+    reward: str = Field("share", description="`win`, `lives`, `share` or `FILE.py:function`.")
     episode: Literal["round", "match"] = Field("round", description="Where a return is cut off.")
     equal_stakes: bool = Field(False, description="Scale each round's `share` so that losing one life costs 1.")
     max_episode_steps: Steps | None = Field(None, description="Truncate a longer episode, and bootstrap its value.")
     gamma: Share = Field(1.0, description="The discount.")
 
+    @field_validator("reward")
+    @classmethod
+    def _reward(cls, value: str) -> str:
+        return value.strip() if split_class_spec(value.strip()) else choose("value", value, REWARDS)
+
     @model_validator(mode="after")
     def _check_reward(self) -> Self:
-        if self.reward != "share" and self.share_exponent != 1:
+        if self.reward in ("win", "lives") and self.share_exponent != 1:
             raise SettingError(("share_exponent",), "applies only with reward: share")
         if self.equal_stakes and (self.reward, self.episode) != ("share", "round"):
             raise SettingError(("equal_stakes",), "applies only with reward: share and episode: round")
         return self
 
     def payoff(self) -> Payoff:
-        return Payoff(reward_id(self.reward), self.episode == "round", self.equal_stakes, self.max_episode_steps)
+        reward, function = (reward_id(self.reward), None) if self.reward in REWARDS else (SHARE, self.reward)
+        return Payoff(reward, self.episode == "round", self.equal_stakes, self.max_episode_steps, function)
+
+
+class AllSeatsKeys(Settings):
+    """The keys of the algorithms in which every seat may learn, with a critic that sees all hands."""
+
+    critic_arch: tuple[int, ...] = Field((64, 64), description="The widths of the critic's hidden layers.")
+    critic_reads_observation: bool = Field(False, description="The critic also reads what the player to act observes.")
+    odd_starts: Share = Field(0.0, description="The share of rounds that open with a few laps of odd, scripted play.")
+
+    @field_validator("critic_arch", mode="plain")
+    @classmethod
+    def _critic_arch(cls, value: Any) -> tuple[int, ...]:
+        return layer_widths(value)
+
+    @field_serializer("critic_arch")
+    def _write_critic_arch(self, value: tuple[int, ...]) -> Any:
+        return list(value)
+
+    def critic_plan(self) -> CriticPlan:
+        return CriticPlan(self.critic_arch, self.critic_reads_observation)

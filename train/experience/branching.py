@@ -5,16 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...agents.neural.network import NetworkAgent, choose_actions
+from ...agents.neural.scoring import ScoringAgent, choose_actions
 from ...agents.one_seat import next_match_seeds
 from ...agents.seating import Act, one_against, play_seats
-from ...common.jit import as_int, inline, kernel
+from ...common.jit import as_int, kernel
 from ...common.tensor_file import Tensors
-from ...envs.game.actions import KNOCK, TAKE
 from ...envs.game.batch import Batch
-from ...envs.game.engine import next_round, play, stock_is_known
-from ...envs.game.rng import match_seeds
-from ...envs.game.state import NOBODY, ROUND_OVER, TABLE, Table
+from ...envs.game.engine import next_round
+from ...envs.game.paired import play_aligned
+from ...envs.game.state import NOBODY, ROUND_OVER, copy_tables
 from ...envs.rewards import has_finished, share, write_stakes
 from ..config.plans import TablePlan
 from .league import League
@@ -45,28 +44,6 @@ class _Forks(NamedTuple):
     alternatives: np.ndarray
 
 
-@inline
-def _bury_top_of_stock(table: Table) -> None:
-    top = table.stock[table.stock_size - 1]
-    for depth in range(table.stock_size - 1, 0, -1):
-        table.stock[depth] = table.stock[depth - 1]
-    table.stock[0] = top
-
-
-@kernel
-def play_aligned(tables: np.ndarray, rows: np.ndarray, actions: np.ndarray) -> None:
-    """Play, and use up a card of the stock even in a turn that draws none.
-
-    Then each later turn draws the same card whatever was done in this one, so its luck cancels in
-    a comparison. Nobody knows the order of the stock, so the game is the same.
-    """
-    for index in range(len(rows)):
-        table, action = tables[rows[index]], actions[index]
-        if action in (TAKE, KNOCK) and table.stock_size > 1 and not stock_is_known(table):
-            _bury_top_of_stock(table)
-        play(table, action)
-
-
 @kernel
 def _write_shares(tables: np.ndarray, rows: np.ndarray, seats: np.ndarray, exponent: float, out: np.ndarray) -> None:
     for index in range(len(rows)):
@@ -83,11 +60,6 @@ def _deal_on(tables: np.ndarray, seats: np.ndarray, facing: np.ndarray, ended: n
         ended[row] = table.winner != NOBODY if facing[row] == _LEARNER else has_finished(table, seats[row])
 
 
-def _records(tables: np.ndarray) -> np.ndarray:
-    """The tables as rows of bytes, which NumPy copies much faster."""
-    return tables.view(np.uint8).reshape(-1, TABLE.itemsize)
-
-
 def _in_chunks(act: Act, batch: Batch, rows: np.ndarray) -> np.ndarray:
     return np.concatenate([act(batch, rows[start : start + _CHUNK]) for start in range(0, len(rows), _CHUNK)])
 
@@ -97,7 +69,7 @@ class BranchingTables:
 
     def __init__(self, plan: TablePlan, league: League, compare_within: float) -> None:
         self.plan, self.league, self.encoding, self.compare_within = plan, league, plan.encoding, compare_within
-        self.batch = Batch(plan.count, plan.games)
+        self.batch, self.num_envs = Batch(plan.count, plan.games), plan.count
         self.seats, self.facing = np.zeros((2, plan.count), np.int64)
 
     def _start(self, rows: np.ndarray, seeds: np.ndarray) -> None:
@@ -106,7 +78,7 @@ class BranchingTables:
         self.seats[rows] = seeds % self.batch.tables["players"][rows].astype(np.uint64)
 
     def reset(self) -> None:
-        self._start(self.batch.rows, match_seeds(self.plan.seed, "training", self.plan.count))
+        self._start(self.batch.rows, self.plan.first_seeds())
 
     def _next_rounds(self) -> None:
         tables, is_over = self.batch.tables, np.empty(len(self.seats), bool)
@@ -120,7 +92,7 @@ class BranchingTables:
         """Play to the end of the round. Row `i` is seated like our table `origins[i]`."""
         acts = [learner_acts, *(agent.act_batch for agent in self.league.agents[1:])]
         seating = one_against(self.seats[origins], _LEARNER, self.facing[origins])
-        play = functools.partial(play_aligned, batch.tables)
+        play = functools.partial(play_aligned, batch)
         play_seats(
             batch, batch.rows, seating, [functools.partial(_in_chunks, act) for act in acts], play, _MOST_DECISIONS
         )
@@ -130,7 +102,7 @@ class BranchingTables:
         _write_shares(tables, rows, seats, self.plan.share_exponent, shares)
         return shares
 
-    def compare(self, policy: NetworkAgent, temperature: float, random: np.random.Generator) -> Comparisons:
+    def compare(self, policy: ScoringAgent, temperature: float, random: np.random.Generator) -> Comparisons:
         """Play a round at every table by `policy`, whose logits are the learner's scores divided by `temperature`."""
         found: list[_Forks] = []
 
@@ -142,17 +114,25 @@ class BranchingTables:
             is_forked = random.random(masks.shape) < masks * (closeness + _LEAST_CHANCE)
             is_forked[np.arange(len(rows)), played] = False
             at, alternatives = np.nonzero(is_forked)
-            found.append(_Forks(rows[at], _records(batch.tables)[rows[at]], observations[at], played[at], alternatives))
+            found.append(
+                _Forks(
+                    rows[at],
+                    copy_tables(batch.tables, rows[at]).view(np.uint8),
+                    observations[at],
+                    played[at],
+                    alternatives,
+                )
+            )
             return self.encoding.decode(batch, rows, played)
 
         act_and_fork(self.batch, self.batch.rows[:0])  # gives the shapes even if the learner never gets a turn
         self._play_rounds(self.batch, self.batch.rows, act_and_fork)
         forks = _Forks(*map(np.concatenate, zip(*found, strict=True)))
         copies = Batch(len(forks.rows), self.plan.games)
-        _records(copies.tables)[:] = forks.records
+        copies.tables.view(np.uint8)[:] = forks.records
         seats, stakes = copies.tables["seat"].copy(), np.empty(len(forks.rows), np.float32)
         write_stakes(copies.tables, self.plan.share_exponent, stakes)
-        play_aligned(copies.tables, copies.rows, self.encoding.decode(copies, copies.rows, forks.alternatives))
+        play_aligned(copies, copies.rows, self.encoding.decode(copies, copies.rows, forks.alternatives))
         self._play_rounds(copies, forks.rows, policy.act_batch)
         gains = self._shares(copies.tables, copies.rows, seats) - self._shares(self.batch.tables, forks.rows, seats)
         self._next_rounds()

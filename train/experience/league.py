@@ -5,9 +5,7 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from ...agents.base import Agent
-from ...agents.neural.checkpoint import layers_from_tensors, layers_to_tensors
-from ...agents.neural.network import Layer, NetworkAgent
-from ...common.tensor_file import Tensors
+from ...common.tensor_file import Tensors, prefixed, under
 from ..config.schema import PAST, SELF
 
 _MEMORY = 0.95  # the share of the record against each opponent that outlasts a rollout
@@ -24,7 +22,7 @@ class League:
         self,
         weights: Mapping[str, float],
         load: Callable[[str], Agent],
-        as_opponent: Callable[[list[Layer]], Agent],
+        as_opponent: Callable[[Tensors], Agent],
         max_snapshots: int,
         random: np.random.Generator,
     ) -> None:
@@ -34,6 +32,8 @@ class League:
         ]
         self.fixed = [load(spec) for spec in self.names[1:]]
         self.agents: list[Agent] = []
+        self._current: Tensors = {}
+        self._past: list[Tensors] = []  # the snapshots' weights
         self._weights, self._as_opponent, self._random = weights, as_opponent, random
         self._max_snapshots = max_snapshots
         # Wins and losses, scaled so that they are equal between equals at any table size.
@@ -43,17 +43,19 @@ class League:
     def snapshots(self) -> list[Agent]:
         return self.agents[len(self.names) :]
 
-    def set_current(self, layers: list[Layer]) -> None:
-        self.agents[: len(self.names)] = [self._as_opponent(layers), *self.fixed]
+    def set_current(self, weights: Tensors) -> None:
+        self._current, self.agents[: len(self.names)] = weights, [self._as_opponent(weights), *self.fixed]
 
     def add_snapshot(self) -> None:
         if not self._weights.get(PAST):
             return
         if len(self.snapshots) < self._max_snapshots:
             self.agents.append(self.agents[0])
+            self._past.append(self._current)
         else:
             easiest = len(self.names) + int(self.scores()[len(self.names) :].argmax())
             self.agents[easiest], self.record[easiest] = self.agents[0], 0
+            self._past[easiest - len(self.names)] = self._current
 
     def scores(self) -> np.ndarray:
         """The learner's recent score against each agent; 0.5 is a fair share of the wins."""
@@ -81,12 +83,11 @@ class League:
 
     def state(self) -> Tensors:
         tensors = {"record": self.record, "snapshot_count": np.array(len(self.snapshots))}
-        for index, snapshot in enumerate(self.snapshots):
-            assert isinstance(snapshot, NetworkAgent)
-            tensors |= layers_to_tensors(snapshot.layers, f"snapshot{index}")
+        for index, weights in enumerate(self._past):
+            tensors |= prefixed(f"snapshot{index}", weights, ".")
         return tensors
 
     def restore(self, tensors: Tensors) -> None:
         self.record[:] = tensors["record"]
-        layers = (layers_from_tensors(tensors, f"snapshot{index}") for index in range(tensors["snapshot_count"].item()))
-        self.agents[len(self.names) :] = map(self._as_opponent, layers)
+        self._past = [under(f"snapshot{index}", tensors, ".") for index in range(tensors["snapshot_count"].item())]
+        self.agents[len(self.names) :] = map(self._as_opponent, self._past)

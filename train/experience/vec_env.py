@@ -1,5 +1,6 @@
 """A Stable-Baselines3 `VecEnv` over batched tables: the learner in one seat, its opponents inside."""
 
+import dataclasses
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -10,13 +11,13 @@ from stable_baselines3.common.vec_env import VecEnv
 from ...agents.one_seat import OneSeatTables
 from ...common.tensor_file import Tensors
 from ...envs.game.actions import action_array
-from ...envs.game.rng import match_seeds
 from ...envs.rewards import write_stakes
 from ...envs.tables import check_actions
 from ..config.plans import Payoff, TablePlan
 from .critic_features import HIDDEN_FEATURES, write_hidden_features
 from .league import League
 from .stored_tables import restore_tables, stored_tables
+from .user_reward import UserReward
 
 
 class Step(NamedTuple):
@@ -44,7 +45,9 @@ class TablesVecEnv(VecEnv):
             pick_opponents=league.pick,
             share_exponent=plan.share_exponent,
             logged=self.encoding.needs_views or any(agent.needs_views for agent in league.fixed),
+            tallied=bool(payoff.function),
         )
+        self._function = UserReward(payoff.function) if payoff.function else None
         self.policy_inputs, self._reveals = self.encoding.layout(plan.games[0][0]).size, reveals
         self._episode_steps = np.zeros(plan.count, np.int64)
         self._totals = np.zeros(3)  # rewards, episodes and steps since the last summary
@@ -62,8 +65,8 @@ class TablesVecEnv(VecEnv):
             self.observations = np.concatenate([self.observations, hidden], axis=1)
 
     def reset(self) -> np.ndarray:
-        seed = self.plan.seed if self._seeds[0] is None else self._seeds[0]
-        self.tables.start(self.tables.batch.rows, match_seeds(seed, "training", self.num_envs))
+        plan = self.plan if self._seeds[0] is None else dataclasses.replace(self.plan, seed=self._seeds[0])
+        self.tables.start(self.tables.batch.rows, plan.first_seeds())
         self._episode_steps[:] = 0
         self._observe()
         return self.observations
@@ -79,6 +82,9 @@ class TablesVecEnv(VecEnv):
             write_stakes(batch.tables, self.plan.share_exponent, stakes)
         rewards, round_ended, finished = tables.step(ids)
         rewards /= stakes
+        if self._function:
+            rewards = self._function(ids, rewards, batch.tallies[batch.rows, tables.seats])
+            batch.tallies[:] = 0
         terminated = round_ended if payoff.ends_with_round else finished
 
         self._episode_steps = np.where(terminated, 0, self._episode_steps + 1)
@@ -106,6 +112,7 @@ class TablesVecEnv(VecEnv):
         return {
             "episode_steps": self._episode_steps,
             "totals": self._totals,
+            **({"tallies": tables.batch.tallies} if self._function else {}),
             **{name: getattr(tables, name) for name in ("seats", "facing", "paid", "paid_round")},
         }
 

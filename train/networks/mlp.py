@@ -8,7 +8,8 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from ...agents.neural.network import Layer
+from ...agents.neural.network import Layer, layers_from_tensors, layers_to_tensors
+from ...common.tensor_file import Tensors
 
 ILLEGAL = -1e9  # finite, so that an illegal action's probability times its logarithm is 0
 
@@ -26,7 +27,7 @@ class MLP(nn.Module):
             self.biases.append(torch.zeros(outputs))
 
     def forward(self, values: torch.Tensor) -> torch.Tensor:
-        *hidden, head = zip(self.weights, self.biases, strict=True)
+        *hidden, head = zip(self.weights.parameters(), self.biases.parameters(), strict=True)
         values = values.to(self.compute_dtype)
         for weight, bias in hidden:
             values = functional.linear(values, weight.to(values.dtype), bias.to(values.dtype)).relu_()
@@ -41,3 +42,12 @@ class MLP(nn.Module):
         for weight, bias, layer in zip(self.weights, self.biases, layers, strict=True):
             weight.copy_(torch.tensor(layer[0]))
             bias.copy_(torch.tensor(layer[1]))
+
+    def tensors(self) -> Tensors:
+        return layers_to_tensors(self.layers())
+
+    def load_tensors(self, tensors: Tensors) -> None:
+        self.load_layers(layers_from_tensors(tensors))
+
+    def hidden_matrices(self) -> list[nn.Parameter]:
+        return list(self.weights)[:-1]

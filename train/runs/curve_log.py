@@ -1,33 +1,56 @@
-"""A run's TensorBoard file, which stays one curve however often a run is resumed."""
+"""A run's curves, for TensorBoard and as CSV. They stay whole however often a run is resumed."""
 
+import csv
+import io
+import json
 import struct
 import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 from tensorboard.compat.proto.event_pb2 import Event
 from tensorboard.compat.proto.summary_pb2 import Summary
-from tensorboard.summary.writer.record_writer import RecordWriter
+from tensorboard.plugins.hparams.summary_v2 import hparams_pb
+from tensorboard.plugins.text.summary_v2 import text_pb
+from tensorboard.summary.writer.record_writer import RecordWriter, masked_crc32c
+
+from ...common.yaml_file import to_yaml
+
+Curves = dict[int, dict[str, float]]  # the values logged at each step
 
 _FILE = "events.out.tfevents.thirtyone"
 _HEAD, _TAIL = 12, 4  # a record is its length, a checksum, the event and a checksum
 
 
 def _whole_records(file: Path) -> Iterator[tuple[Event, int]]:
-    """Each complete event, with the offset at which it ends."""
+    """Each event, with the offset at which it ends, up to the first that a crash or a power cut has torn."""
     data, start = file.read_bytes() if file.exists() else b"", 0
     while start + _HEAD <= len(data):
         end = start + _HEAD + struct.unpack_from("<Q", data, start)[0] + _TAIL
-        if not start + _HEAD + _TAIL < end <= len(data):
+        content = data[start + _HEAD : end - _TAIL]
+        checksums = struct.pack("<II", masked_crc32c(data[start : start + 8]), masked_crc32c(content))
+        if checksums != data[start + 8 : start + _HEAD] + data[end - _TAIL : end]:
             return
-        yield Event.FromString(data[start + _HEAD : end - _TAIL]), end
+        yield Event.FromString(content), end
         start = end
 
 
-def read_scalars(folder: Path) -> dict[int, dict[str, float]]:
-    """A run's logged values by step."""
-    events = (event for event, _ in _whole_records(folder / _FILE) if event.summary.value)
-    return {event.step: {value.tag: value.simple_value for value in event.summary.value} for event in events}
+def _scalars(event: Event) -> dict[str, float]:
+    return {value.tag: value.simple_value for value in event.summary.value if value.HasField("simple_value")}
+
+
+def read_scalars(folder: Path) -> Curves:
+    return {event.step: values for event, _ in _whole_records(folder / _FILE) if (values := _scalars(event))}
+
+
+def seconds_by_step(curves: Curves) -> dict[int, float]:
+    """The time spent training up to each step, without evaluations and saves."""
+    seconds, total, previous = {}, 0.0, 0
+    for step, values in curves.items():
+        total += (step - previous) / values["time/fps"] if "time/fps" in values else 0
+        seconds[step], previous = total, step
+    return seconds
 
 
 class CurveLog:
@@ -36,23 +59,40 @@ class CurveLog:
     A resumed run repeats the steps since its last save exactly, so those already logged are skipped.
     """
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, config: dict[str, Any]) -> None:
         folder.mkdir(exist_ok=True)
-        self._path, self._last_step, end = folder / _FILE, -1, 0
-        for event, end in _whole_records(self._path):  # noqa: B007
-            if event.summary.value:
-                self._last_step = event.step
+        self._path, records = folder / _FILE, list(_whole_records(folder / _FILE))
+        self.curves = {event.step: values for event, _ in records if (values := _scalars(event))}
         with self._path.open("ab") as file:
-            file.truncate(end)  # drops a record that a crash cut short
-        if not end:
-            self._append(Event(wall_time=time.time(), file_version="brain.Event:2"))
+            file.truncate(records[-1][1] if records else 0)
+        if not records:
+            self._append(file_version="brain.Event:2")
+            plain = {
+                key: value if isinstance(value, int | float | str) else json.dumps(value)
+                for key, value in config.items()
+            }
+            self._append(summary=hparams_pb(plain))
+            self._append(
+                summary=text_pb("config", "    " + to_yaml(config).replace("\n", "\n    "))
+            )  # indented, as code
 
-    def _append(self, event: Event) -> None:
+    def _append(self, **fields: Any) -> None:
         with self._path.open("ab") as file:
-            RecordWriter(file).write(event.SerializeToString())
+            RecordWriter(file).write(Event(wall_time=time.time(), **fields).SerializeToString())
+
+    def is_new(self, step: int) -> bool:
+        return step > next(reversed(self.curves), -1)
 
     def write(self, step: int, scalars: Mapping[str, float]) -> None:
-        if step > self._last_step and scalars:
-            values = [Summary.Value(tag=tag, simple_value=float(value)) for tag, value in scalars.items()]
-            self._append(Event(wall_time=time.time(), step=step, summary=Summary(value=values)))
-            self._last_step = step
+        summary = Summary(value=[Summary.Value(tag=tag, simple_value=float(value)) for tag, value in scalars.items()])
+        self._append(step=step, summary=summary)
+        self.curves[step] = _scalars(Event(summary=summary))
+
+    def as_csv(self) -> str:
+        tags, text = sorted({tag for values in self.curves.values() for tag in values}), io.StringIO()
+        writer = csv.writer(text)
+        writer.writerow(["step", "seconds", *tags])
+        for step, seconds in seconds_by_step(self.curves).items():
+            values = self.curves[step]
+            writer.writerow([step, f"{seconds:.3f}", *(f"{values[tag]:.7g}" if tag in values else "" for tag in tags)])
+        return text.getvalue()

@@ -1,5 +1,6 @@
 """Measures a policy during training, on the same deals every time."""
 
+import itertools
 import re
 import statistics
 from collections.abc import Sequence
@@ -20,6 +21,15 @@ def tag_name(spec: str) -> str:
     return re.sub(r"[^\w.-]+", "_", "_".join(PurePath(spec).parts[-2:]).removesuffix(".safetensors"))
 
 
+def tag_names(specs: Sequence[str]) -> dict[str, str]:
+    """A tag for each spec. Where two would share one, the later is numbered."""
+    tags = {"past": "past"}
+    for spec in (spec for spec in specs if spec not in tags):
+        numbered = (f"{tag_name(spec)}-{number}" for number in itertools.count(2))
+        tags[spec] = next(tag for tag in itertools.chain([tag_name(spec)], numbered) if tag not in tags.values())
+    return tags
+
+
 def _mean(results: Sequence[Result], field: str) -> float | None:
     values = [value for result in results if (value := getattr(result, field)) is not None]
     return statistics.fmean(values) if values else None
@@ -27,7 +37,7 @@ def _mean(results: Sequence[Result], field: str) -> float | None:
 
 @dataclass(frozen=True)
 class Judges:
-    opponents: dict[str, Agent]
+    opponents: dict[str, Agent]  # by tag
     games: list[Game]
     matches: int
 
@@ -36,16 +46,16 @@ class Judges:
         sizes, rule_sets = (list(dict.fromkeys(column)) for column in zip(*self.games, strict=True))
         matches = -(-self.matches // (len(sizes) * len(rule_sets)))
         scalars: dict[str, float | None] = {}
-        for spec, opponent in self.opponents.items():
+        for tag, opponent in self.opponents.items():
             evaluation = evaluate(
                 agent, opponent, players=sizes, rules=rule_sets, matches=matches, purpose="validation"
             )
             if evaluation.interrupted:
                 raise KeyboardInterrupt
-            scalars[WIN_RATE + tag_name(spec)] = _mean(evaluation.results, "win_rate")
+            scalars[WIN_RATE + tag] = _mean(evaluation.results, "win_rate")
             for size in sizes if len(sizes) > 1 else ():
                 at_size = [result for result in evaluation.results if result.players == size]
-                scalars[f"win_rate_{size}_players/{tag_name(spec)}"] = _mean(at_size, "win_rate")
+                scalars[f"win_rate_{size}_players/{tag}"] = _mean(at_size, "win_rate")
         scalars |= {f"play/{habit}": _mean(evaluation.results, habit) for habit in _HABITS}
         return {tag: value for tag, value in scalars.items() if value is not None}
 

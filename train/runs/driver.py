@@ -2,17 +2,20 @@
 
 import contextlib
 import os
-import signal
-import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ...agents.neural.designs import named_classes, networks_named
 from ...common.errors import InputError
-from ...common.yaml_file import read_yaml
-from ..config.loading import ConfigSpec, Overrides, apply_overrides, config_from, load_config
+from ...common.files import write_atomically
+from ...common.plugins import split_class_spec
+from ...common.stopping import deferred_signals
+from ...common.workers import WorkerError
+from ...common.yaml_file import Document, read_yaml
+from ..config.loading import ConfigSpec, Overrides, apply_overrides, config_from, load_config, warn_of_idle_keys
 from ..config.schema import TrainConfig
 from .folder import RunFolder, locked
 
@@ -42,23 +45,11 @@ class RunStatus:
 Progress = Callable[[RunStatus], None]
 
 
-@contextlib.contextmanager
-def _deferred_signals() -> Iterator[list[int]]:
-    """Collect Ctrl-C and SIGTERM, so that the run can stop between rollouts. A second Ctrl-C stops it at once."""
-    received: list[int] = []
-
-    def note(number: int, _frame: Any) -> None:
-        if number == signal.SIGINT and number in received:
-            raise KeyboardInterrupt
-        received.append(number)
-
-    in_main_thread = threading.current_thread() is threading.main_thread()
-    before = {number: signal.signal(number, note) for number in (signal.SIGINT, signal.SIGTERM) if in_main_thread}
-    try:
-        yield received
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler or signal.SIG_DFL)
+@dataclass(frozen=True)
+class Watchers:
+    progress: Progress | None = None
+    callbacks: Any = ()
+    logger: Any = None
 
 
 def _status(trainer: "Trainer", stopped_by: int | None = None) -> RunStatus:
@@ -66,53 +57,123 @@ def _status(trainer: "Trainer", stopped_by: int | None = None) -> RunStatus:
     return RunStatus(trainer.folder.path, trainer.config, *details)
 
 
-def _drive(trainer: "Trainer", progress: Progress | None) -> RunStatus:
+def _open(trainer: "Trainer") -> None:
+    folder, config = trainer.folder, trainer.config
+    if folder.state.exists():
+        trainer.restore()
+    elif folder.latest.exists():
+        raise InputError(f"cannot resume {folder.path}: {folder.state.name} is missing. Use start_from in a new run")
+    if config.total_steps <= trainer.steps - config.steps_per_rollout:
+        raise InputError(f"total_steps is {config.total_steps:,}, but the run has made {trainer.steps:,} already")
+    folder.record(config)
+    if not folder.state.exists():
+        trainer.start()
+        trainer.save()
+
+
+def _drive(trainer: "Trainer", watchers: Watchers) -> RunStatus:
     from .curve_log import CurveLog
 
-    folder, config = trainer.folder, trainer.config
-    with _deferred_signals() as signals:
-        if folder.state.exists():
-            trainer.restore()
-        elif folder.latest.exists():
-            raise InputError(
-                f"cannot resume {folder.path}: {folder.state.name} is missing. Use start_from in a new run"
-            )
-        if config.total_steps <= trainer.steps - config.steps_per_rollout:
-            raise InputError(f"total_steps is {config.total_steps:,}, but the run has made {trainer.steps:,} already")
-        folder.record(config)
-        if not folder.state.exists():
-            trainer.start()
-            trainer.save()
-        curves, saved_at = CurveLog(folder.curves), time.monotonic()
+    config, learner = trainer.config, trainer.learner
+
+    def log(scalars: dict[str, float]) -> None:
+        if scalars and curves.is_new(trainer.steps):
+            curves.write(trainer.steps, scalars)
+            if watchers.logger:
+                for tag, value in scalars.items():
+                    watchers.logger.record(tag, value)
+                watchers.logger.dump(trainer.steps)
+
+    def save() -> float:
+        trainer.save()
+        write_atomically(trainer.folder.progress, curves.as_csv())
+        return time.monotonic()
+
+    with deferred_signals() as signals:
+        _open(trainer)
+        curves, saved_at = CurveLog(trainer.folder.curves, config.to_dict()), time.monotonic()
+        if learner.callback:
+            variables = {
+                "self": learner,
+                "total_timesteps": config.total_steps,
+                "reset_num_timesteps": not trainer.steps,
+            }
+            learner.callback.on_training_start(variables, {})
         while True:
-            if progress:
-                progress(_status(trainer))
-            if trainer.is_finished or signals:
-                trainer.save()
-                return _status(trainer, None if trainer.is_finished else signals[0])
+            if watchers.progress:
+                watchers.progress(_status(trainer))
+            if trainer.is_finished or signals or learner.is_asked_to_stop:
+                save()
+                if learner.callback:
+                    learner.callback.on_training_end()
+                return _status(trainer, signals[0] if signals and not trainer.is_finished else None)
             if time.monotonic() - saved_at >= config.save_seconds:
-                trainer.save()
-                saved_at = time.monotonic()
+                saved_at = save()
+            if not trainer.steps and curves.is_new(0):
+                log(trainer.first_report())
             trainer.learn()
-            curves.write(trainer.steps, trainer.report())
+            log(trainer.report())
 
 
-def _run(config: TrainConfig, folder: RunFolder, progress: Progress | None, *, is_new: bool) -> RunStatus:
+def _attach(trainer: "Trainer", watchers: Watchers) -> None:
+    from stable_baselines3.common.callbacks import BaseCallback, CallbackList
+    from stable_baselines3.common.logger import Logger
+
+    callbacks = list(watchers.callbacks) if isinstance(watchers.callbacks, Sequence) else [watchers.callbacks]
+    if not all(isinstance(callback, BaseCallback) for callback in callbacks):
+        raise InputError("callbacks must be instances of Stable-Baselines3's BaseCallback")
+    if not isinstance(watchers.logger, Logger | None):
+        raise InputError("logger must be a Logger of Stable-Baselines3, as its `configure` returns")
+    if callbacks:
+        trainer.learner.callback = CallbackList(callbacks)
+        trainer.learner.callback.init_callback(trainer.learner)  # type: ignore[arg-type]
+
+
+def _is_follower() -> bool:
+    return "TORCHELASTIC_RUN_ID" in os.environ and os.environ.get("RANK", "0") != "0"
+
+
+def _follow(folder: RunFolder) -> RunStatus:
+    from ..team import Team
+    from .followers import follow
+
+    try:
+        config, steps = follow(Team.from_torchrun() or Team())
+    except WorkerError as error:
+        raise TrainingError(f"training stopped: {error}") from None
+    return RunStatus(folder.path, config, steps, 0.0, {}, "")
+
+
+def _run(config: TrainConfig, folder: RunFolder, watchers: Watchers, *, is_new: bool) -> RunStatus:
     # Imported late, so that a bad config is refused before torch has loaded.
     from ..algorithms.learner import DivergedError
-    from .hardware import fit_to_machine, torch_threads
+    from ..team import Team
+    from .followers import STOP, local_team
+    from .hardware import fit_to_machine, torch_for
     from .trainer import Trainer
 
+    if (launched := Team.from_torchrun()) and launched.size != config.workers:
+        if config.workers > 1 or not is_new:
+            raise InputError(f"workers is {config.workers}, but torchrun started {launched.size} processes")
+        config = config_from(Document(config.to_dict() | {"workers": launched.size}), check_references=False)
     config = fit_to_machine(config)
-    with torch_threads(config.threads), contextlib.ExitStack() as held:
-        trainer = Trainer(config, folder)
+    with torch_for(config), networks_named([config.network]):
+        _attach(trainer := Trainer(config, folder), watchers)
         try:
-            if is_new:
-                held.enter_context(locked(folder.path))
-                folder.require_unused()
-            return _drive(trainer, progress)
+            with contextlib.ExitStack() as held:
+                if is_new:
+                    held.enter_context(locked(folder.path))
+                    folder.require_unused()
+                if config.workers > 1:
+                    held.enter_context(launched.joined() if launched else local_team(config.workers, named_classes()))
+                trainer.team.tell((config.to_dict(), folder.path))
+                status = _drive(trainer, watchers)
+                trainer.team.tell(STOP)
+                return status
         except DivergedError as error:
             problem = f"{error}; a lower learning_rate may help"
+        except WorkerError as error:
+            problem = str(error)
         except OSError as error:
             problem = f"cannot write {error.filename or folder.path}: {error.strerror}. Free some space, then resume"
     kept = f"The last good checkpoint, {folder.latest}, is intact" if folder.latest.exists() else "Nothing was saved"
@@ -125,26 +186,69 @@ def train(
     overrides: Overrides = (),
     *,
     progress: Progress | None = None,
+    callbacks: Any = (),
+    logger: Any = None,
 ) -> RunStatus:
-    """Train into the new folder `out`. `progress` is called at the start and after each rollout."""
+    """Train into the new folder `out`.
+
+    Args:
+        progress: called at the start and after each rollout.
+        callbacks: Stable-Baselines3's, one or a list. What they record joins the curves.
+        logger: a Stable-Baselines3 `Logger`, which gets every point of the curves too.
+    """
     checked, folder = load_config(config, overrides), RunFolder(Path(out).expanduser())
+    if _is_follower():
+        return _follow(folder)
     folder.require_unused()
-    return _run(checked, folder, progress, is_new=True)
+    warn_of_idle_keys(checked)
+    return _run(checked, folder, Watchers(progress, callbacks, logger), is_new=True)
 
 
-def resume(run: str | os.PathLike[str], overrides: Overrides = (), *, progress: Progress | None = None) -> RunStatus:
-    """Continue a run from its last save. A higher `total_steps` extends it."""
-    folder = RunFolder(Path(run).expanduser())
+def _wherever_it_lies(value: Any) -> Any:
+    """A user's class may have moved to another folder."""
+    if isinstance(value, dict):
+        return [(_wherever_it_lies(key), item) for key, item in value.items()]
+    if isinstance(value, list):
+        return list(map(_wherever_it_lies, value))
+    return Path(value).name if isinstance(value, str) and split_class_spec(value) else value
+
+
+def changed_key(before: dict[str, Any], config: TrainConfig) -> str | None:
+    """A key that differs, and cannot change in mid-run."""
+    old, new = config_from(Document(before), check_references=False).to_dict(), config.to_dict()
+    fixed = (key for key in new if key not in _MAY_CHANGE_ON_RESUME)
+    return next((key for key in fixed if _wherever_it_lies(old.get(key)) != _wherever_it_lies(new[key])), None)
+
+
+def resume_folder(
+    folder: RunFolder, overrides: Overrides, watchers: Watchers, *, trusts_config: bool = False
+) -> RunStatus:
+    if _is_follower():
+        return _follow(folder)
     folder.require_run()
     with locked(folder.path):
         document = read_yaml(folder.config)
-        before = config_from(document, check_references=False).to_dict()
+        written = config_from(document, check_references=False).to_dict()
+        saved = written if trusts_config else folder.saved_config() or written
         apply_overrides(document, overrides)
         config = config_from(document, check_references=False)
-        for key, value in config.to_dict().items():
-            if value != before.get(key) and key not in _MAY_CHANGE_ON_RESUME:
-                raise InputError(
-                    f"{key} cannot change in mid-run; only {', '.join(_MAY_CHANGE_ON_RESUME)} can. "
-                    "For other changes, begin a new run with start_from"
-                )
-        return _run(config, folder, progress, is_new=False)
+        if key := changed_key(saved, config):
+            began = f"{folder.config} was edited, as the run began with {key}: {saved.get(key, 'its default')}. "
+            raise InputError(
+                (began if written.get(key) == config.to_dict()[key] else "")
+                + f"{key} cannot change in mid-run; only {', '.join(_MAY_CHANGE_ON_RESUME)} can. "
+                "For other changes, begin a new run with start_from"
+            )
+        return _run(config, folder, watchers, is_new=False)
+
+
+def resume(
+    run: str | os.PathLike[str],
+    overrides: Overrides = (),
+    *,
+    progress: Progress | None = None,
+    callbacks: Any = (),
+    logger: Any = None,
+) -> RunStatus:
+    """Continue a run from its last save. A higher `total_steps` extends it."""
+    return resume_folder(RunFolder(Path(run).expanduser()), overrides, Watchers(progress, callbacks, logger))

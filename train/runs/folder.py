@@ -9,19 +9,23 @@ import sys
 from collections.abc import Iterator
 from importlib import metadata
 from pathlib import Path
+from typing import Any
 
 import filelock
 
 from ...agents.base import Agent
-from ...agents.neural.checkpoint import LATEST, SNAPSHOTS, Checkpoint
-from ...agents.specs import BASELINES, checkpoint_path, load_agent
+from ...agents.neural.checkpoint import FORMAT_VERSION as CHECKPOINT_VERSION
+from ...agents.neural.checkpoint import LATEST, SNAPSHOTS, Checkpoint, checkpoint_path
+from ...agents.neural.critic import CRITIC
+from ...agents.specs import BASELINES, load_agent
 from ...common.errors import InputError, spelled
 from ...common.files import write_atomically
 from ...common.formats import check_version
+from ...common.tensor_file import read_tensor_file
 from ...common.yaml_file import to_yaml
 from ..config.schema import PAST, SELF, TrainConfig
 
-FORMAT_VERSION = 1
+FORMAT_VERSION, STATE_VERSION = 1, 2
 _LOCK = ".lock"
 _LIBRARIES = ("thirtyone", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib", "gymnasium")
 
@@ -59,6 +63,7 @@ class RunFolder:
         self.config, self.info = path / "config.yaml", path / "run.json"
         self.latest, self.best = path / LATEST, path / "best.safetensors"
         self.state, self.curves = path / "resume.safetensors", path / "tensorboard"
+        self.critic, self.progress = path / CRITIC, path / "progress.csv"
 
     def snapshot(self, steps: int) -> Path:
         return self.path / SNAPSHOTS / f"step-{steps:012d}.safetensors"
@@ -76,6 +81,16 @@ class RunFolder:
         with contextlib.suppress(OSError, json.JSONDecodeError, KeyError):  # the resume state has its own version
             check_version(self.path, json.loads(self.info.read_text())["format_version"], FORMAT_VERSION)
 
+    def saved_config(self) -> dict[str, Any] | None:
+        """The config of the last save. A resume state of version 1 has none, but the checkpoint beside it does."""
+        for file, kind, version in (
+            (self.state, "resume state", STATE_VERSION),
+            (self.latest, "checkpoint", CHECKPOINT_VERSION),
+        ):
+            if file.exists() and (config := read_tensor_file(file, kind, version)[0].get("config")):
+                return config
+        return None
+
     def _copy_of(self, spec: str, specs: list[str]) -> Path:
         return self.path / "inputs" / f"{specs.index(spec)}.safetensors"
 
@@ -85,7 +100,7 @@ class RunFolder:
         for spec in config.agent_specs:
             source, copy = checkpoint_path(spec), self._copy_of(spec, config.agent_specs)
             if not copy.exists() and spec not in (SELF, PAST) and _is_checkpoint(spec):
-                Checkpoint.load(source).save(copy)
+                write_atomically(copy, Checkpoint.load(source).to_bytes())
         if not self.info.exists():
             versions = {"python": platform.python_version()} | {name: metadata.version(name) for name in _LIBRARIES}
             info = {"format_version": FORMAT_VERSION, "command": shlex.join(sys.argv), "versions": versions}

@@ -1,13 +1,19 @@
 """Fits a config to the machine: device, threads and precision."""
 
 import contextlib
+import os
 from collections.abc import Iterator
 
 import torch
+from llvmlite import binding
 
-from ...common.errors import InputError
+from ...agents.neural.designs import MLP
+from ...agents.neural.modules import float32_by_default
+from ...common.errors import InputError, spelled, warn
 from ...common.machine import available_cores
 from ..config.schema import TrainConfig
+
+_WORTH_THREADS = 128  # a layer's width
 
 
 def _device(name: str) -> str:
@@ -24,23 +30,33 @@ def _has_fast_bfloat16(device: str) -> bool:
     if device.startswith("cuda"):
         return torch.cuda.get_device_capability(device)[0] >= 8
     # Without these instructions torch emulates the type, which is slower than float32.
-    return device == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    return device == "cpu" and bool(binding.get_host_cpu_features().get("avx512bf16"))
 
 
 def fit_to_machine(config: TrainConfig) -> TrainConfig:
     """The config with nothing left to `auto`, so that it says exactly how the run was made."""
     device, precision = _device(config.device), config.precision
     if precision == "auto":
-        precision = "bfloat16" if _has_fast_bfloat16(device) else "float32"
-    threads = config.threads or min(available_cores(), 4)
+        precision = "bfloat16" if _has_fast_bfloat16(device) and config.network == MLP else "float32"
+    elif precision == "bfloat16" and not _has_fast_bfloat16(device):
+        remedy = spelled('{"precision": "float32"}', "--set precision=float32")
+        warn(
+            f"this machine has no bfloat16, and emulates it several times slower; {remedy} is faster, but rounds differently"
+        )
+    is_small = config.workers > 1 or max(config.net_arch) < _WORTH_THREADS
+    threads = config.threads or (1 if is_small else min(available_cores(), 4))
     return config.model_copy(update={"device": device, "precision": precision, "threads": threads})
 
 
 @contextlib.contextmanager
-def torch_threads(count: int | None) -> Iterator[None]:
+def torch_for(config: TrainConfig) -> Iterator[None]:
+    """Set torch's global state for a run, and put it back afterwards."""
     before = torch.get_num_threads()
-    torch.set_num_threads(count or before)
+    torch.set_num_threads(config.threads or before)
+    if config.device == "cuda" and "LOCAL_RANK" in os.environ:
+        torch.cuda.set_device(int(os.environ["LOCAL_RANK"]) % torch.cuda.device_count())
     try:
-        yield
+        with float32_by_default(), torch.enable_grad():
+            yield
     finally:
         torch.set_num_threads(before)

@@ -1,43 +1,56 @@
-"""One run in memory: it learns a rollout at a time, and all of it can be saved and restored."""
+"""The leader of a run: it learns a rollout at a time, measures, and saves and restores all of it."""
 
-import functools
 import math
+import numbers
 import statistics
 import time
+from typing import Any
 
-import numpy as np
+from stable_baselines3.common.logger import KVWriter
 
-from ...agents.neural.checkpoint import Checkpoint, layers_from_tensors, layers_to_tensors
-from ...agents.neural.network import Layer, NetworkAgent
-from ...agents.specs import starting_point
+from ...agents.base import check_game
+from ...agents.neural.checkpoint import Checkpoint
 from ...common.errors import InputError
-from ...common.machine import require_memory
-from ...common.tensor_file import prefixed, read_tensor_file, under, write_tensor_file
-from ...envs.encodings import load_encoding
-from ...envs.game.rng import root_seed
-from ..algorithms.learner import DivergedError, between
+from ...common.files import write_atomically
+from ...common.tensor_file import Tensors, prefixed, read_tensor_file, tensor_bytes, under
+from ..algorithms.learner import between
 from ..config.schema import TrainConfig
-from ..experience.league import League
-from .curves import Judges, tag_name, win_rates
-from .folder import RunFolder
+from ..config.starting import first_weights
+from ..team import Team
+from . import followers
+from .apprentice import Apprentice
+from .curves import Judges, tag_names, win_rates
+from .folder import STATE_VERSION, RunFolder
 
-STATE_VERSION = 2
 _MOST_LOG_POINTS = 1000
 
 
-class Trainer:
-    """Building one checks that the run fits the machine, and writes nothing."""
+class _Notes(KVWriter):
+    """Keeps what a callback dumps, which empties the logger, until the next point of the curves."""
 
+    def __init__(self) -> None:
+        self.values: dict[str, Any] = {}
+
+    def write(self, key_values: dict[str, Any], key_excluded: dict[str, tuple[str, ...]], step: int = 0) -> None:
+        self.values |= key_values
+
+    def close(self) -> None:
+        """There is nothing to release."""
+
+
+class Trainer:
     def __init__(self, config: TrainConfig, folder: RunFolder) -> None:
-        self.config, self.folder, self.encoding = config, folder, load_encoding(config.encoding)
-        inputs = self.encoding.layout(config.players[0]).size
-        require_memory(config.tables * (12 * inputs + 1000), f"playing {config.tables:,} tables", "lower tables")
-        self.random = np.random.default_rng(int(root_seed(config.seed, "training")))
-        load = functools.partial(folder.load_agent, specs=config.agent_specs)
-        self.league = League(config.opponents, load, self._as_opponent, config.max_snapshots, self.random)
-        self.learner = config.learner(self.league, self.random)
-        self.env = self.learner.tables
-        self.judges = Judges({spec: load(spec) for spec in config.eval_against}, config.games, config.eval_matches)
+        self.config, self.folder, self.team = config, folder, Team(0, config.workers)
+        self.apprentice = apprentice = Apprentice(config, folder, self.team)
+        self.learner, self.env, self.league = apprentice.learner, apprentice.env, apprentice.league
+        self._tags = tag_names([*self.league.names, *config.agent_specs])
+        judges = {self._tags[spec]: apprentice.load_agent(spec) for spec in config.eval_against}
+        self.judges = Judges(judges, list(dict.fromkeys(config.games)), config.eval_matches)
+        for opponent in self.league.fixed:
+            for game in self.judges.games:
+                check_game(opponent, *game)
+        self._notes = _Notes()
+        self.learner.logger.output_formats.append(self._notes)
         self.win_rates: dict[str, float] = {}
         self.best_score, self.seconds = -1.0, 0.0
         self._timed_from = 0, 0.0
@@ -50,57 +63,46 @@ class Trainer:
     def is_finished(self) -> bool:
         return self.steps >= self.config.total_steps
 
-    def _as_opponent(self, layers: list[Layer]) -> NetworkAgent:
-        return NetworkAgent(layers, self.encoding, "self", sample=not self.config.gives_values)
-
     def start(self) -> None:
-        if self.config.start_from is not None:
-            self.learner.start_from(starting_point(self.config.start_from).layers)
-        self.saved_layers = self.learner.layers()
-        self.league.set_current(self.saved_layers)
-        self.league.add_snapshot()
-        self.env.reset()
+        self.team.tell(followers.START)
+        self.apprentice.start(first_weights(self.config) if self.config.start_from else None)
+        self.saved_weights = self.learner.weights()
 
     def checkpoint(self) -> Checkpoint:
-        config = self.config
-        rules = [rules.model_dump() for rules in config.rules]
-        details = self.steps, list(config.players), rules, config.to_dict()
-        return Checkpoint(self.saved_layers, self.encoding, config.algorithm, *details)
-
-    def _is_due(self, interval: int) -> bool:
-        return self.steps // interval > (self.steps - self.config.steps_per_rollout) // interval
+        return self.config.checkpoint(self.saved_weights, self.steps)
 
     def learn(self) -> None:
-        """One rollout and its updates."""
-        config, started = self.config, time.perf_counter()
-        self.learner.iterate(self.steps / config.total_steps)
-        layers = self.learner.layers()
-        loss = self.learner.logger.name_to_value.get("train/loss", 0.0)
-        if not math.isfinite(loss) or not all(np.isfinite(part).all() for layer in layers for part in layer):
-            raise DivergedError("the loss is NaN or infinite")
-        self.league.set_current(layers)
-        self.league.fade()
-        if self._is_due(config.snapshot_every):
-            self.league.add_snapshot()
-        self.saved_layers = self._averaged(layers) if config.average_steps else layers
+        started = time.perf_counter()
+        self.team.tell(followers.LEARN)
+        weights = self.apprentice.learn()
+        self.saved_weights = self._averaged(weights) if self.config.average_steps else weights
         self.seconds += time.perf_counter() - started
 
-    def _averaged(self, layers: list[Layer]) -> list[Layer]:
+    def _averaged(self, weights: Tensors) -> Tensors:
         # A shorter memory early on, so that the first weights do not linger.
         rate = min(self.config.steps_per_rollout / min(self.config.average_steps or 1, self.steps / 4), 1.0)
-        return [
-            (between(old[0], new[0], rate), between(old[1], new[1], rate))  # type: ignore[arg-type, misc]
-            for old, new in zip(self.saved_layers, layers, strict=True)
-        ]
+        return {
+            name: between(self.saved_weights[name], new, rate) if new.dtype.kind == "f" else new
+            for name, new in weights.items()
+        }
+
+    def first_report(self) -> dict[str, float]:
+        return self.judges.measure(self.checkpoint().agent("learner"))
 
     def report(self) -> dict[str, float]:
         """The values to log after this rollout, if any are due. An evaluation also writes checkpoints."""
-        config = self.config
-        evaluates = self.is_finished or self._is_due(config.eval_every or -(-config.total_steps // 20))
-        if not evaluates and not self._is_due(-(-config.total_steps // _MOST_LOG_POINTS)):
+        config, is_due = self.config, self.apprentice.is_due
+        evaluates = self.is_finished or is_due(config.eval_every or -(-config.total_steps // 20))
+        if not evaluates and not is_due(-(-config.total_steps // _MOST_LOG_POINTS)):
             return {}
         (steps, seconds), self._timed_from = self._timed_from, (self.steps, self.seconds)
-        scalars = {tag: value for tag, value in self.learner.logger.name_to_value.items() if math.isfinite(value)}
+        recorded, self._notes.values = self._notes.values | self.learner.logger.name_to_value, {}
+        self.learner.logger.name_to_value.clear()
+        scalars = {
+            tag: float(value)
+            for tag, value in recorded.items()
+            if isinstance(value, numbers.Real) and math.isfinite(value)
+        }
         scalars.pop("train/n_updates", None)
         scalars |= self.env.summary() | self._league_scalars()
         scalars["time/fps"] = (self.steps - steps) / (self.seconds - seconds)
@@ -109,44 +111,45 @@ class Trainer:
     def _league_scalars(self) -> dict[str, float]:
         league, scores = self.league, self.league.scores()
         named = zip(league.names, scores, strict=False)
-        scalars = {f"league/{tag_name(name)}": score for name, score in named if self.config.opponents.get(name)}
+        scalars = {f"league/{self._tags[name]}": score for name, score in named if self.config.opponents.get(name)}
         return scalars | ({"league/past": scores[len(league.names) :].min()} if league.snapshots else {})
 
     def _evaluate(self) -> dict[str, float]:
         checkpoint = self.checkpoint()
         scalars = self.judges.measure(checkpoint.agent("learner"))
         self.win_rates = win_rates(scalars)
-        checkpoint.save(self.folder.snapshot(self.steps))
+        write_atomically(self.folder.snapshot(self.steps), checkpoint.to_bytes())
         if (score := statistics.fmean(self.win_rates.values())) > self.best_score:
-            checkpoint.save(self.folder.best)
+            write_atomically(self.folder.best, checkpoint.to_bytes())
             self.best_score = score
         return scalars
 
     def save(self) -> None:
-        header = {"steps": self.steps, "random": self.random.bit_generator.state}
+        self.team.tell(followers.SAVE)
+        (header, tensors), *others = self.team.gather(self.apprentice.state())
         header |= {name: getattr(self, name) for name in ("seconds", "best_score", "win_rates")}
-        tensors = layers_to_tensors(self.saved_layers)
-        for name in ("learner", "env", "league"):
-            tensors |= prefixed(name, getattr(self, name).state())
-        write_tensor_file(self.folder.state, "resume state", STATE_VERSION, header, tensors)
-        self.checkpoint().save(self.folder.latest)
+        header |= {"config": self.config.to_dict(), "followers": [each for each, _ in others]}
+        for rank, (_, theirs) in enumerate(others, 1):
+            tensors |= prefixed(f"worker{rank}", theirs)
+        tensors |= prefixed("layers", self.saved_weights, ".")
+        write_atomically(self.folder.state, tensor_bytes("resume state", STATE_VERSION, header, tensors))
+        write_atomically(self.folder.latest, self.checkpoint().to_bytes())
+        if critic := self.learner.critic():
+            write_atomically(self.folder.critic, critic.to_bytes())
 
     def restore(self) -> None:
         header, tensors = read_tensor_file(self.folder.state, "resume state", STATE_VERSION)
         try:
-            self.learner.restore(under("learner", tensors))
-            self.league.set_current(self.learner.layers())
-            self.league.restore(under("league", tensors))
-            self.env.restore(under("env", tensors))
+            self.apprentice.restore((header, tensors))
         except (KeyError, ValueError, RuntimeError) as error:
             raise InputError(
                 f"{self.folder.state} does not fit {self.folder.config}; was that edited? ({error})"
             ) from None
-        self.saved_layers = layers_from_tensors(tensors)
-        self.learner.num_timesteps, self.random.bit_generator.state = header["steps"], header["random"]
+        self.team.tell(followers.RESTORE)
+        others = enumerate(header.get("followers", []), 1)
+        self.team.scatter([None, *((theirs, under(f"worker{rank}", tensors)) for rank, theirs in others)])
+        self.saved_weights = under("layers", tensors, ".")
         self.seconds, self.best_score, self.win_rates = (
-            header["seconds"],
-            header["best_score"],
-            header["win_rates"],
+            header[name] for name in ("seconds", "best_score", "win_rates")
         )
         self._timed_from = self.steps, self.seconds

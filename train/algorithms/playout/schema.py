@@ -1,19 +1,20 @@
 """The keys of `algorithm: playout`."""
 
-from typing import TYPE_CHECKING, ClassVar, Literal
+from typing import TYPE_CHECKING, ClassVar, Literal, Self
 
-import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
+from ....common.settings import SettingError
+from ...config.plans import Workshop
 from ...config.schema import Steps, TrainConfig
 
 if TYPE_CHECKING:
-    from ...experience.league import League
     from ..learner import Learner
 
 
 class PlayoutConfig(TrainConfig):
     keeps_events: ClassVar[bool] = False
+    may_have_workers: ClassVar[bool] = False
 
     algorithm: Literal["playout"] = "playout"
     total_steps: Steps = Field(1_000_000, description="Rounds to train for, rounded up to whole rollouts.")
@@ -28,10 +29,13 @@ class PlayoutConfig(TrainConfig):
         0.5, ge=0.001, le=100, description="An action that scores this far below the best is tried e times less often."
     )
 
-    def learner(self, league: "League", random: np.random.Generator) -> "Learner":
-        from ...experience.branching import BranchingTables
+    @model_validator(mode="after")
+    def _check_network(self) -> Self:
+        if self.network != "mlp":
+            raise SettingError(("network",), "algorithm playout plays its network in compiled code, so it needs mlp")
+        return self
+
+    def learner(self, workshop: Workshop) -> "Learner":
         from .learner import PlayoutLearner
 
-        return PlayoutLearner(
-            self, self.network_plan(), BranchingTables(self.table_plan(), league, self.compare_within), random
-        )
+        return PlayoutLearner(self, workshop)

@@ -1,0 +1,95 @@
+"""A value network that sees all hands. It judges positions, and never plays."""
+
+import os
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from ...common.errors import InputError
+from ...common.tensor_file import read_tensor_file, tensor_bytes
+from ...envs.encodings import Encoding
+from ...envs.encodings.all_hands import VERSION, feature_count, write_all_hands
+from ...envs.game.batch import Batch
+from ...envs.game.match import Match
+from ...envs.game.state import NOBODY
+from .checkpoint import stored_encoding
+from .network import Layer, Perceptron, layers_from_tensors, layers_to_tensors
+
+FORMAT_VERSION = 1
+CRITIC = "critic.safetensors"
+
+
+def critic_inputs(batch: Batch, rows: np.ndarray, places: int) -> tuple[np.ndarray, np.ndarray]:
+    """The features, and the seat in each place."""
+    features, order = np.empty((len(rows), feature_count(places)), np.float32), np.empty((len(rows), places), np.int8)
+    write_all_hands(batch.tables, rows, features, order)
+    return features, order
+
+
+@dataclass(frozen=True)
+class Critic:
+    """Predicts each seat's return, in the reward that it was trained on.
+
+    With an `encoding`, it also reads the observation of the player to act.
+    """
+
+    layers: list[Layer]
+    encoding: Encoding | None = None
+    equal_stakes: bool = False  # its unit is the seat's own life, in this round
+
+    @property
+    def places(self) -> int:
+        """The most players that may be in."""
+        return len(self.layers[-1][1])
+
+    @cached_property
+    def network(self) -> Perceptron:
+        return Perceptron(self.layers)
+
+    def inputs(self, batch: Batch, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        if len(rows) and (most := batch.tables["players_in"][rows].max()) > self.places:
+            raise InputError(f"this critic was trained for at most {self.places} players, not {most}")
+        features, order = critic_inputs(batch, rows, self.places)
+        return np.hstack([self.encoding.observe(batch, rows)[0], features]) if self.encoding else features, order
+
+    def batch_values(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
+        """As `[row, seat]`, for rounds in play. A seat that is out has 0."""
+        inputs, order = self.inputs(batch, rows)
+        by_seat = np.zeros((len(rows), max(players for players, _ in batch.games) + 1), np.float32)
+        np.put_along_axis(by_seat, order, self.network(inputs, (order != NOBODY).view(np.int8)), axis=1)
+        return by_seat[:, :-1]  # NOBODY's column
+
+    def values(self, match: Match) -> tuple[float, ...]:
+        """The return that each seat can expect from here."""
+        if match.is_over:
+            raise InputError("the match is over, so there is nothing to predict")
+        batch = Batch.of_view(match.view())
+        batch.tables[:] = match.tables
+        batch.tables["decisions"] = batch.tables["event_count"]
+        return tuple(self.batch_values(batch, batch.rows)[0].tolist())
+
+    def to_bytes(self) -> bytes:
+        encoding = self.encoding and {"name": self.encoding.name, "version": self.encoding.version}
+        header = {"features": VERSION, "encoding": encoding, "equal_stakes": self.equal_stakes}
+        return tensor_bytes("critic", FORMAT_VERSION, header, layers_to_tensors(self.layers))
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """Read a critic's file, or that of a run folder."""
+        file = Path(path).expanduser()
+        if file.is_dir() and not (file := file / CRITIC).exists():
+            raise InputError(f"{path} holds no {CRITIC}; a run saves one where all seats learn")
+        header, tensors = read_tensor_file(file, "critic", FORMAT_VERSION)
+        try:
+            encoding = header["encoding"] and stored_encoding(file, **header["encoding"])
+            critic = cls(layers_from_tensors(tensors), encoding, header["equal_stakes"])
+            observed = {encoding.layout(players).size for players in range(2, 10)} if encoding else {0}
+            fits = critic.layers[0][0].shape[1] - feature_count(critic.places) in observed
+        except (KeyError, TypeError, IndexError):
+            fits = False
+        if not fits or not all(array.dtype == np.float32 and np.isfinite(array).all() for array in tensors.values()):
+            raise InputError(f"{file} is damaged: its tensors do not form a critic")
+        return critic

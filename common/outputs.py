@@ -1,0 +1,98 @@
+"""Files that users name as outputs. One never replaces an input, a file of another kind, or a fuller result."""
+
+import contextlib
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+from .errors import InputError, warn
+from .files import FilePath, replacing, unused_path
+
+STANDARD_OUTPUT = "-"
+
+# How a file of each kind begins, once the zeros of UTF-16 are dropped.
+_BOM = rb"(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?\s*"
+_SIGNATURES = {
+    "checkpoint": rb'.{1,8}\{"__metadata__":\{"thirtyone":"\{\\"kind\\": \\"checkpoint',
+    "safetensors": rb'[^{]{1,8}\{"(?:__metadata__|[^"]*":\{"dtype)',
+    "game record": _BOM + rb'\{.*"thirtyone game record"',
+    "CSV": _BOM + rb'"?agent"?[,;]"?opponent',
+    "HTML": _BOM + rb"<(?:!doctype )?html",
+    "SVG": _BOM + rb"(?:<\?xml.*)?<svg",
+    "GIF": rb"GIF8",
+    "PNG": rb"\x89PNG",
+    "PDF": rb"%PDF",
+    "ONNX": rb"\x08.\x12",
+}
+
+
+def _kind_of(path: Path) -> str:
+    """By its content or, failing that, by its ending."""
+    with path.open("rb") as file:
+        start = file.read(4096).replace(b"\0", b"")
+    found = (kind for kind, signature in _SIGNATURES.items() if re.match(signature, start, re.DOTALL | re.IGNORECASE))
+    return next(found, path.suffix[1:].upper())
+
+
+def _holds_something(path: Path) -> bool:
+    return path.is_file() and path.stat().st_size > 0
+
+
+def _same(first: Path, second: Path) -> bool:
+    both_exist = os.path.exists(first) and os.path.exists(second)
+    return first.samefile(second) if both_exist else os.path.realpath(first) == os.path.realpath(second)
+
+
+@dataclass(frozen=True)
+class Output:
+    """A checked place to write. Without a path it is standard output."""
+
+    path: Path | None
+
+    @classmethod
+    def checked(cls, name: FilePath, kind: str, others: Iterable[FilePath | None] = ()) -> "Output":
+        """Call this before the work. `others` are the inputs and the other outputs."""
+        if os.fspath(name) in (STANDARD_OUTPUT, "/dev/stdout"):
+            return cls(None)
+        path = Path(name).expanduser()
+        if path.exists() and not (path.is_file() or path.is_dir()):
+            return cls(path)
+        if any(other and _same(path, Path(other).expanduser()) for other in others):
+            raise InputError(f"cannot write {name}: it is also an input or another output here")
+        folder = next(parent for parent in Path(os.path.realpath(path), "_").parents[1:] or [path] if parent.exists())
+        if path.is_dir():
+            raise InputError(f"cannot write {name}: it is a folder")
+        if not folder.is_dir() or not os.access(folder, os.W_OK):
+            raise InputError(f"cannot write {name}: {folder} is not a writable folder")
+        if _holds_something(path) and _kind_of(path) != kind:
+            raise InputError(f"cannot write {name}: it exists and is no {kind} file. Name another, or delete it")
+        return cls(path)
+
+    def for_unfinished_work(self) -> "Output":
+        """The same, or a new file beside one that holds something already."""
+        if self.path is None or not _holds_something(self.path):
+            return self
+        beside = unused_path(self.path.with_stem(f"{self.path.stem}-unfinished"))
+        warn(f"{self.path} is kept as it was; what there is so far is in {beside}")
+        return Output(beside)
+
+    @contextlib.contextmanager
+    def opened(self) -> Iterator[BinaryIO]:
+        if self.path is None:
+            sys.stdout.flush()
+            yield sys.stdout.buffer
+            sys.stdout.buffer.flush()
+        elif self.path.is_file() and self.path.stat().st_nlink > 1:  # replacing it would part it from its other names
+            with self.path.open("wb") as file:
+                yield file
+        else:
+            with replacing(self.path) as file:
+                yield file
+
+    def write(self, content: bytes | str) -> None:
+        with self.opened() as file:
+            file.write(content.encode() if isinstance(content, str) else content)

@@ -1,0 +1,54 @@
+"""The signals that ask a program to stop, answered so that finished work is kept."""
+
+import contextlib
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from typing import Any
+
+STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+
+
+class Stopped(KeyboardInterrupt):
+    """SIGTERM or SIGHUP, raised as Ctrl-C is."""
+
+    def __init__(self, number: int) -> None:
+        self.number = number
+
+
+def signal_number(interruption: KeyboardInterrupt) -> int:
+    return interruption.number if isinstance(interruption, Stopped) else signal.SIGINT
+
+
+def _stop(number: int, _frame: Any) -> None:
+    raise Stopped(number)
+
+
+@contextlib.contextmanager
+def _handled(handler: Callable[[int, Any], None], replaces: Callable[[int], bool]) -> Iterator[None]:
+    numbers = STOP_SIGNALS if threading.current_thread() is threading.main_thread() else []
+    before = {number: signal.signal(number, handler) for number in numbers if replaces(number)}
+    try:
+        yield
+    finally:
+        for number, previous in before.items():
+            signal.signal(number, previous or signal.SIG_DFL)
+
+
+def signals_as_interrupts() -> contextlib.AbstractContextManager[None]:
+    """Raise `Stopped` on a signal that would otherwise end the process at once."""
+    return _handled(_stop, lambda number: signal.getsignal(number) == signal.SIG_DFL)
+
+
+@contextlib.contextmanager
+def deferred_signals() -> Iterator[list[int]]:
+    """Collect the signals, so that the caller can stop at a good moment. A second Ctrl-C stops it at once."""
+    received: list[int] = []
+
+    def note(number: int, _frame: Any) -> None:
+        if number == signal.SIGINT and number in received:
+            raise KeyboardInterrupt
+        received.append(number)
+
+    with _handled(note, lambda number: number == signal.SIGINT or signal.getsignal(number) != signal.SIG_IGN):  # nohup
+        yield received

@@ -1,0 +1,119 @@
+"""Worker processes that print nothing among the results, and never outlive their parent."""
+
+import collections
+import contextlib
+import ctypes
+import functools
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, Self
+
+import cloudpickle
+import loky
+import psutil
+
+from .errors import InputError
+from .stopping import STOP_SIGNALS
+from .values import whole_number
+
+MOST_WORKERS = 1024
+_MOST_ON_WINDOWS = 60  # it can wait on only so many processes
+_PR_SET_PDEATHSIG = 1
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+_unpickle = functools.lru_cache(maxsize=2)(cloudpickle.loads)
+
+
+class WorkerError(RuntimeError):
+    """A worker process died. `partial` holds the results that had finished."""
+
+    partial: Any = None
+
+
+def _exit_after(parent: int) -> None:
+    with contextlib.suppress(psutil.NoSuchProcess):
+        psutil.Process(parent).wait()
+    os._exit(1)
+
+
+def _begin(parent: int) -> None:
+    for number in STOP_SIGNALS:  # they reach the whole process group, but only the parent should answer
+        signal.signal(number, signal.SIG_IGN)
+    os.dup2(2, 1)
+    if sys.platform == "linux":  # works even while hung code holds the GIL, as the thread cannot
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    threading.Thread(target=_exit_after, args=(parent,), daemon=True).start()
+
+
+@contextlib.contextmanager
+def processes(count: int) -> Iterator[Any]:
+    """An executor, whose processes are killed at the end."""
+    pool = loky.ProcessPoolExecutor(count, initializer=_begin, initargs=(os.getpid(),), env=_ONE_THREAD)
+    try:
+        yield pool
+    except loky.BrokenProcessPool as error:
+        raise WorkerError("a worker process died, from a crash or for lack of memory") from error
+    finally:
+        pool.shutdown(kill_workers=True)
+
+
+def _call(payload: bytes, argument: Any) -> Any:
+    try:
+        return _unpickle(payload)(argument)
+    except InputError as error:
+        return error  # returned, so that it arrives unwrapped from any kind of worker
+
+
+def _pickle(function: Callable[[Any], Any]) -> bytes:
+    try:
+        return cloudpickle.dumps(function)
+    except Exception as error:
+        raise InputError(f"an agent cannot be sent to a worker ({error}); use one worker, or FILE.py:Class") from error
+
+
+def _receive(label: Any, wait: Callable[[], Any]) -> tuple[Any, Any]:
+    if isinstance(result := wait(), InputError):
+        raise result
+    return label, result
+
+
+class Workers(contextlib.ExitStack):
+    """This process, `count` others or, with `address` (`local`, or a cluster's), Ray."""
+
+    def __init__(self, count: int = 1, address: str | None = None) -> None:
+        super().__init__()
+        count = whole_number("workers", count, 1, MOST_WORKERS)
+        self._count, self._address = min(count, _MOST_ON_WINDOWS) if sys.platform == "win32" else count, address
+        self._submit: Callable[[bytes, Any], Callable[[], Any]] | None = None
+
+    def __enter__(self) -> Self:
+        if self._address:
+            from .ray_cluster import connected, result_of
+
+            ray = self.enter_context(connected(self._address))
+            task = ray.remote(_call)
+            self._count = int(ray.cluster_resources().get("CPU", 1))
+            self._submit = lambda *work: functools.partial(result_of, task.remote(*work))
+        elif self._count > 1:
+            pool = self.enter_context(processes(self._count))
+            self._submit = lambda *work: pool.submit(_call, *work).result
+        return self
+
+    def run(self, jobs: Iterable[tuple[Any, Callable[[Any], Any], Any]]) -> Iterator[tuple[Any, Any]]:
+        """For each job of (label, function, argument), in order, its label and its result."""
+        if self._submit is None:
+            yield from ((label, function(argument)) for label, function, argument in jobs)
+            return
+        pending: collections.deque[tuple[Any, Callable[[], Any]]] = collections.deque()
+        pickled, payload = None, b""
+        for label, function, argument in jobs:
+            if function != pickled:
+                pickled, payload = function, _pickle(function)
+            pending.append((label, self._submit(payload, argument)))
+            if len(pending) > 2 * self._count:  # a bounded queue keeps memory flat
+                yield _receive(*pending.popleft())
+        while pending:
+            yield _receive(*pending.popleft())

@@ -1,0 +1,1 @@
+"""Policy iteration on a critic's opinion of every move."""

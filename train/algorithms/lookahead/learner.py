@@ -1,0 +1,148 @@
+"""Policy iteration in which a critic that sees all hands values the position after every move worth a thought.
+
+The policy's outputs are fitted to the differences between those values. It sees only its own seat, so it learns
+their mean over the hands that it cannot tell apart. No luck of later draws or moves enters, which makes a step
+worth many of PPO's. Play is the softmax of the outputs, so self-play tends to a smoothed equilibrium.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import nn
+
+from ....agents.neural.critic import Critic
+from ....common.machine import format_bytes, require_memory
+from ....common.tensor_file import Tensors
+from ....envs.game.state import NOBODY
+from ....envs.rewards import SHARE
+from ...config.plans import Payoff, Workshop
+from ...experience.all_seats import AllSeatsTables
+from ...networks.optimiser import Optimiser
+from ...networks.policies import critic_network, policy_network, weight_generator
+from ..learner import Learner, between, sample_actions
+from ..seat_values import by_place, by_seat
+from .schema import LookaheadConfig
+
+LIVES_PER_LOGIT = 0.05  # a checkpoint holds logits, as one from PPO does
+_LEAST_CHANCE = 0.03  # of valuing a move, so that one wrongly thought bad is found again
+_SURELY_VALUED = 0.3  # a move with this weight in the loss; one with less is valued as much less often
+
+
+class _Step(NamedTuple):
+    order: np.ndarray
+    actions: np.ndarray
+    expected: np.ndarray  # by seat, over the policy's moves
+    chosen: np.ndarray  # by seat, after the move played
+    goes_on: np.ndarray
+
+
+class _Networks(nn.Module):
+    def __init__(self, config: LookaheadConfig, workshop: Workshop, critic_inputs: int, places: int) -> None:
+        super().__init__()
+        random = weight_generator(workshop.random)
+        self.actor = policy_network(workshop.network, random)
+        self.critic = critic_network(config.critic_plan(), critic_inputs, places, config.precision, random)
+        self.to(config.device)
+        matrices = self.actor.hidden_matrices() + self.critic.hidden_matrices()
+        self.optimizer = Optimiser(self.parameters(), matrices, workshop.optimiser, workshop.team)
+
+
+class LookaheadLearner(Learner):
+    config: LookaheadConfig
+    tables: AllSeatsTables
+
+    def __init__(self, config: LookaheadConfig, workshop: Workshop) -> None:
+        self.set_up(workshop)
+        self.config = config
+        self.tables = AllSeatsTables(workshop.tables, Payoff(SHARE, True, True), workshop.league, config.odd_starts)
+        shape, width = (config.rollout_steps, config.tables), self.plan.inputs + self.tables.hand_features
+        self._critic_start = 0 if config.critic_reads_observation else self.plan.inputs
+        self._rollout_bytes = config.steps_per_rollout * (4 * width + 200)
+        require_memory(self._rollout_bytes, "a rollout", "lower tables or rollout_steps")
+        self.policy = _Networks(config, workshop, width - self._critic_start, self.tables.places)
+        self._inputs = np.empty((*shape, width), np.float32)
+        self._worth, self._weights = np.zeros((2, *shape, self.plan.actions), np.float32)
+        self._returns, self._in_use = np.zeros((2, *shape, self.tables.places), np.float32)
+
+    def memory_note(self) -> str:
+        return f"each rollout of {self.config.steps_per_rollout:,} steps takes {format_bytes(self._rollout_bytes)}"
+
+    def weights(self) -> Tensors:
+        return self.policy.actor.tensors()
+
+    def start_from(self, weights: Tensors) -> None:
+        self.policy.actor.load_tensors(weights)
+
+    def critic(self) -> Critic:
+        return Critic(self.policy.critic.layers(), None if self._critic_start else self.plan.encoding, True)
+
+    def _values_after(self, rows: np.ndarray, moves: np.ndarray) -> np.ndarray:
+        """By seat: the reward where the move ends the round, and otherwise the critic's opinion."""
+        tables, copies = self.tables, self.tables.batch.copy_of(rows)
+        values, ended = tables.play_on(copies, rows, tables.encoding.decode(copies, copies.rows, moves))
+        in_play = np.flatnonzero(~ended)
+        inputs, order = tables.critics_sight(copies, in_play, rows[in_play], observes=not self._critic_start)
+        values[in_play] = by_seat(self.policy.critic(self.tensor(inputs)).numpy(force=True), order)
+        return values
+
+    def _step(self, time: int, temperature: float) -> _Step:
+        tables, sight, every_table = self.tables, self.tables.sight, self.tables.batch.rows
+        np.concatenate([sight.observations, sight.hands], axis=1, out=self._inputs[time])
+        outputs = self.policy.actor(self.tensor(sight.observations)).numpy(force=True) * np.float32(LIVES_PER_LOGIT)
+        actions, chances = sample_actions(outputs / np.float32(temperature), sight.masks, self.random)
+        outputs[sight.masks == 0] = -np.inf
+        weights = np.exp((outputs - outputs.max(1, keepdims=True)) / np.float32(self.config.compare_within))
+        odds = np.minimum(weights / _SURELY_VALUED + _LEAST_CHANCE, 1) * sight.masks
+        is_valued = self.random.random(odds.shape, np.float32) < odds
+        is_valued[every_table, actions] = True
+        rows, moves = np.nonzero(is_valued)
+        values = self._values_after(rows, moves)
+        self._worth[time] = 0
+        self._worth[time, rows, moves] = values[np.arange(len(rows)), sight.order[rows, 0]]
+        self._weights[time] = is_valued * np.maximum(weights, _SURELY_VALUED)
+        # The move played is always valued, which a move's chance of being valued has to allow for.
+        shares = chances[rows, moves] / (1 - (1 - odds[rows, moves]) * (1 - chances[rows, moves]))
+        firsts = np.searchsorted(rows, every_table)
+        expected = np.add.reduceat(values * shares[:, None], firsts) / np.add.reduceat(shares, firsts)[:, None]
+        rewards, ended = tables.advance(actions)
+        self.count_step(actions=actions, rewards=rewards, dones=ended, new_obs=tables.sight.observations)
+        return _Step(sight.order, actions, expected, values[moves == actions[rows]], ~ended[:, None])
+
+    def collect(self, progress: float) -> None:
+        config, every_table = self.config, self.tables.batch.rows
+        temperature = between(config.temperature, config.final_temperature, progress)
+        self.logger.record("train/temperature", temperature)
+        steps = [self._step(time, temperature) for time in range(config.rollout_steps)]
+        ahead = steps[-1].chosen
+        for time, step in reversed(list(enumerate(steps))):
+            surprise = (ahead - step.chosen) * step.goes_on
+            ahead = step.expected + np.float32(config.td_lambda) * surprise
+            self._returns[time], self._in_use[time] = by_place(ahead, step.order), step.order != NOBODY
+            self._worth[time, every_table, step.actions] += config.hindsight * surprise[every_table, step.order[:, 0]]
+
+    def _policy_loss(self, inputs: torch.Tensor, worth: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
+        """The weighted variance, over a position's moves, of the outputs' errors."""
+        errors = self.policy.actor(inputs[:, : self.plan.inputs]) * LIVES_PER_LOGIT - worth
+        errors = errors - (errors * weights).sum(1, keepdim=True) / weights.sum(1, keepdim=True)
+        return (weights * errors.square()).sum() / max(len(inputs), 1)
+
+    def improve(self, progress: float) -> None:
+        config, policy, losses = self.config, self.policy, []
+        self.logger.record("train/learning_rate", policy.optimizer.schedule(progress))
+        arrays = self._inputs, self._returns, self._in_use, self._worth, self._weights
+        inputs, returns, in_use, worth, weights = (self.tensor(array).flatten(0, 1) for array in arrays)
+        has_choice = (weights > 0).sum(1) > 1
+        order = self.tensor(self.random.permutation(len(inputs)))
+        for rows in order.tensor_split(max(len(order) // config.batch_size, 1)):
+            choices = rows[has_choice[rows]]
+            rows = torch.cat([choices, rows[~has_choice[rows]]])
+            shown = inputs.index_select(0, rows)
+            errors = (policy.critic(shown[:, self._critic_start :]) - returns[rows]) * in_use[rows]
+            value_loss = errors.square().mean()
+            with torch.set_grad_enabled(self.num_timesteps > config.critic_head_start):
+                policy_loss = self._policy_loss(shown[: len(choices)], worth[choices], weights[choices])
+            policy.optimizer.descend(value_loss + policy_loss, config.max_grad_norm)
+            losses.append((policy_loss.item(), value_loss.item()))
+        for name, loss in zip(("loss", "value_loss"), np.mean(losses, axis=0), strict=True):
+            self.logger.record(f"train/{name}", loss)

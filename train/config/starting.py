@@ -1,0 +1,29 @@
+"""The weights that `start_from` gives a run."""
+
+import numpy as np
+
+from ...agents.neural.network import layers_to_tensors
+from ...agents.specs import starting_point
+from ...common.errors import InputError
+from ...common.tensor_file import Tensors
+from .schema import TrainConfig
+
+
+def first_weights(config: TrainConfig) -> Tensors:
+    """An encoding that only adds fields to the checkpoint's will do: they start with weights of 0."""
+    start, plan = starting_point(config.start_from or ""), config.network_plan()
+    old, new = (encoding.layout(plan.players).fields for encoding in (start.encoding, plan.encoding))
+    adds_fields = not start.module and old == new[: len(old)] and isinstance(plan.encoding, type(start.encoding))
+    wrong = {
+        f"algorithm: {start.algorithm}": start.gives_values != config.gives_values,
+        f"network: {start.network}": start.network != plan.kind,
+        f"encoding: {start.encoding.name}": start.encoding.name != plan.encoding.name and not adds_fields,
+        f"net_arch: {start.sizes[1:-1]}": start.sizes[1:-1] != list(plan.hidden) and not config.has_own_network,
+    }
+    if any(wrong.values()):
+        raise InputError(f"this checkpoint needs {' and '.join(need for need, is_wrong in wrong.items() if is_wrong)}")
+    start.agent(config.start_from or "").check_table(plan.players)
+    if start.module:
+        return start.weights
+    (weight, bias), *rest = start.layers
+    return layers_to_tensors([(np.pad(weight, ((0, 0), (0, plan.inputs - weight.shape[1]))), bias), *rest])

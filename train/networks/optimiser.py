@@ -1,0 +1,82 @@
+"""Adam or, for the hidden matrices, Muon, on gradients that are averaged over the workers."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import torch
+from torch import nn
+
+from ..config.plans import OptimiserPlan
+from ..team import Team
+
+_MOMENTUM = 0.95
+_NEWTON_SCHULZ = 3.4445, -4.7750, 2.0315  # Keller Jordan's coefficients
+
+
+def _orthogonalised(matrices: torch.Tensor) -> torch.Tensor:
+    """Each of a stack of wide matrices with its singular values brought close to 1.
+
+    The iteration runs on the small Gram matrix. `torch.optim.Muon` works in bfloat16, which is slow
+    on most processors.
+    """
+    a, b, c = _NEWTON_SCHULZ
+    matrices = matrices / matrices.norm(dim=(1, 2), keepdim=True).clamp(min=1e-12)
+    gram, product = matrices @ matrices.mT, None
+    for step in range(5):
+        factor = torch.baddbmm(gram, gram, gram, beta=b, alpha=c)
+        factor.diagonal(dim1=1, dim2=2).add_(a)
+        product = factor if product is None else factor @ product
+        gram = factor @ gram @ factor if step < 4 else gram
+    return product @ matrices
+
+
+class Optimiser(torch.optim.Adam):
+    def __init__(
+        self,
+        parameters: Iterable[nn.Parameter],
+        matrices: Sequence[nn.Parameter],
+        plan: OptimiserPlan,
+        team: Team,
+        eps: float = 1e-8,
+    ) -> None:
+        super().__init__(parameters, plan.learning_rate, eps=eps, fused=plan.is_fused)
+        self._plan, self._team = plan, team
+        self._matrices = list(matrices) if plan.muon_learning_rate else []
+
+    def schedule(self, progress: float) -> float:
+        plan = self._plan
+        rate = self.param_groups[0]["lr"] = (
+            plan.learning_rate + (plan.final_learning_rate - plan.learning_rate) * progress
+        )
+        return rate
+
+    @torch.no_grad()
+    def _step_muon(self) -> None:
+        rate = self.param_groups[0]["lr"] / self._plan.learning_rate * (self._plan.muon_learning_rate or 0)
+        by_shape = defaultdict(list)
+        for matrix in self._matrices:
+            if (gradient := matrix.grad) is not None:
+                if not (state := self.state[matrix]):
+                    state.update(
+                        step=torch.zeros(()), momentum=torch.zeros_like(matrix)
+                    )  # Adam reloads none without a step
+                update = gradient.lerp_(state["momentum"].lerp_(gradient, 1 - _MOMENTUM), _MOMENTUM)
+                by_shape[matrix.shape].append((matrix, update))
+                matrix.grad = None  # so Adam leaves it alone
+        for (rows, columns), pairs in by_shape.items():
+            stack = torch.stack([update for _, update in pairs])
+            updates = _orthogonalised(stack) if rows <= columns else _orthogonalised(stack.mT).mT
+            for (matrix, _), update in zip(pairs, updates, strict=True):
+                matrix.sub_(update, alpha=rate * max(1, rows / columns) ** 0.5)
+
+    def step(self, closure: Any = None) -> None:  # type: ignore[override]
+        self._team.average_gradients(self.param_groups[0]["params"])
+        self._step_muon()
+        super().step()
+
+    def descend(self, loss: torch.Tensor, max_norm: float) -> None:
+        self.zero_grad()
+        loss.backward()
+        nn.utils.clip_grad_norm_(self.param_groups[0]["params"], max_norm)
+        self.step()
