@@ -40,7 +40,7 @@ def _find_movers(tables: np.ndarray, seating: np.ndarray, rows: np.ndarray, move
     return count
 
 
-def _refuse_endless_rounds(tables: np.ndarray) -> None:
+def refuse_endless_rounds(tables: np.ndarray) -> None:
     laps = tables["rules"]["max_laps"]
     if (tables["event_count"][(laps == 0) | (laps > _ENDLESS_ROUND)] > _ENDLESS_ROUND).any():
         raise InputError(f"a round has run for {_ENDLESS_ROUND:,} decisions, as nobody knocks; set max_laps")
@@ -70,7 +70,7 @@ def play_seats(
             turn = rows[movers == mover]
             play(turn, acts[mover](batch, turn))
         if decision % _TURNS_BETWEEN_CHECKS == 0:
-            _refuse_endless_rounds(batch.tables)
+            refuse_endless_rounds(batch.tables)
 
 
 def play_match(match: Match, agents: Sequence[Agent | None], play: Callable[[int], object] | None = None) -> None:
@@ -83,4 +83,4 @@ def play_match(match: Match, agents: Sequence[Agent | None], play: Callable[[int
             return
         play(agent.act_in(match))
         if decision % _TURNS_BETWEEN_CHECKS == 0:
-            _refuse_endless_rounds(match.tables)
+            refuse_endless_rounds(match.tables)

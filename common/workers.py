@@ -83,8 +83,9 @@ def _receive(label: Any, wait: Callable[[], Any]) -> tuple[Any, Any]:
 class Workers(contextlib.ExitStack):
     """This process, `count` others or, with `address` (`local`, or a cluster's), Ray."""
 
-    def __init__(self, count: int = 1, address: str | None = None) -> None:
+    def __init__(self, count: int = 1, address: str | None = None, ahead: int = 2) -> None:
         super().__init__()
+        self._ahead = ahead  # jobs in the queue for each worker
         count = whole_number("workers", count, 1, MOST_WORKERS)
         self._count, self._address = min(count, _MOST_ON_WINDOWS) if sys.platform == "win32" else count, address
         self._submit: Callable[[bytes, Any], Callable[[], Any]] | None = None
@@ -113,7 +114,7 @@ class Workers(contextlib.ExitStack):
             if function != pickled:
                 pickled, payload = function, _pickle(function)
             pending.append((label, self._submit(payload, argument)))
-            if len(pending) > 2 * self._count:  # a bounded queue keeps memory flat
+            if len(pending) > self._ahead * self._count:  # a bounded queue keeps memory flat
                 yield _receive(*pending.popleft())
         while pending:
             yield _receive(*pending.popleft())

@@ -17,14 +17,25 @@ def reward_id(name: str) -> int:
     return REWARDS.index(choose("reward", name, REWARDS))
 
 
+@inline
+def _most_points(table: Table) -> int:
+    best = 0
+    for seat in range(table.players):
+        best = max(best, table.points[seat])
+    return best
+
+
+@subroutine
+def points_spread(table: Table) -> float:
+    """How far the totals may yet move apart."""
+    rounds_left = 1 + max(table.rules.target_points - _most_points(table), 0) / _TYPICAL_SCORE
+    return _SCORE_SPREAD * np.sqrt(rounds_left)
+
+
 @subroutine
 def _points_share(table: Table, seat: int) -> float:
     """A softmax of the totals that sharpens as the target comes near."""
-    best = 0
-    for other in range(table.players):
-        best = max(best, table.points[other])
-    rounds_left = 1 + max(table.rules.target_points - best, 0) / _TYPICAL_SCORE
-    spread = _SCORE_SPREAD * np.sqrt(rounds_left)
+    best, spread = _most_points(table), points_spread(table)
     total = 0.0
     for other in range(table.players):
         total += np.exp((table.points[other] - best) / spread)

@@ -1,21 +1,27 @@
 """Evaluation on paired deals, tournaments, reports and game records."""
 
+from ..common.workers import WorkerError
+from .best_response import exploit_by_search
 from .evaluation import evaluate
 from .records import GameRecord, record_match
 from .reporting.page import to_html
 from .reporting.spreadsheet import to_csv
 from .results import Comparison, Evaluation, Result
 from .tournaments import MixedTable, Rating, Tournament, tournament
+from .weaknesses import Exploitability
 
 __all__ = [
     "Comparison",
     "Evaluation",
+    "Exploitability",
     "GameRecord",
     "MixedTable",
     "Rating",
     "Result",
     "Tournament",
+    "WorkerError",
     "evaluate",
+    "exploit_by_search",
     "record_match",
     "to_csv",
     "to_html",

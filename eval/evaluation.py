@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+import functools
 import itertools
 import math
 import os
@@ -13,25 +14,25 @@ from typing import Any
 from ..agents.base import Agent
 from ..agents.neural.checkpoint import SNAPSHOTS, Checkpoint
 from ..agents.specs import AgentSpec, load_agent
-from ..common.errors import InputError, brief
+from ..common.errors import InputError, brief, warn
 from ..common.values import as_list, plain, whole_number
+from ..common.workers import Workers
 from ..envs.game.rng import Purpose
 from ..envs.game.rules import RulesSpec, load_rules
 from ..envs.game.state import check_players
-from .matches import Lineup
-from .results import Evaluation, Result, Totals
-from .workers import Workers, spans
+from .matches import Lineup, play_lineups, spans
+from .results import Evaluation, KeepingFinished, Result, Totals
 
 Progress = Callable[[int, int], None]  # matches done, and expected in all
 
 DEFAULT_OPPONENTS = ("random", "guide", "expert")
-DEFAULT_MATCHES = 20_000
+DEFAULT_MATCHES, _MOST_MATCHES = 20_000, 10**12
 _DEALS_BETWEEN_CHECKS = 500  # fixed, so that where a run to a precision stops does not depend on batching
 
 
 def deals_for(matches: int, players: int) -> int:
     """Enough whole deals for so many matches."""
-    return -(-whole_number("matches", matches, 1) // players)
+    return -(-whole_number("matches", matches, 1, _MOST_MATCHES) // players)
 
 
 def check_batch_size(batch_size: int | None) -> None:
@@ -69,7 +70,9 @@ class _Pairing:
     def result(self) -> Result:
         (agent, opponent, *_), rules = self.lineups[0].agents, self.lineups[0].rules
         versus = self.lineups[1].agents[0].name if len(self.lineups) > 1 else None
-        return dataclasses.replace(self.totals.result(agent.name, opponent.name, str(rules), versus), steps=self.steps)
+        caveat = "; ".join(dict.fromkeys(filter(None, (lineup.caveat for lineup in self.lineups)))) or None
+        result = self.totals.result(agent.name, opponent.name, str(rules), versus)
+        return dataclasses.replace(result, steps=self.steps, caveat=caveat)
 
 
 def _run_checkpoints(run: Any) -> list[tuple[Agent, int | None]]:
@@ -78,7 +81,17 @@ def _run_checkpoints(run: Any) -> list[tuple[Agent, int | None]]:
     )
     if not files:
         raise InputError(f"a curve needs a run folder with checkpoints in {SNAPSHOTS}/, which {brief(run)} is not")
-    checkpoints = sorted(map(Checkpoint.load, files), key=lambda checkpoint: checkpoint.steps)
+    checkpoints, faults = [], []
+    for file in files:
+        try:
+            checkpoints.append(Checkpoint.load(file))
+        except InputError as error:
+            faults.append(error)
+    if not checkpoints:
+        raise faults[-1]
+    for fault in faults:
+        warn(f"skipped: {fault}")
+    checkpoints.sort(key=lambda checkpoint: checkpoint.steps)
     return [(checkpoint.agent(str(run)), checkpoint.steps) for checkpoint in checkpoints]
 
 
@@ -114,7 +127,7 @@ def evaluate(
         raise InputError(f"precision must be a share from 0.00001 to below 1, such as 0.005, not {brief(precision)}")
     check_batch_size(batch_size)
     if matches is None:
-        matches = 10**12 if precision else DEFAULT_MATCHES
+        matches = _MOST_MATCHES if precision else DEFAULT_MATCHES
     seed = whole_number("seed", seed, 0)
     subjects = _run_checkpoints(agent) if curve else [(load_agent(agent), None)]
     rivals = [] if versus is None else [load_agent(versus)]
@@ -136,19 +149,19 @@ def evaluate(
     def jobs() -> Iterator[Any]:
         for pairing in pairings:
             size = min(lineup.deals_per_batch(batch_size) for lineup in pairing.lineups)
+            play = functools.partial(play_lineups, pairing.lineups)
             for span in spans(pairing.deals, size):
                 if pairing.is_precise:
                     break
-                yield pairing, pairing.lineups, span
+                yield pairing, play, span
 
-    interrupted = False
-    try:
-        with Workers(workers, address) as pool:
-            for pairing, tallies in pool.play(jobs()):
-                pairing.add(tallies, precision)
-                if progress:
-                    done = sum(each.totals.wins.matches for each in pairings)
-                    progress(done, sum(each.expected_matches(precision) for each in pairings))
-    except KeyboardInterrupt:
-        interrupted = True
-    return Evaluation([pairing.result() for pairing in pairings if pairing.totals.wins.deals], seed, interrupted)
+    def so_far() -> Evaluation:
+        return Evaluation([pairing.result() for pairing in pairings if pairing.totals.wins.deals], seed)
+
+    with KeepingFinished(so_far) as kept, Workers(workers, address) as pool:
+        for pairing, tallies in pool.run(jobs()):
+            pairing.add(tallies, precision)
+            if progress:
+                done = sum(each.totals.wins.matches for each in pairings)
+                progress(done, sum(each.expected_matches(precision) for each in pairings))
+    return kept.outcome

@@ -1,15 +1,34 @@
 """Plays deals, each once with every rotation of a line-up."""
 
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..agents.base import Agent, AgentError
+from ..agents.base import Agent, AgentError, check_game, training_caveat
 from ..agents.seating import play_seats
 from ..envs.game.batch import Batch
 from ..envs.game.rng import Purpose, match_seeds
 from ..envs.game.rules import Rules
 from .records import GameRecord
+
+Span = tuple[int, int]  # the first deal, and how many
+
+
+def spans(deals: int, size: int) -> Iterator[Span]:
+    return ((first, min(size, deals - first)) for first in range(0, deals, size))
+
+
+@contextlib.contextmanager
+def recorded_failures(batch: Batch, names_at: Callable[[int], Sequence[str]]) -> Iterator[None]:
+    """Give an agent's error the record of its match, unless it arose in a search's imagination."""
+    try:
+        yield
+    except AgentError as error:
+        if len(batch.log) > error.row and error.view == batch.view(error.row):
+            error.record = GameRecord.from_batch(batch, error.row, names_at(error.row))
+        raise
 
 
 @dataclass(frozen=True)
@@ -23,7 +42,12 @@ class Lineup:
 
     def __post_init__(self) -> None:
         for agent in self.agents:
-            agent.check_table(self.players)
+            check_game(agent, self.players, self.rules)
+
+    @property
+    def caveat(self) -> str | None:
+        found = dict.fromkeys(training_caveat(agent, self.players, self.rules) for agent in self.agents)
+        return "; ".join(filter(None, found)) or None
 
     @property
     def players(self) -> int:
@@ -43,11 +67,11 @@ class Lineup:
         batch.start(batch.rows, match_seeds(self.seed, self.purpose, deals, first).repeat(players))
         indices = [distinct.index(agent) for agent in self.agents]
         seating = np.tile([np.roll(indices, rotation) for rotation in range(players)], (deals, 1))
-        try:
+        with recorded_failures(batch, lambda row: [distinct[index].name for index in seating[row]]):
             play_seats(batch, batch.rows, seating, [agent.act_batch for agent in distinct])
-        except AgentError as error:
-            names = [distinct[index].name for index in seating[error.row]]
-            record = GameRecord.from_batch(batch, error.row, names)
-            raise AgentError(error.agent, error.problem, error.view, record=record) from error.__cause__
         tallies = batch.tallies.reshape(deals, players, players, -1)
         return np.stack([np.roll(tallies[:, rotation], -rotation, axis=1) for rotation in range(players)], axis=1)
+
+
+def play_lineups(lineups: Sequence[Lineup], span: Span) -> list[np.ndarray]:
+    return [lineup.play(*span) for lineup in lineups]

@@ -1,11 +1,14 @@
 """What an evaluation finds."""
 
+import contextlib
 import dataclasses
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
+from ..common.stopping import signal_number, signals_as_interrupts
 from ..envs.game import tally
 from .statistics import DealSums, Interval
 
@@ -42,9 +45,11 @@ class Result:
     turns_per_round: float
     steps: int | None = None  # of training, for a point on a run's curve
     versus: Comparison | None = None
+    caveat: str | None = None  # a network here was not trained for this game
+    plain_win_rate: float | None = None  # where luck has been taken out of `win_rate`
 
     def to_dict(self) -> dict[str, Any]:
-        optional = ("steps", "versus")
+        optional = ("steps", "versus", "caveat", "plain_win_rate")
         return {
             key: value for key, value in dataclasses.asdict(self).items() if value is not None or key not in optional
         }
@@ -52,14 +57,44 @@ class Result:
 
 @dataclass
 class Evaluation:
-    """The results in the order asked for. After Ctrl-C, `interrupted` is set and they cover what had finished."""
+    """The results in the order asked for. If the work was cut short, `interrupted` is set and they cover what had finished."""
 
     results: list[Result] = field(default_factory=list)
     seed: int = 0
     interrupted: bool = False
+    stopped_by: int | None = field(default=None, kw_only=True)  # the signal, if it was one
+
+    def _repr_html_(self) -> str:
+        from .reporting.page import grids_html
+
+        return grids_html(self)
 
     def to_dict(self) -> dict[str, Any]:
         return {"results": [result.to_dict() for result in self.results]}
+
+
+Outcome = TypeVar("Outcome", bound=Evaluation)
+
+
+class KeepingFinished(contextlib.ExitStack, Generic[Outcome]):
+    """Leaves `summarise()` in `outcome`, even after a signal. An error gets it as `partial`."""
+
+    outcome: Outcome
+
+    def __init__(self, summarise: Callable[[], Outcome]) -> None:
+        super().__init__()
+        self._summarise = summarise
+        self.enter_context(signals_as_interrupts())
+
+    def __exit__(self, kind: Any, error: BaseException | None, trace: Any) -> bool:
+        super().__exit__(None, None, None)
+        self.outcome = self._summarise()
+        self.outcome.interrupted = error is not None
+        if isinstance(error, KeyboardInterrupt):
+            self.outcome.stopped_by = signal_number(error)
+        elif error:
+            error.partial = self.outcome  # type: ignore[attr-defined]
+        return isinstance(error, KeyboardInterrupt)
 
 
 class Totals:

@@ -67,3 +67,26 @@ class DealSums:
         """Student's interval, for counts that are differences between two agents' wins."""
         half = t_quantile(self.deals) * math.sqrt(self.variance)
         return max(self.rate - half, -1.0), min(self.rate + half, 1.0)
+
+
+@dataclass
+class Moments:
+    """Running sums of estimates of a win rate, one from each match."""
+
+    count: int = 0
+    total: float = 0.0
+    squares: float = 0.0
+
+    def add(self, value: float) -> None:
+        self.count, self.total, self.squares = self.count + 1, self.total + value, self.squares + value**2
+
+    @property
+    def variance_of_mean(self) -> float:
+        """One large departure's worth of scatter is added, so that a few quiet matches do not imply certainty."""
+        return (self.squares - self.total**2 / self.count + 0.1**2) / (self.count - 1) / self.count
+
+    def as_rate(self) -> tuple[float, Interval]:
+        """The mean and Student's interval, within 0 and 1."""
+        mean, half = self.total / self.count, t_quantile(self.count) * math.sqrt(self.variance_of_mean)
+        rate, low, high = np.clip([mean, mean - half, mean + half], 0, 1).tolist()
+        return rate, (low, high)

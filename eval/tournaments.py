@@ -1,6 +1,7 @@
 """Every agent against every other, and together at mixed tables."""
 
 import dataclasses
+import functools
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -12,15 +13,15 @@ from ..agents.base import Agent
 from ..agents.specs import AgentSpec, load_agent
 from ..common.errors import InputError
 from ..common.values import as_list, whole_number
+from ..common.workers import Workers
 from ..envs.game import tally
 from ..envs.game.rules import Rules, RulesSpec, load_rules
 from ..envs.game.state import check_players
 from .evaluation import DEFAULT_MATCHES, Progress, check_batch_size, deals_for
-from .matches import Lineup
+from .matches import Lineup, play_lineups, spans
 from .ratings import GROUPS, rate
-from .results import Evaluation, Totals
+from .results import Evaluation, KeepingFinished, Totals
 from .statistics import DealSums, Interval
-from .workers import Workers, spans
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,8 @@ class _Table:
     """One seating and its running totals."""
 
     def __init__(self, entrants: tuple[int, ...], lineup: Lineup, is_duel: bool) -> None:
-        self.entrants, self.lineups, self.is_duel = entrants, [lineup], is_duel
+        self.entrants, self.lineup, self.is_duel = entrants, lineup, is_duel
+        self.play = functools.partial(play_lineups, [lineup])
         self.totals = [Totals(len(entrants)) for _ in entrants]
         self.group_wins = np.zeros((GROUPS, len(entrants)), np.int64)
 
@@ -94,7 +96,7 @@ class _Table:
 
 def _summarise(outcome: Tournament, names: list[str], players: int, rules: Rules, tables: list[_Table]) -> None:
     wins = np.zeros((GROUPS, len(names), len(names)))
-    duels: dict[tuple[int, int], Totals] = {}
+    duels: dict[tuple[int, int], tuple[Totals, str | None]] = {}
     for table in (table for table in tables if table.wins[-1].deals):
         entrants = table.entrants
         # A match's winner beats each other seat, which keeps the odds that the Luce model gives any two.
@@ -102,13 +104,15 @@ def _summarise(outcome: Tournament, names: list[str], players: int, rules: Rules
             wins[:, entrants[place], loser] += table.group_wins[:, place] * (loser != entrants[place])
         if table.is_duel:
             duels |= {
-                (entrants[place], entrants[1 - place]): table.totals[place] for place in range(1 + (players == 2))
+                (entrants[place], entrants[1 - place]): (table.totals[place], table.lineup.caveat)
+                for place in range(1 + (players == 2))
             }
         else:
             rates, intervals = zip(*((sums.rate, sums.rate_interval()) for sums in table.wins), strict=True)
             seated = tuple(names[entrant] for entrant in entrants)
             outcome.mixed.append(MixedTable(seated, players, str(rules), table.wins[0].matches, rates, intervals))
-    outcome.results += [duels[a, b].result(names[a], names[b], str(rules), None) for a, b in sorted(duels)]
+    for (a, b), (totals, caveat) in sorted(duels.items(), key=lambda duel: duel[0]):
+        outcome.results.append(dataclasses.replace(totals.result(names[a], names[b], str(rules), None), caveat=caveat))
     if (wins.sum(axis=(0, 1)) + wins.sum(axis=(0, 2))).all():  # an interrupted run may have missed someone
         ratings = [Rating(name, players, str(rules), *rated) for name, rated in zip(names, rate(wins), strict=True)]
         outcome.ratings += sorted(ratings, key=lambda rating: -rating.rating)
@@ -141,7 +145,7 @@ def tournament(
     if len(names) < 2 or len(set(names)) < len(names):
         raise InputError(f"a tournament needs at least two agents, each named once, not {', '.join(names)}")
     check_batch_size(batch_size)
-    outcome = Tournament(seed=whole_number("seed", seed, 0))
+    seed = whole_number("seed", seed, 0)
     sizes = [check_players(size) for size in as_list("players", players)]
     games = {
         (size, options): _seat(entrants, size, options, seed)
@@ -150,20 +154,22 @@ def tournament(
     }
     tables = [(table, deals_for(matches, size)) for (size, _), seated in games.items() for table in seated]
     jobs = (
-        (table, table.lineups, span)
+        (table, table.play, span)
         for table, deals in tables
-        for span in spans(deals, table.lineups[0].deals_per_batch(batch_size))
+        for span in spans(deals, table.lineup.deals_per_batch(batch_size))
     )
     done, total = 0, sum(deals * len(table.entrants) for table, deals in tables)
-    try:
-        with Workers(workers, address) as pool:
-            for table, (tallies,) in pool.play(jobs):
-                table.add(tallies)
-                done += len(tallies) * len(table.entrants)
-                if progress:
-                    progress(done, total)
-    except KeyboardInterrupt:
-        outcome.interrupted = True
-    for (size, options), seated in games.items():
-        _summarise(outcome, names, size, options, seated)
-    return outcome
+
+    def so_far() -> Tournament:
+        outcome = Tournament(seed=seed)
+        for (size, options), seated in games.items():
+            _summarise(outcome, names, size, options, seated)
+        return outcome
+
+    with KeepingFinished(so_far) as kept, Workers(workers, address) as pool:
+        for table, (tallies,) in pool.run(jobs):
+            table.add(tallies)
+            done += len(tallies) * len(table.entrants)
+            if progress:
+                progress(done, total)
+    return kept.outcome

@@ -20,7 +20,7 @@ from ...envs.game.view import View, redacted_table
 from ...envs.rewards import share
 from ..base import Agent, require_turn
 from ..scripted.heuristics import expert_move
-from .belief import deal_world, guess_hands
+from .guesses import deal_world, guess_hands
 
 _VALUE, _COUNT, _LEAD, _SQUARES = range(4)
 # In standard errors of an action's lead over the expert's move: when to give it up, and when to trust it.

@@ -53,6 +53,10 @@ def cards_in(cards: int) -> tuple[int, ...]:
     return tuple(card for card in range(CARDS) if cards >> card & 1)
 
 
+def card_set(cards: Iterable[int]) -> int:
+    return sum({1 << card for card in cards})
+
+
 def card_name(card: int, *, symbols: bool = False) -> str:
     """`AS` or, with symbols, `A♠`. The jokers are `joker` and `joker2`."""
     if card >= JOKER:

@@ -1,4 +1,4 @@
-"""Guesses at the hidden hands, weighted by how well they explain each opponent's play.
+"""The agent `search`'s quick guesses at the hidden hands, weighted by how well they explain each opponent's play.
 
 Opponents are modelled as a careless `expert`. Every move keeps some chance, so that one who plays
 quite differently blurs the guess rather than breaking it.

@@ -1,0 +1,102 @@
+"""Whole tables, hidden cards and all, to try moves in."""
+
+from typing import Any
+
+import numpy as np
+
+from ...common.intrinsics import count_bits, lowest_bit
+from ...common.jit import as_int, inline, kernel, subroutine
+from ...envs.game.batch import Batch
+from ...envs.game.cards import NO_CARD, bit, lowest_three
+from ...envs.game.engine import hand_set, shuffle_stock, stock_is_known
+from ...envs.game.hidden import hidden_cards, nth_member
+from ...envs.game.rng import derive, random_below, random_fraction
+from ...envs.game.state import Table
+from ...envs.game.view import View
+from .beliefs import Beliefs
+
+_FIRST_SWEEPS, _SWEEPS = 200, 6
+
+
+@inline
+def _draw(table: Table, running_totals: np.ndarray, low: int, high: int) -> int:
+    target, high = random_fraction(table) * running_totals[high - 1], high - 1
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (low, middle) if running_totals[middle] > target else (middle + 1, high)
+    return low
+
+
+@subroutine
+def _deal_the_rest(table: Table, hidden: int, unplaced: int) -> None:
+    for slot in range(3):
+        if table.widow[slot] != NO_CARD and hidden & bit(table.widow[slot]):
+            table.widow[slot] = nth_member(unplaced, random_below(table, count_bits(unplaced)))
+            unplaced ^= bit(table.widow[slot])
+    if not stock_is_known(table):
+        for depth in range(table.stock_size):
+            table.stock[depth] = lowest_bit(unplaced)
+            unplaced &= unplaced - 1
+        shuffle_stock(table)
+
+
+@kernel
+def _deal_worlds(
+    tables: np.ndarray,
+    seed: Any,
+    seats: np.ndarray,
+    starts: np.ndarray,
+    hands: np.ndarray,
+    totals: np.ndarray,
+    held: np.ndarray,
+) -> None:
+    """Opponents' hands are independent but for sharing no card. So each in turn is offered a new one, if it is free."""
+    hidden = hidden_cards(tables[0], as_int(tables[0].seat))
+    for index in range(len(seats)):
+        held[index] = hand_set(tables[0], seats[index])
+    for row in range(len(tables)):
+        table, taken = tables[row], 0
+        table.seed = table.stream = derive(seed, row)
+        for index in range(len(seats)):
+            taken |= held[index]
+        for _ in range(1 if len(seats) == 1 else _SWEEPS if row else _FIRST_SWEEPS):
+            for index in range(len(seats)):
+                offered = hands[_draw(table, totals, starts[index], starts[index + 1])]
+                if not offered & taken & ~held[index]:
+                    taken, held[index] = taken & ~held[index] | offered, offered
+        for index in range(len(seats)):
+            hand = table.hands[seats[index]]
+            hand[0], hand[1], hand[2] = lowest_three(held[index])
+        _deal_the_rest(table, hidden, hidden & ~taken)
+
+
+@kernel
+def _shuffle_stocks(tables: np.ndarray, seed: Any) -> None:
+    for row in range(len(tables)):
+        table = tables[row]
+        table.seed = table.stream = derive(seed, row)
+        if not stock_is_known(table):
+            shuffle_stock(table)
+
+
+def _copies(batch: Batch, row: int, count: int, logged: bool) -> Batch:
+    single = batch.copy_of(np.array([row]))
+    single.log = single.log[: int(logged)]
+    return single.copy_of(np.zeros(count, np.int64))
+
+
+def believed_worlds(
+    view: View, beliefs: Beliefs, count: int, random: np.random.Generator, logged: bool = False
+) -> Batch:
+    worlds, each = _copies(Batch.of_view(view), 0, count, logged), list(beliefs.of.values())
+    seats, starts = np.array(list(beliefs.of), np.int64), np.cumsum([0, *(len(belief.hands) for belief in each)])
+    hands = np.concatenate([seats[:0], *(belief.hands for belief in each)])
+    totals = np.concatenate([[], *(belief.weights.cumsum() for belief in each)])
+    _deal_worlds(worlds.tables, random.integers(2**63), seats, starts, hands, totals, np.empty_like(seats))
+    return worlds
+
+
+def true_worlds(batch: Batch, row: int, count: int, random: np.random.Generator, logged: bool = False) -> Batch:
+    """The hands as they really are, with other orders of the stock."""
+    _shuffle_stocks((worlds := _copies(batch, row, count, logged)).tables, random.integers(2**63))
+    return worlds
