@@ -46,7 +46,7 @@ class _Effort(NamedTuple):
     matches_to_fit: int
 
 
-_FOR_BATCHED = _Effort(30_000, 96, 3072, 768, 8000)
+_FOR_BATCHED = _Effort(30_000, 64, 2048, 384, 6000)
 _FOR_LARGE_TABLES = _Effort(3000, 64, 1024, 256, 4000)
 _FOR_ONE_VIEW_AT_A_TIME = _Effort(500, 24, 192, 48, 300)
 

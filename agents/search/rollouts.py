@@ -13,7 +13,8 @@ from .models import Model
 from .standings import Standings
 
 _LONGEST = 1000  # decisions; then a round counts as it stands, since some rules let it go on for ever
-_ERRORS_TO_DROP, _ERRORS_TO_PREFER = 1.5, 0.3
+_ERRORS_TO_DROP, _ERRORS_TO_PREFER = 1.2, 0.3
+_RARE_SWING, _WORTH_FINDING = 0.35, 0.002  # in chance to win
 
 
 def standard_error(values: np.ndarray) -> np.ndarray:
@@ -44,10 +45,12 @@ class Rollouts:
             chances = self.chances(deal(max(first, leads.shape[1])), [usual, *rivals])
             leads = np.hstack([leads, chances[1:] - chances[0]])
             means, errors = leads.mean(1), standard_error(leads)
-            # Rare outcomes hide from a small sample, so at first no scatter does not mean no difference.
-            doubt = _ERRORS_TO_DROP * errors + (1e-9 if leads.shape[1] < most / 4 else 0)
+            # Rare outcomes hide from a small sample, so no scatter does not yet mean no difference.
+            doubt = _ERRORS_TO_DROP * errors + _RARE_SWING / leads.shape[1]
             behind_best = leads[means.argmax()] - leads
-            keep = (means + doubt > 0) & (behind_best.mean(1) <= 2 * _ERRORS_TO_DROP * standard_error(behind_best))
+            keep = (means + doubt > _WORTH_FINDING) & (
+                behind_best.mean(1) <= 2 * _ERRORS_TO_DROP * standard_error(behind_best)
+            )
             rivals, leads = rivals[keep], leads[keep]
             if len(rivals) == 1 and leads.mean() > 3 * standard_error(leads)[0] > 0:
                 break

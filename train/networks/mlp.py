@@ -25,9 +25,10 @@ class MLP(nn.Module):
             gain = head_gain if index == len(sizes) else math.sqrt(2)
             self.weights.append(nn.init.orthogonal_(torch.empty(outputs, inputs), gain, random))  # type: ignore[arg-type]
             self.biases.append(torch.zeros(outputs))
+        self._pairs = list(zip(self.weights, self.biases, strict=True))  # indexing a ParameterList is slow
 
     def forward(self, values: torch.Tensor) -> torch.Tensor:
-        *hidden, head = zip(self.weights.parameters(), self.biases.parameters(), strict=True)
+        *hidden, head = self._pairs
         values = values.to(self.compute_dtype)
         for weight, bias in hidden:
             values = functional.linear(values, weight.to(values.dtype), bias.to(values.dtype)).relu_()

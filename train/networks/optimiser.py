@@ -14,21 +14,23 @@ _MOMENTUM = 0.95
 _NEWTON_SCHULZ = 3.4445, -4.7750, 2.0315  # Keller Jordan's coefficients
 
 
-def _orthogonalised(matrices: torch.Tensor) -> torch.Tensor:
-    """Each of a stack of wide matrices with its singular values brought close to 1.
+def _orthogonalised(matrices: list[torch.Tensor]) -> list[torch.Tensor]:
+    """Wide matrices of one height, each with its singular values brought close to 1.
 
-    The iteration runs on the small Gram matrix. `torch.optim.Muon` works in bfloat16, which is slow
-    on most processors.
+    The iteration runs on their small Gram matrices, all at once. `torch.optim.Muon` works in bfloat16,
+    which is slow on most processors.
     """
     a, b, c = _NEWTON_SCHULZ
-    matrices = matrices / matrices.norm(dim=(1, 2), keepdim=True).clamp(min=1e-12)
-    gram, product = matrices @ matrices.mT, None
+    gram = torch.stack([matrix @ matrix.T for matrix in matrices])
+    size = gram.diagonal(dim1=1, dim2=2).sum(1).clamp(min=1e-24)[:, None, None]
+    gram, product = gram / size, torch.eye(len(gram[0]), device=gram.device) / size.sqrt()
     for step in range(5):
         factor = torch.baddbmm(gram, gram, gram, beta=b, alpha=c)
         factor.diagonal(dim1=1, dim2=2).add_(a)
-        product = factor if product is None else factor @ product
-        gram = factor @ gram @ factor if step < 4 else gram
-    return product @ matrices
+        product = torch.bmm(factor, product)
+        if step < 4:
+            gram = torch.bmm(torch.bmm(factor, gram), factor)
+    return [each @ matrix for each, matrix in zip(product, matrices, strict=True)]
 
 
 class Optimiser(torch.optim.Adam):
@@ -54,7 +56,7 @@ class Optimiser(torch.optim.Adam):
     @torch.no_grad()
     def _step_muon(self) -> None:
         rate = self.param_groups[0]["lr"] / self._plan.learning_rate * (self._plan.muon_learning_rate or 0)
-        by_shape = defaultdict(list)
+        by_height = defaultdict(list)
         for matrix in self._matrices:
             if (gradient := matrix.grad) is not None:
                 if not (state := self.state[matrix]):
@@ -62,13 +64,12 @@ class Optimiser(torch.optim.Adam):
                         step=torch.zeros(()), momentum=torch.zeros_like(matrix)
                     )  # Adam reloads none without a step
                 update = gradient.lerp_(state["momentum"].lerp_(gradient, 1 - _MOMENTUM), _MOMENTUM)
-                by_shape[matrix.shape].append((matrix, update))
+                stretch = max(1, matrix.shape[0] / matrix.shape[1]) ** 0.5
+                by_height[min(matrix.shape)].append((matrix.T, update.T, stretch) if stretch > 1 else (matrix, update, 1))
                 matrix.grad = None  # so Adam leaves it alone
-        for (rows, columns), pairs in by_shape.items():
-            stack = torch.stack([update for _, update in pairs])
-            updates = _orthogonalised(stack) if rows <= columns else _orthogonalised(stack.mT).mT
-            for (matrix, _), update in zip(pairs, updates, strict=True):
-                matrix.sub_(update, alpha=rate * max(1, rows / columns) ** 0.5)
+        for group in by_height.values():
+            for (matrix, _, stretch), update in zip(group, _orthogonalised([each[1] for each in group]), strict=True):
+                matrix.sub_(update, alpha=rate * stretch)
 
     def step(self, closure: Any = None) -> None:  # type: ignore[override]
         self._team.average_gradients(self.param_groups[0]["params"])

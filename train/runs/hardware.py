@@ -53,6 +53,7 @@ def torch_for(config: TrainConfig) -> Iterator[None]:
     """Set torch's global state for a run, and put it back afterwards."""
     before = torch.get_num_threads()
     torch.set_num_threads(config.threads or before)
+    torch.set_flush_denormal(True)  # a dead unit's moments decay into numbers that are a hundred times slower
     if config.device == "cuda" and "LOCAL_RANK" in os.environ:
         torch.cuda.set_device(int(os.environ["LOCAL_RANK"]) % torch.cuda.device_count())
     try:
@@ -60,3 +61,4 @@ def torch_for(config: TrainConfig) -> Iterator[None]:
             yield
     finally:
         torch.set_num_threads(before)
+        torch.set_flush_denormal(False)

@@ -19,6 +19,8 @@ from ...networks.policies import policy_network, weight_generator
 from ..learner import Learner, between
 from .schema import PPOConfig
 
+_NEVER = -60.0  # a logarithm; `exp` is slow on those that underflow
+
 
 class ActorCritic(nn.Module):
     """Without the distribution objects that cost SB3 more than these networks do.
@@ -44,7 +46,7 @@ class ActorCritic(nn.Module):
     def evaluate_actions(self, obs: Any, actions: torch.Tensor, action_masks: Any = None) -> Any:
         observations, critics_inputs, in_use = obs
         log_probabilities, values = self.log_probabilities(observations, action_masks), self.critic(critics_inputs)
-        entropy = -(log_probabilities.exp() * log_probabilities).sum(0)
+        entropy = -(log_probabilities.clamp(min=_NEVER).exp() * log_probabilities * action_masks.T).sum(0)
         return values if in_use is None else values * in_use, log_probabilities.gather(0, actions[None])[0], entropy
 
 
