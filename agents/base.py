@@ -1,5 +1,6 @@
 """The interface that evaluation, training and table play use for every agent."""
 
+import traceback
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,18 @@ class AgentError(InputError):
     def __init__(self, agent: str, problem: str, view: View, row: int = 0, record: Any = None) -> None:
         super().__init__(agent, problem, view, row, record)
         self.agent, self.problem, self.view, self.row, self.record = agent, problem, view, row, record
+        self._place = ""
+
+    @property
+    def place(self) -> str:
+        """The line of the agent's code that raised, if one did."""
+        frames = traceback.extract_tb(self.__cause__.__traceback__) if self.__cause__ else []
+        return self._place or "".join(
+            f"{frame.filename}, line {frame.lineno}, in {frame.name}" for frame in frames[-1:]
+        )
+
+    def __reduce__(self) -> Any:
+        return type(self), self.args, vars(self) | {"_place": self.place}  # a traceback cannot leave a worker
 
     def __str__(self) -> str:
         return printable_lines(f"agent '{self.agent}' {self.problem}\nIt was shown {self.view}")

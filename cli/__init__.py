@@ -2,12 +2,15 @@
 
 import argparse
 import atexit
+import contextlib
 import contextvars
+import functools
 import gc
 import importlib
 import os
 import sys
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterator, Sequence
 
 from .. import __version__
 
@@ -17,11 +20,13 @@ COMMANDS = {
     "train": "train an agent from a config, or resume a run",
     "eval": "evaluate an agent against others",
     "tournament": "play agents against each other and rate them",
-    "exploit": "train a best response to an agent",
+    "exploit": "train or search for a best response to an agent",
+    "compare": "compare groups of runs over their seeds",
     "sweep": "search seeds and hyper-parameters on Ray Tune",
     "play": "play a match in the terminal",
     "replay": "step through a game record, or make a GIF of it",
     "advise": "ask an agent about a position at a real table",
+    "review": "say what each move of a game record cost",
     "chart": "draw an agent's strategy",
     "bench": "measure speeds beside other libraries",
 }
@@ -43,35 +48,51 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _mention_compilation() -> None:
-    print("Compiling for first use; this takes some seconds, and is then cached.", file=sys.stderr, flush=True)
+@contextlib.contextmanager
+def _plain_warnings() -> Iterator[None]:
+    """Each of ours once, as a line of its own."""
+    from ..common.errors import ThirtyOneWarning
+    from ..common.progress import say
+
+    with warnings.catch_warnings():
+        show_others, say_once = warnings.showwarning, functools.cache(say)
+        warnings.simplefilter("always", ThirtyOneWarning)
+        warnings.showwarning = lambda message, kind, *place, **more: (
+            say_once(f"warning: {message}") if kind is ThirtyOneWarning else show_others(message, kind, *place, **more)
+        )
+        yield
 
 
 def _run(arguments: argparse.Namespace) -> int:
     from ..agents.base import AgentError
     from ..common.errors import InputError, on_command_line
     from ..common.jit import on_first_compilation
-    from ..envs.encodings import load_encoding
+    from ..common.progress import say
+    from ..common.stopping import signal_number, signals_as_interrupts
+    from ..common.workers import WorkerError
+    from .output import explain_agent_error, users_classes
 
     on_command_line.set(True)
+    compiling = functools.partial(say, "Compiling for first use; this takes some seconds, and is then cached.")
     try:
-        for spec in getattr(arguments, "encoding", None) or ():
-            load_encoding(spec)
-        with on_first_compilation(_mention_compilation):
-            return arguments.run(arguments) or 0
+        with _plain_warnings(), signals_as_interrupts(), on_first_compilation(compiling), users_classes(arguments):
+            status = arguments.run(arguments) or 0
+            sys.stdout.flush()
+            return status
+    except KeyboardInterrupt as interruption:
+        say("\nInterrupted.")
+        return 128 + signal_number(interruption)
     except AgentError as error:
-        from .output import explain_agent_error
-
-        message = explain_agent_error(error)
-    except InputError as error:
-        message = str(error)
+        message, status = explain_agent_error(error), BAD_INPUT
+    except (InputError, WorkerError) as error:
+        message, status = str(error), FAILED if isinstance(error, WorkerError) else BAD_INPUT
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # so that the flush at exit stays quiet
         return FAILED
     except OSError as error:
-        message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
-    print(f"thirtyone {arguments.command}: error: {message}", file=sys.stderr)
-    return BAD_INPUT
+        message, status = f"{error.filename}: {error.strerror}" if error.filename else str(error), BAD_INPUT
+    say(f"thirtyone {arguments.command}: error: {message}")
+    return status
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -6,7 +6,7 @@ from . import options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("agent", metavar="AGENT", help=options.AGENT_HELP)
+    parser.add_argument("agent", metavar="AGENT", help=f"{options.AGENT_HELP}; or a folder of game records")
     parser.add_argument(
         "--against",
         nargs="+",
@@ -21,37 +21,72 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--versus", metavar="SPEC", help="compare with this agent on the same deals")
     parser.add_argument("--curve", action="store_true", help="evaluate every checkpoint of the run folder AGENT")
+    options.add_luck(parser)
     options.add_workers(parser)
 
 
+def _run_on_records(arguments: argparse.Namespace) -> int:
+    from ..common.errors import InputError
+    from ..common.progress import ProgressBar
+    from ..eval.recorded import evaluate_records
+    from .reports import Reports
+
+    for key in (
+        "against",
+        "players",
+        "rules",
+        "matches",
+        "seed",
+        "precision",
+        "versus",
+        "curve",
+        "batch_size",
+        "workers",
+        "address",
+    ):
+        if getattr(arguments, key):
+            raise InputError(f"--{key.replace('_', '-')} does not go with a folder of game records")
+    reports = Reports(arguments)
+    with reports.working(), ProgressBar("records") as bar:
+        outcome = evaluate_records(arguments.agent, remove_luck=arguments.remove_luck, progress=bar)
+    if not outcome.results and not outcome.interrupted:
+        raise InputError(f"{arguments.agent} holds no finished match")
+    return reports.deliver(outcome)
+
+
 def run(arguments: argparse.Namespace) -> int:
+    from ..agents.specs import is_built_in
     from ..common.progress import ProgressBar
     from ..eval.evaluation import DEFAULT_MATCHES, DEFAULT_OPPONENTS, evaluate
-    from . import output
+    from ..eval.recorded import record_files
+    from .output import are_many, worker_count
+    from .reports import Reports
 
+    if not is_built_in(arguments.agent) and record_files(arguments.agent):
+        return _run_on_records(arguments)
     against, players, rules = (
         arguments.against or DEFAULT_OPPONENTS,
         arguments.players or [2],
         arguments.rules or ["texas"],
     )
     size = (arguments.matches or DEFAULT_MATCHES) * len(against) * len(players) * len(rules)
-    with output.working(arguments):
-        with ProgressBar("matches") as bar:
-            outcome = evaluate(
-                arguments.agent,
-                against,
-                players=players,
-                rules=rules,
-                matches=arguments.matches,
-                seed=arguments.seed,
-                precision=arguments.precision,
-                versus=arguments.versus,
-                curve=arguments.curve,
-                batch_size=arguments.batch_size,
-                workers=output.worker_count(arguments, [arguments.agent, *against, arguments.versus or ""], size),
-                address=arguments.address,
-                progress=bar,
-            )
-        runs = [] if arguments.curve or outcome.interrupted else [arguments.agent]
-        curves = output.learning_curves(arguments, runs, against)
-    return output.report(arguments, outcome, curves=curves)
+    reports, specs = Reports(arguments), [arguments.agent, *against, arguments.versus or ""]
+    with reports.working(), ProgressBar("matches") as bar:
+        outcome = evaluate(
+            arguments.agent,
+            against,
+            players=players,
+            rules=rules,
+            matches=arguments.matches,
+            seed=arguments.seed,
+            precision=arguments.precision,
+            versus=arguments.versus,
+            curve=arguments.curve,
+            batch_size=arguments.batch_size,
+            workers=worker_count(arguments, specs, are_many(arguments, specs, size)),
+            address=arguments.address,
+            progress=bar,
+            remove_luck=arguments.remove_luck,
+        )
+    reports.add_curves([] if arguments.curve or outcome.interrupted else [arguments.agent], against)
+    return reports.deliver(outcome)

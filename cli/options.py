@@ -6,8 +6,10 @@ from typing import Any
 from ..common.values import typed_count
 
 AGENT_HELP = (
-    "random, guide, expert, search, search:ROLLOUTS, champion, dqn, a checkpoint, a run folder or FILE.py:Class"
+    "random, guide, expert, search, search:ROLLOUTS, champion-2, champion, dqn, level:1 to level:5, "
+    "a checkpoint, a run folder or FILE.py:Class"
 )
+STRONGEST = "champion-2"
 
 
 def count(text: str) -> int:
@@ -43,6 +45,22 @@ def add_encoding(parser: argparse.ArgumentParser) -> None:
         metavar="FILE.py:Class",
         help="an encoding of your own that a checkpoint needs",
     )
+    parser.add_argument("--network", action="append", metavar="FILE.py:Class", help="likewise, a network of your own")
+
+
+def add_house_rules(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--set", nargs="+", action="extend", default=[], metavar="RULE=VALUE", help="house rules, such as lives=4"
+    )
+
+
+def house_rules(arguments: argparse.Namespace) -> Any:
+    from ..envs.game.rules import with_changes
+    from ..train.config.loading import parse_overrides
+
+    return with_changes(
+        arguments.rules, {key.removeprefix("rules."): value for key, value in parse_overrides(arguments.set)}
+    )
 
 
 def add_overrides(parser: argparse.ArgumentParser) -> None:
@@ -58,7 +76,12 @@ def add_reports(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--csv", nargs="?", const="-", metavar="FILE", help="write CSV to FILE or, without one, print it"
     )
-    parser.add_argument("--html", metavar="FILE", help="write a self-contained report")
+    parser.add_argument("--html", metavar="FILE", help="write a self-contained report, or with - print it")
+    parser.add_argument("--plot", metavar="FILE", help="write a figure for a paper: .png, .svg or .pdf")
+
+
+def add_luck(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--remove-luck", action="store_true", help="subtract the luck of each deal and draw")
 
 
 def add_workers(parser: argparse.ArgumentParser) -> None:

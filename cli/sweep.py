@@ -52,6 +52,7 @@ def _report(result: "SweepResult") -> int:
     from ..common.progress import say
     from ..eval.reporting.grids import Grid, percent, span
     from ..eval.reporting.terminal import print_grids
+    from ..train.sweeps.storage import inside
 
     rows = [
         [
@@ -66,7 +67,7 @@ def _report(result: "SweepResult") -> int:
     place = shlex.quote(result.location)
     if rows:
         print_grids([Grid("Ranking", ["candidate", "settings", "seeds", "win rate", "95% interval"], rows, 2)])
-        print(f"Best config: {result.location}/best.yaml\nCurves and HParams: tensorboard --logdir {place}")
+        print(f"Best config: {inside(result.location, 'best.yaml')}\nCurves and HParams: tensorboard --logdir {place}")
     for error in result.errors:
         say(f"Failed: {error}")
     if not result.unfinished:
@@ -76,7 +77,7 @@ def _report(result: "SweepResult") -> int:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from ..common.errors import InputError
+    from ..common.errors import InputError, warn
     from ..common.progress import ProgressBar, say
     from ..train import TrainingError, plan_sweep, resume_sweep, sweep
     from ..train.runs.folder import unused_folder
@@ -84,6 +85,8 @@ def run(arguments: argparse.Namespace) -> int:
     given = _plan_options(arguments)
     if arguments.resume and (given or arguments.out):
         raise InputError("--resume takes only --address: a sweep keeps the plan that it began with")
+    if arguments.samples is not None and not arguments.range:
+        warn("--samples has no effect without --range")
     try:
         with ProgressBar("steps") as bar:
             if arguments.config is None:

@@ -3,7 +3,6 @@
 import contextlib
 from pathlib import Path
 
-import loky
 import psutil
 
 from .errors import InputError
@@ -11,6 +10,8 @@ from .errors import InputError
 
 def available_cores() -> int:
     """Within the process's affinity and a container's quota."""
+    import loky
+
     return int(loky.cpu_count())
 
 

@@ -12,4 +12,8 @@ rollout_steps: 16
 batch_size: 1024
 n_epochs: 1
 gae_lambda: 0.5
+share_exponent: 1.7
+equal_stakes: yes
+ent_coef: 0.1
+final_ent_coef: 0.03
 eval_matches: 1000

@@ -8,6 +8,7 @@ import numpy as np
 from ..common.errors import IllegalActionError, InputError
 from ..common.intrinsics import prefetch_ahead
 from ..common.jit import kernel
+from ..common.machine import require_memory
 from ..common.values import whole_number
 from .encodings import EncodingSpec, load_encoding
 from .encodings.global_state import global_states
@@ -16,9 +17,15 @@ from .game.batch import Batch, first_illegal, play_row, start_row
 from .game.engine import NEXT_MATCH
 from .game.rng import derive, match_seeds
 from .game.rules import RulesSpec, load_rules
-from .game.state import MATCH_OVER, check_players
+from .game.state import MATCH_OVER, TABLE, check_players
 from .game.view import View
 from .rewards import collect, reward_id
+
+MOST_TABLES = 10_000_000
+
+
+def require_tables(count: int, observed: int) -> None:
+    require_memory(count * (TABLE.itemsize + 4 * observed + 400), f"playing {count:,} tables", "play fewer at once")
 
 
 @kernel
@@ -77,10 +84,11 @@ class Tables:
         *,
         views: bool = False,
     ) -> None:
-        self.count = whole_number("count", count, 1)
+        self.count = whole_number("count", count, 1, MOST_TABLES)
         self.players, self.rules = check_players(players), load_rules(rules)
         self.encoding = load_encoding(encoding)
         self._reward = reward_id(reward)
+        require_tables(self.count, self.encoding.layout(self.players).size)
         self._batch = Batch(self.count, [(self.players, self.rules)], logged=views or self.encoding.needs_views)
         self.reset(seed)
 

@@ -3,7 +3,9 @@
 from ..common.workers import WorkerError
 from .best_response import exploit_by_search
 from .evaluation import evaluate
+from .recorded import evaluate_records
 from .records import GameRecord, record_match
+from .reporting.figures import save_plot
 from .reporting.page import to_html
 from .reporting.spreadsheet import to_csv
 from .results import Comparison, Evaluation, Result
@@ -21,8 +23,10 @@ __all__ = [
     "Tournament",
     "WorkerError",
     "evaluate",
+    "evaluate_records",
     "exploit_by_search",
     "record_match",
+    "save_plot",
     "to_csv",
     "to_html",
     "tournament",

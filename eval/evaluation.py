@@ -13,7 +13,8 @@ from typing import Any
 
 from ..agents.base import Agent
 from ..agents.neural.checkpoint import SNAPSHOTS, Checkpoint
-from ..agents.specs import AgentSpec, load_agent
+from ..agents.neural.critic import Critic
+from ..agents.specs import AgentSpec, is_built_in, load_agent
 from ..common.errors import InputError, brief, warn
 from ..common.values import as_list, plain, whole_number
 from ..common.workers import Workers
@@ -95,6 +96,16 @@ def _run_checkpoints(run: Any) -> list[tuple[Agent, int | None]]:
     return [(checkpoint.agent(str(run)), checkpoint.steps) for checkpoint in checkpoints]
 
 
+def _named_apart(agents: list[Agent]) -> list[Agent]:
+    """Different agents of one name, such as two objects of a class, would share a curve. The later are numbered."""
+    names = [agent.name for agent in agents]
+    for index, name in enumerate(names):
+        if name in names[:index] and not is_built_in(name) and not os.path.exists(name):
+            agents[index] = copy.copy(agents[index])
+            agents[index].name = f"{name} {names[: index + 1].count(name)}"
+    return agents
+
+
 def evaluate(
     agent: AgentSpec,
     against: AgentSpec | Sequence[AgentSpec] = DEFAULT_OPPONENTS,
@@ -111,6 +122,7 @@ def evaluate(
     address: str | None = None,
     progress: Progress | None = None,
     purpose: Purpose = "evaluation",
+    remove_luck: bool | Critic = False,
 ) -> Evaluation:
     """Seat `agent` once, fill the table with each opponent in turn, and play each deal from every seat.
 
@@ -121,6 +133,7 @@ def evaluate(
         curve: `agent` is a run folder; evaluate each of its checkpoints.
         batch_size, workers, address: how the work is split. None of them changes a result.
         purpose: `validation` gives other deals than `evaluation`, for choosing among models.
+        remove_luck: subtract the luck of each deal and draw, as the shipped critic or this one values it.
     """
     precision = plain(precision)
     if precision is not None and not (isinstance(precision, int | float) and 1e-5 <= precision < 1):
@@ -141,13 +154,15 @@ def evaluate(
         for options, size, opponent, (subject, steps) in itertools.product(
             map(load_rules, as_list("rules", rules)),
             map(check_players, as_list("players", players)),
-            map(load_agent, as_list("against", against)),
+            _named_apart([load_agent(spec) for spec in as_list("against", against)]),
             subjects,
         )
     ]
 
     def jobs() -> Iterator[Any]:
         for pairing in pairings:
+            if remove_luck:
+                pairing.lineups = [lineup.without_luck(remove_luck, matches) for lineup in pairing.lineups]
             size = min(lineup.deals_per_batch(batch_size) for lineup in pairing.lineups)
             play = functools.partial(play_lineups, pairing.lineups)
             for span in spans(pairing.deals, size):

@@ -2,16 +2,25 @@
 
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..agents.base import Agent, AgentError, check_game, training_caveat
+from ..agents.neural.critic import Critic
 from ..agents.seating import play_seats
 from ..envs.game.batch import Batch
 from ..envs.game.rng import Purpose, match_seeds
 from ..envs.game.rules import Rules
+from ..envs.game.state import copy_tables
+from ..envs.game.tally import WINS
+from .luck import LuckMeter, check_critic, shipped_critic
+from .luck_fitting import fitted_critic
 from .records import GameRecord
+from .statistics import WHOLE
+
+_WITH_LUCK = 512  # matches at once
+_WORTH_FITTING, _TO_FIT, _TO_CHOOSE = 2000, 12_000, 400  # matches
 
 Span = tuple[int, int]  # the first deal, and how many
 
@@ -39,6 +48,7 @@ class Lineup:
     rules: Rules
     seed: int
     purpose: Purpose = "evaluation"
+    luck: LuckMeter | None = None
 
     def __post_init__(self) -> None:
         for agent in self.agents:
@@ -54,23 +64,63 @@ class Lineup:
         return len(self.agents)
 
     def deals_per_batch(self, batch_size: int | None) -> int:
-        return max((batch_size or min(agent.batch_size for agent in self.agents)) // self.players, 1)
+        usual = min(*(agent.batch_size for agent in self.agents), _WITH_LUCK if self.luck else 10**6)
+        return max((batch_size or usual) // self.players, 1)
 
-    def play(self, first: int, deals: int) -> np.ndarray:
-        """Tallies as `[deal, rotation, place in the line-up, counter]`. In rotation r, agent 0 has seat r.
-
-        Every match is played to its end: counting only the first to finish would favour short ones.
-        """
+    def _dealt(self, first: int, deals: int) -> tuple[Batch, np.ndarray, list[Agent], np.ndarray]:
+        """The matches, their seating, the agents that it counts, and the first agent's seats."""
         players, distinct = self.players, list(dict.fromkeys(self.agents))
         logged = any(agent.needs_views for agent in distinct)
         batch = Batch(deals * players, [(players, self.rules)], logged=logged, tallied=True)
         batch.start(batch.rows, match_seeds(self.seed, self.purpose, deals, first).repeat(players))
         indices = [distinct.index(agent) for agent in self.agents]
         seating = np.tile([np.roll(indices, rotation) for rotation in range(players)], (deals, 1))
+        return batch, seating, distinct, batch.rows % players
+
+    def play(self, first: int, deals: int) -> np.ndarray:
+        """Tallies as `[deal, rotation, place in the line-up, counter]`. In rotation r, agent 0 has seat r.
+
+        Every match is played to its end: counting only the first to finish would favour short ones.
+        With `luck`, a last counter has the wins without it, in parts of `WHOLE`.
+        """
+        (batch, seating, distinct, subjects), meter, players = self._dealt(first, deals), self.luck, self.players
+        luck = meter.of_first_deals(batch, subjects) if meter else np.zeros(0)
+
+        def play_and_charge(rows: np.ndarray, actions: np.ndarray) -> None:
+            assert meter
+            before = copy_tables(batch.tables, rows)
+            batch.play(rows, actions)
+            luck[rows] += meter.of_moves(batch, before, actions, copy_tables(batch.tables, rows), subjects[rows])
+
         with recorded_failures(batch, lambda row: [distinct[index].name for index in seating[row]]):
-            play_seats(batch, batch.rows, seating, [agent.act_batch for agent in distinct])
-        tallies = batch.tallies.reshape(deals, players, players, -1)
+            play_seats(batch, batch.rows, seating, [agent.act_batch for agent in distinct], meter and play_and_charge)
+        tallies = (with_luck_taken_out(batch.tallies, luck) if meter else batch.tallies).reshape(
+            deals, players, players, -1
+        )
         return np.stack([np.roll(tallies[:, rotation], -rotation, axis=1) for rotation in range(players)], axis=1)
+
+    def without_luck(self, critic: Critic | bool, matches: int) -> "Lineup":
+        """With a given critic or the shipped one, unless there are matches enough to repay one fitted to these agents."""
+        if isinstance(critic, Critic):
+            check_critic(critic, self.players)
+            return replace(self, luck=LuckMeter(critic))
+        meters, trial = [LuckMeter(shipped_critic())], replace(self, purpose="validation", seed=self.seed + 1)
+        if matches >= _WORTH_FITTING and all(agent.batch_size > Agent.batch_size for agent in self.agents):
+            deals = min(3 * matches, _TO_FIT) // self.players
+            meters.append(
+                LuckMeter(fitted_critic(shipped_critic(), *trial._dealt(_TO_CHOOSE, deals)), reads_roles=True)
+            )
+            meters.sort(
+                key=lambda meter: (
+                    replace(trial, luck=meter).play(0, _TO_CHOOSE // self.players)[:, :, 0, -1].sum(1).var()
+                )
+            )
+        return replace(self, luck=meters[0])
+
+
+def with_luck_taken_out(tallies: np.ndarray, luck: np.ndarray) -> np.ndarray:
+    """In ints, whose sums are the same in any order."""
+    return np.dstack([tallies, np.rint(WHOLE * (tallies[..., WINS] - luck)).astype(np.int64)])
 
 
 def play_lineups(lineups: Sequence[Lineup], span: Span) -> list[np.ndarray]:

@@ -15,6 +15,7 @@ _PRIOR_WINS = 0.5  # each way between every pair, so that an agent who never win
 def _fit(wins: np.ndarray) -> np.ndarray:
     import choix  # late, as it loads most of SciPy
 
+    wins = wins.clip(0)  # without luck, a hopeless agent's may be under 0
     return _ELO * choix.ilsr_pairwise_dense((wins + _PRIOR_WINS) * (1 - np.eye(len(wins))), max_iter=10_000)
 
 

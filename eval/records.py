@@ -6,11 +6,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
+from ..agents.base import check_game
 from ..agents.seating import play_match
 from ..agents.specs import AgentSpec, load_agent
 from ..common.errors import InputError, brief
-from ..common.files import read_text, write_atomically
+from ..common.files import read_text
 from ..common.formats import check_version
+from ..common.outputs import Output
 from ..common.values import as_list
 from ..envs.game.actions import ACTIONS, action_name, public_event
 from ..envs.game.batch import Batch
@@ -90,12 +92,18 @@ class GameRecord:
         }
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        write_atomically(path, _layout(self.to_dict()) + "\n")
+        Output.checked(path, "game record").write(self.to_json())
+
+    def to_json(self) -> str:
+        return _layout(self.to_dict()) + "\n"
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Read a record, and check that its moves lead to the results that it states."""
-        text = read_text(path, 50_000_000)
+        return cls.from_json(read_text(path, 50_000_000), str(path))
+
+    @classmethod
+    def from_json(cls, text: str, path: str = "the record") -> Self:
         try:
             return cls._from_dict(json.loads(text))
         except json.JSONDecodeError as error:
@@ -159,5 +167,7 @@ def record_match(agents: Sequence[AgentSpec], rules: RulesSpec = "texas", seed: 
     """Play one match with an agent in each seat, and return its record."""
     seated = [load_agent(spec) for spec in as_list("agents", agents)]
     match = Match(len(seated), rules, seed=seed)
+    for agent in seated:
+        check_game(agent, match.players, match.rules)
     play_match(match, seated)
     return GameRecord.from_match(match, [agent.name for agent in seated])

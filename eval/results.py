@@ -10,7 +10,7 @@ import numpy as np
 
 from ..common.stopping import signal_number, signals_as_interrupts
 from ..envs.game import tally
-from .statistics import DealSums, Interval
+from .statistics import WHOLE, DealSums, Interval
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class Result:
 
 @dataclass
 class Evaluation:
-    """The results in the order asked for. If the work was cut short, `interrupted` is set and they cover what had finished."""
+    """The results in the order asked for. With `interrupted`, they cover what had finished."""
 
     results: list[Result] = field(default_factory=list)
     seed: int = 0
@@ -65,9 +65,10 @@ class Evaluation:
     stopped_by: int | None = field(default=None, kw_only=True)  # the signal, if it was one
 
     def _repr_html_(self) -> str:
+        from .reporting.grids import summarise
         from .reporting.page import grids_html
 
-        return grids_html(self)
+        return grids_html(summarise(self))
 
     def to_dict(self) -> dict[str, Any]:
         return {"results": [result.to_dict() for result in self.results]}
@@ -97,19 +98,26 @@ class KeepingFinished(contextlib.ExitStack, Generic[Outcome]):
         return isinstance(error, KeyboardInterrupt)
 
 
+def wins_column(tallies: np.ndarray) -> tuple[int, int]:
+    """The counter that holds the wins, and what it counts for one."""
+    return (-1, WHOLE) if tallies.shape[-1] > tally.COUNTERS else (tally.WINS, 1)
+
+
 class Totals:
     """Adds up batches of tallies for the first agent of one line-up, and of a second to compare it with."""
 
     def __init__(self, players: int) -> None:
-        self.wins, self.lead = DealSums(players), DealSums(players)
+        self.wins, self.lead = DealSums(players), DealSums(players)  # without luck, if the tallies are
         self.counts = np.zeros(tally.COUNTERS, np.int64)
 
     def add(self, own: np.ndarray, other: np.ndarray | None = None) -> None:
         by_deal = own[:, :, 0].sum(axis=1)
-        self.counts += by_deal.sum(axis=0)
-        self.wins.add(by_deal[:, tally.WINS])
+        self.counts += by_deal.sum(axis=0)[: tally.COUNTERS]
+        column, self.wins.unit = wins_column(own)
+        self.wins.add(by_deal[:, column])
         if other is not None:
-            self.lead.add(by_deal[:, tally.WINS] - other[:, :, 0, tally.WINS].sum(axis=1))
+            self.lead.unit = self.wins.unit
+            self.lead.add(by_deal[:, column] - other[:, :, 0, column].sum(axis=1))
 
     def margin(self) -> float:
         """Half the width of the interval that matters: the difference's, where there is one."""
@@ -121,7 +129,7 @@ class Totals:
         rounds, knocks = counts[tally.ROUNDS], counts[tally.KNOCKS]
         comparison = None
         if versus is not None:
-            rate = (wins.total - lead.total) / wins.matches
+            rate = (wins.total - lead.total) / wins.unit / wins.matches
             comparison = Comparison(versus, rate, lead.rate, lead.difference_interval())
         return Result(
             agent=agent,
@@ -141,4 +149,5 @@ class Totals:
             stalled_rate=counts[tally.STALLED_ROUNDS] / rounds,
             turns_per_round=counts[tally.TURNS] / rounds,
             versus=comparison,
+            plain_win_rate=counts[tally.WINS] / wins.matches if wins.unit > 1 else None,
         )

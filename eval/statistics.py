@@ -12,6 +12,8 @@ from scipy.special import stdtrit
 
 Interval = tuple[float, float]
 
+WHOLE = 1 << 16  # a win, where luck has been taken out
+
 
 def t_quantile(samples: int) -> float:
     """The multiple of a standard error that gives a 95% interval."""
@@ -33,6 +35,7 @@ class DealSums:
     deals: int = 0
     total: int = 0
     squares: int = 0
+    unit: int = 1  # the count of one win
 
     def add(self, counts: np.ndarray) -> None:
         self.deals += len(counts)
@@ -45,22 +48,25 @@ class DealSums:
 
     @property
     def rate(self) -> float:
-        return self.total / self.matches
+        return self.total / self.unit / self.matches
 
     @property
     def variance(self) -> float:
         """The variance of `rate`. One match's worth is added, so that a few alike deals do not imply certainty."""
-        scatter = self.squares - self.total**2 / self.deals + 1
+        scatter = (self.squares - self.total**2 / self.deals) / self.unit**2 + (1 if self.unit == 1 else 0.25)
         return scatter / max(self.deals - 1, 1) / (self.deals * self.per_deal**2)
 
     @property
     def effective_matches(self) -> float:
         """How many matches on unrelated deals would be as precise."""
         binomial = self.rate * (1 - self.rate)
-        return binomial / self.variance if binomial else self.deals
+        return binomial / self.variance if binomial > 0 else self.deals
 
     def rate_interval(self) -> Interval:
-        """Wilson's interval at the effective sample size."""
+        """Wilson's interval at the effective sample size or, without luck, Student's."""
+        if self.unit > 1:
+            low, high = self.difference_interval()
+            return min(max(low, 0.0), self.rate), max(high, self.rate)
         return wilson(self.rate, self.effective_matches, t_quantile(self.deals))
 
     def difference_interval(self) -> Interval:

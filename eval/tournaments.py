@@ -3,24 +3,24 @@
 import dataclasses
 import functools
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from ..agents.base import Agent
+from ..agents.neural.critic import Critic
 from ..agents.specs import AgentSpec, load_agent
 from ..common.errors import InputError
 from ..common.values import as_list, whole_number
 from ..common.workers import Workers
-from ..envs.game import tally
 from ..envs.game.rules import Rules, RulesSpec, load_rules
 from ..envs.game.state import check_players
 from .evaluation import DEFAULT_MATCHES, Progress, check_batch_size, deals_for
 from .matches import Lineup, play_lineups, spans
 from .ratings import GROUPS, rate
-from .results import Evaluation, KeepingFinished, Totals
+from .results import Evaluation, KeepingFinished, Totals, wins_column
 from .statistics import DealSums, Interval
 
 
@@ -79,9 +79,8 @@ class _Table:
 
     def __init__(self, entrants: tuple[int, ...], lineup: Lineup, is_duel: bool) -> None:
         self.entrants, self.lineup, self.is_duel = entrants, lineup, is_duel
-        self.play = functools.partial(play_lineups, [lineup])
         self.totals = [Totals(len(entrants)) for _ in entrants]
-        self.group_wins = np.zeros((GROUPS, len(entrants)), np.int64)
+        self.group_wins = np.zeros((GROUPS, len(entrants)))
 
     @property
     def wins(self) -> list[DealSums]:
@@ -89,7 +88,8 @@ class _Table:
 
     def add(self, tallies: np.ndarray) -> None:
         groups = (self.wins[0].deals + np.arange(len(tallies))) % GROUPS
-        np.add.at(self.group_wins, groups, tallies[..., tally.WINS].sum(axis=1))
+        column, unit = wins_column(tallies)
+        np.add.at(self.group_wins, groups, tallies[..., column].sum(axis=1) / unit)
         for place, totals in enumerate(self.totals):
             totals.add(tallies[:, :, place:])
 
@@ -138,6 +138,7 @@ def tournament(
     workers: int = 1,
     address: str | None = None,
     progress: Progress | None = None,
+    remove_luck: bool | Critic = False,
 ) -> Tournament:
     """Play `matches` at every table, all on the same deals, and rate the agents for each size and rule set."""
     entrants = [load_agent(spec) for spec in as_list("agents", agents)]
@@ -153,11 +154,13 @@ def tournament(
         for size in sizes
     }
     tables = [(table, deals_for(matches, size)) for (size, _), seated in games.items() for table in seated]
-    jobs = (
-        (table, table.play, span)
-        for table, deals in tables
-        for span in spans(deals, table.lineup.deals_per_batch(batch_size))
-    )
+
+    def jobs() -> Iterator[Any]:
+        for table, deals in tables:
+            lineup = table.lineup.without_luck(remove_luck, matches) if remove_luck else table.lineup
+            play = functools.partial(play_lineups, [lineup])
+            yield from ((table, play, span) for span in spans(deals, lineup.deals_per_batch(batch_size)))
+
     done, total = 0, sum(deals * len(table.entrants) for table, deals in tables)
 
     def so_far() -> Tournament:
@@ -167,7 +170,7 @@ def tournament(
         return outcome
 
     with KeepingFinished(so_far) as kept, Workers(workers, address) as pool:
-        for table, (tallies,) in pool.run(jobs):
+        for table, (tallies,) in pool.run(jobs()):
             table.add(tallies)
             done += len(tallies) * len(table.entrants)
             if progress:

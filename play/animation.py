@@ -1,10 +1,10 @@
 """A game record as an animated GIF."""
 
-import io
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import replace
+from typing import BinaryIO
 
-from PIL import Image
+from PIL import GifImagePlugin, Image, ImageChops
 
 from ..envs.rendering.picture import Canvas, draw_table
 from ..envs.rendering.text import TextStyle
@@ -35,16 +35,32 @@ def _opinion_panel(frame: Frame, agent: str, height: int) -> Image.Image:
     return canvas.finish()
 
 
-def gif(series: Sequence[Frame], agent: str) -> bytes:
-    def picture(frame: Frame) -> Image.Image:
-        table = draw_table(replace(frame.scene, caption=frame.scene.caption or frame.move(TextStyle(colour=False))))
-        if agent:
-            table, left = Image.new("RGB", (table.width + _PANEL, table.height)), table
-            table.paste(left)
-            table.paste(_opinion_panel(frame, agent, table.height), (left.width, 0))
-        return table.quantize(255, Image.Quantize.FASTOCTREE)
+def _picture(frame: Frame, agent: str) -> Image.Image:
+    table = draw_table(replace(frame.scene, caption=frame.scene.caption or frame.move(TextStyle(colour=False))))
+    if not agent:
+        return table
+    both = Image.new("RGB", (table.width + _PANEL, table.height))
+    both.paste(table)
+    both.paste(_opinion_panel(frame, agent, table.height), (table.width, 0))
+    return both
 
-    pictures, file = map(picture, series), io.BytesIO()
-    durations = [_SHOWDOWN_MILLISECONDS if frame.view is None or frame.disagrees else _MILLISECONDS for frame in series]
-    next(pictures).save(file, "GIF", save_all=True, append_images=pictures, duration=durations, loop=0)
-    return file.getvalue()
+
+def write_gif(file: BinaryIO, series: Iterable[Frame], agent: str) -> int:
+    """Write each frame as it comes, where Pillow's `save` would hold them all. Returns how many there were."""
+    previous, count = None, 0
+    for count, frame in enumerate(series, 1):  # noqa: B007
+        picture = _picture(frame, agent)
+        changed = (
+            (ImageChops.difference(picture, previous).getbbox() or (0, 0, 1, 1)) if previous else (0, 0, *picture.size)
+        )
+        part = picture.crop(changed).quantize(255, Image.Quantize.FASTOCTREE)
+        if previous is None:
+            file.writelines(GifImagePlugin.getheader(part.copy(), info={"loop": 0})[0])
+        duration = _SHOWDOWN_MILLISECONDS if frame.view is None or frame.disagrees else _MILLISECONDS
+        file.writelines(
+            pieces := GifImagePlugin.getdata(part, changed[:2], duration=duration, include_color_table=True)
+        )
+        pieces.clear()  # a class that Pillow makes for each call keeps the list
+        previous = picture
+    file.write(b";")
+    return count

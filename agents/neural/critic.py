@@ -17,6 +17,7 @@ from ...envs.game.match import Match
 from ...envs.game.state import NOBODY
 from .checkpoint import stored_encoding
 from .network import Layer, Perceptron, layers_from_tensors, layers_to_tensors
+from .seat_values import by_seat
 
 FORMAT_VERSION = 1
 CRITIC = "critic.safetensors"
@@ -57,10 +58,10 @@ class Critic:
 
     def batch_values(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
         """As `[row, seat]`, for rounds in play. A seat that is out has 0."""
-        inputs, order = self.inputs(batch, rows)
-        by_seat = np.zeros((len(rows), max(players for players, _ in batch.games) + 1), np.float32)
-        np.put_along_axis(by_seat, order, self.network(inputs, (order != NOBODY).view(np.int8)), axis=1)
-        return by_seat[:, :-1]  # NOBODY's column
+        return self.by_seat(*self.inputs(batch, rows), max(players for players, _ in batch.games))
+
+    def by_seat(self, inputs: np.ndarray, order: np.ndarray, players: int) -> np.ndarray:
+        return by_seat(self.network(inputs, (order != NOBODY).view(np.int8)), order, players)
 
     def values(self, match: Match) -> tuple[float, ...]:
         """The return that each seat can expect from here."""

@@ -35,7 +35,7 @@ from .state import (
 )
 
 # Indices in a match seed's stream. Those from 0 up seed the rounds.
-_DEALER, _REDEAL, NEXT_MATCH, AGENT_CHOICES = -2, -3, -4, -5
+_DEALER, _REDEAL, NEXT_MATCH, AGENT_CHOICES, LUCK_SAMPLES = -2, -3, -4, -5, -6
 
 
 @inline

@@ -18,7 +18,7 @@ from .hidden import resample
 from .rng import match_seeds
 from .rules import Rules, RulesSpec, load_rules
 from .scoring import from_halves
-from .state import ENDINGS, MATCH_OVER, NOBODY, ROUND_OVER, TABLE, blank_table, check_players
+from .state import ENDINGS, MATCH_OVER, NOBODY, ROUND_OVER, TABLE, blank_table, check_players, tables_from_bytes
 from .view import View, actions_in, packed_events, redacted_table
 
 Deck = str | Iterable[int | str]
@@ -192,6 +192,10 @@ class Match:
         for table in self._finished_rounds[len(self._results) :]:
             self._results.append(_round_result(np.frombuffer(table, TABLE)[0], self.players, self.rules))
         return self._results
+
+    def finished_tables(self) -> np.ndarray:
+        """Each finished round as it ended."""
+        return tables_from_bytes(b"".join(self._finished_rounds))
 
     def view(self, seat: int | None = None) -> View:
         """What `seat` may know; by default the seat that is to act."""

@@ -58,7 +58,7 @@ class Rules(Settings):
     goal: Literal["high", "low", "dealer_picks"] = Field("high", description="Whether high or low hands are good.")
     widow: bool = Field(False, description="The first player may swap their hand for three unseen cards.")
     target_points: int | None = Field(
-        None, ge=1, le=_LIMIT, description="Play for points up to this total instead of for lives."
+        None, ge=1, le=100_000, description="Play for points up to this total instead of for lives."
     )
 
     @classmethod
@@ -155,6 +155,10 @@ def _from_mapping(data: Any) -> Rules:
     with at_key("preset"):
         preset = choose("preset", normal_key(name) if isinstance(name, str) else name, PRESETS)
     return validate(Rules, PRESETS[preset] | options)
+
+
+def with_changes(spec: RulesSpec, changes: Mapping[str, Any]) -> Rules:
+    return _from_mapping(load_rules(spec).model_dump() | normal_keys(changes)) if changes else load_rules(spec)
 
 
 def load_rules(spec: RulesSpec = "texas") -> Rules:

@@ -1,12 +1,14 @@
 """Results as grids of text, which the terminal and the HTML page both show."""
 
-from collections.abc import Callable, Iterable
+import itertools
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from ..results import Evaluation, Result
 from ..statistics import Interval
 from ..tournaments import Tournament
+from ..weaknesses import Exploitability
 
 
 @dataclass(frozen=True)
@@ -15,6 +17,18 @@ class Grid:
     header: list[str]
     rows: list[list[str]]
     name_columns: int = 1  # the leading columns that hold names rather than numbers
+    notes: Sequence[str] = ()
+
+
+def _mark(result: Result) -> str:
+    return "*" if result.caveat else ""
+
+
+def _caveats(results: Iterable[Result]) -> list[str]:
+    return [
+        f"* {caveat}."
+        for caveat in dict.fromkeys(part for result in results for part in (result.caveat or "").split("; ") if part)
+    ]
 
 
 def percent(rate: float | None) -> str:
@@ -35,9 +49,13 @@ def by_game(rows: Iterable[Any]) -> dict[str, list[Any]]:
 _Columns = dict[str, Callable[[Result], str]]
 _WINS: _Columns = {
     "matches": lambda result: f"{result.matches:,}",
-    "win rate": lambda result: percent(result.win_rate),
+    "win rate": lambda result: percent(result.win_rate) + _mark(result),
     "95% interval": lambda result: span(result.ci95),
     "place": lambda result: f"{result.mean_place:.2f}",
+}
+_LUCK: _Columns = {
+    "with luck": lambda result: percent(result.plain_win_rate),
+    "worth matches": lambda result: f"{result.effective_matches:,}",
 }
 _HABITS: _Columns = {
     "lives lost": lambda result: f"{result.lives_lost_per_round:.3f}",
@@ -54,13 +72,14 @@ def _against(title: str, results: list[Result], columns: _Columns) -> Grid:
     if results[0].steps is not None:
         columns = {"steps": lambda result: f"{result.steps:,}"} | columns
     rows = [[result.opponent, *(cell(result) for cell in columns.values())] for result in results]
-    return Grid(title, ["against", *columns], rows)
+    return Grid(title, ["against", *columns], rows, notes=_caveats(results) if "win rate" in columns else ())
 
 
 def _evaluation(game: str, results: list[Result]) -> list[Grid]:
     first = results[0]
     title = f"{first.agent}: {game} (a fair share is {1 / first.players:.1%})"
-    grids = [_against(title, results, _WINS), _against("In each round", results, _HABITS)]
+    wins = _WINS | (_LUCK if first.plain_win_rate is not None else {})
+    grids = [_against(title, results, wins), _against("In each round", results, _HABITS)]
     if first.versus:
         rows = [
             [result.opponent, percent(other.win_rate), f"{100 * other.difference:+.1f}", span(other.ci95)]
@@ -78,17 +97,46 @@ def _cross_grid(game: str, results: list[Result]) -> Grid:
         (
             result.agent,
             result.opponent,
-        ): f"{100 * result.win_rate:.1f} ±{50 * (result.ci95[1] - result.ci95[0]):.1f}"
+        ): f"{100 * result.win_rate:.1f} ±{50 * (result.ci95[1] - result.ci95[0]):.1f}{_mark(result)}"
         for result in results
     }
     rows = [[name, *(cells.get((name, other), "-") for other in names)] for name in names]
-    return Grid(f"Cross table: {game}. Win rate of the row against the column, in %", ["", *names], rows)
+    return Grid(
+        f"Cross table: {game}. Win rate of the row against the column, in %",
+        ["", *names],
+        rows,
+        notes=_caveats(results),
+    )
+
+
+def _exploitability(game: str, result: Result, outcome: Exploitability) -> list[Grid]:
+    checks = [
+        [name.replace("_", " "), percent(rate), span(interval)] for name, (rate, interval) in outcome.checks.items()
+    ]
+    sources = [[each.kind, each.stage, f"{100 * each.gain:+.2f}", f"{each.per_match:.2f}"] for each in outcome.sources]
+    return [
+        _against(f"A search: {game} (a fair share is {1 / result.players:.1%})", [result], _WINS),
+        Grid("Noisier checks", ["", "win rate", "95% interval"], checks),
+        Grid(
+            "Where the gain comes from (early: a player's first two turns)",
+            ["moves", "when", "points", "in a match"],
+            sources,
+            2,
+        ),
+    ]
 
 
 def summarise(outcome: Evaluation) -> list[Grid]:
     games = by_game(outcome.results)
+    if isinstance(outcome, Exploitability):
+        return [grid for game, results in games.items() for grid in _exploitability(game, results[0], outcome)]
     if not isinstance(outcome, Tournament):
-        return [grid for game, results in games.items() for grid in _evaluation(game, results)]
+        by_agent = (
+            (game, list(own))
+            for game, results in games.items()
+            for _, own in itertools.groupby(results, lambda result: result.agent)
+        )
+        return [grid for game, results in by_agent for grid in _evaluation(game, results)]
     grids = []
     for game, results in games.items():
         grids.append(_cross_grid(game, results))

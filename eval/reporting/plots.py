@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
 from ...common.errors import printable
@@ -19,29 +18,28 @@ def literal(name: str) -> str:
     return (text if len(text) <= 60 else "…" + text[-59:]).replace("$", r"\$")
 
 
-def _axes(title: str, height: float) -> tuple[Figure, Axes]:
-    figure = Figure(figsize=(8, height), layout="constrained")
-    axes = figure.subplots()
-    axes.set_title(literal(title), loc="left", fontsize=11)
+def dress(axes: Axes, title: str) -> None:
+    axes.set_title(literal(title), loc="left")
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(color="#e6e6e6")
     axes.set_axisbelow(True)
-    return figure, axes
 
 
-def interval_plot(title: str, rows: Sequence[tuple[str, float, Interval]], reference: float, *, rates: bool) -> Figure:
+def draw_intervals(
+    title: str, rows: Sequence[tuple[str, float, Interval]], reference: float, rates: bool, axes: Axes
+) -> None:
     """A dot and a 95% interval for each row, with a dashed line at `reference`."""
-    figure, axes = _axes(title, 1.1 + 0.3 * len(rows))
+    dress(axes, title)
     for place, (_, value, interval) in enumerate(rows):
         axes.plot(interval, (place, place), color=INK, marker="|", markersize=9)
         axes.plot(value, place, "o", color=INK, markersize=4)
     axes.axvline(reference, color=MUTED, linestyle="--", linewidth=1)
     axes.set_yticks(range(len(rows)), [literal(name) for name, _, _ in rows])
     axes.set_ylim(len(rows) - 0.5, -0.5)
-    axes.set_xlabel("win rate; dashed: a fair share" if rates else "Elo")
+    axes.set_xlabel("win rate, with 95% interval" if rates else "Elo, with 95% interval")
+    axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     if rates:
         axes.xaxis.set_major_formatter(PercentFormatter(1))
-    return figure
 
 
 def draw_curves(axes: Axes, results: Sequence[Result]) -> None:
@@ -55,13 +53,12 @@ def draw_curves(axes: Axes, results: Sequence[Result]) -> None:
         axes.fill_between(steps, low, high, color=lines[-1].get_color(), alpha=0.2, linewidth=0)
     axes.axhline(1 / results[0].players, color=MUTED, linestyle="--", linewidth=1)
     axes.legend(lines, [f"against {literal(opponent)}" for opponent in opponents], frameon=False)
-    axes.set_xlabel("training steps")
+    axes.set(xlabel="training steps", ylabel="win rate")
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.yaxis.set_major_locator(MaxNLocator(steps=[1, 2, 5, 10]))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
 
 
-def curve_plot(title: str, results: Sequence[Result]) -> Figure:
-    figure, axes = _axes(title, 3.6)
+def draw_curve_panel(title: str, results: Sequence[Result], axes: Axes) -> None:
+    dress(axes, title)
     draw_curves(axes, results)
-    return figure

@@ -2,10 +2,13 @@
 
 import csv
 import io
+import re
 from typing import Any
 
 from ..results import Evaluation
 from ..tournaments import Tournament
+
+_CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")  # CSV is printed to terminals too
 
 
 def _flatten(row: dict[str, Any], prefix: str = "") -> dict[str, Any]:
@@ -18,6 +21,7 @@ def _flatten(row: dict[str, Any], prefix: str = "") -> dict[str, Any]:
         else:
             # A spreadsheet would run such a cell as a formula; the apostrophe marks it as text.
             is_formula = isinstance(value, str) and (value.lstrip()[:1] in tuple("=+-@") or value[:1] in "\t\r\n")
+            value = _CONTROLS.sub("?", value) if isinstance(value, str) else value
             cells[prefix + key] = f"'{value}" if is_formula else value
     return cells
 

@@ -17,7 +17,7 @@ from ...common.plugins import split_class_spec
 from ...common.settings import SettingError, at_key, in_document, normal_keys, validate
 from ...common.values import choose, plain
 from ...common.yaml_file import Document, KeyPath, normal_key, parse_yaml, read_yaml
-from ...envs.encodings import load_encoding
+from ...envs.encodings import ENCODINGS, load_encoding
 from ...envs.encodings.sequence import TOKENS
 from ...envs.game.rules import PRESETS
 from ...envs.rewards import REWARDS
@@ -48,8 +48,8 @@ def find_config(spec: str | os.PathLike[str]) -> Path:
     return path
 
 
-def _is_name(text: str) -> bool:
-    return is_built_in(text) or normal_key(text) in (SELF, PAST, MLP, *WITH_MEMORY, *REWARDS, *PRESETS)
+def is_name(text: str) -> bool:
+    return is_built_in(text) or normal_key(text) in (SELF, PAST, MLP, *WITH_MEMORY, *REWARDS, *PRESETS, *ENCODINGS)
 
 
 def locate(value: Any, folder: Path, *, in_keys: bool = False) -> Any:
@@ -58,7 +58,7 @@ def locate(value: Any, folder: Path, *, in_keys: bool = False) -> Any:
         return [locate(item, folder) for item in value]
     if isinstance(value, dict) and in_keys:
         return {locate(key, folder): weight for key, weight in value.items()}
-    if not isinstance(value, str) or not value or _is_name(value) or value.startswith("~"):
+    if not isinstance(value, str) or not value or is_name(value) or value.startswith("~"):
         return value
     file, _ = split_class_spec(value) or (value.removesuffix(f"#{HEADS_UP}"), "")
     return str(folder / value) if os.path.exists(folder / file) else value

@@ -65,7 +65,9 @@ class Optimiser(torch.optim.Adam):
                     )  # Adam reloads none without a step
                 update = gradient.lerp_(state["momentum"].lerp_(gradient, 1 - _MOMENTUM), _MOMENTUM)
                 stretch = max(1, matrix.shape[0] / matrix.shape[1]) ** 0.5
-                by_height[min(matrix.shape)].append((matrix.T, update.T, stretch) if stretch > 1 else (matrix, update, 1))
+                by_height[min(matrix.shape)].append(
+                    (matrix.T, update.T, stretch) if stretch > 1 else (matrix, update, 1)
+                )
                 matrix.grad = None  # so Adam leaves it alone
         for group in by_height.values():
             for (matrix, _, stretch), update in zip(group, _orthogonalised([each[1] for each in group]), strict=True):

@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 
 from ...agents.specs import load_agent
-from ...common.errors import InputError, brief
+from ...common.errors import InputError, brief, spelled, warn
 from ...common.values import plain, typed_count, whole_number
 from ...common.yaml_file import normal_key, parse_yaml
 from ...eval.statistics import Interval, t_quantile
-from ..config.loading import ConfigSpec, Overrides, load_config, parse_overrides
+from ..config.loading import ConfigSpec, Overrides, load_config, parse_overrides, warn_of_idle_keys
 
 _RANGE = re.compile(r"(log:)?(.+?)\.\.(.+)")
 _MOST_TRIALS = 10_000
@@ -93,8 +93,12 @@ def plan_sweep(
     settings = [
         dict(zip(grid, point, strict=True)) | draw for point in itertools.product(*grid.values()) for draw in draws
     ]
+    for key in {"seed", "threads"} & {normal_key(key) for key, _ in parse_overrides(overrides)}:
+        warn(f"a sweep sets {key} itself; use " + spelled(f"`{key.rstrip('s')}s`", f"--{key.rstrip('s')}s"))
     common = dict(parse_overrides(overrides)) | {"threads": whole_number("threads", threads, 1)}
     configs, opponent = [load_config(config, common | changes) for changes in settings], load_agent(against)
+    for each in configs:
+        warn_of_idle_keys(each)
     for changes, each in zip(settings, configs, strict=True):  # as the schema reads `yes` or `2e6`
         read = {key: getattr(each, normal_key(key), value) for key, value in changes.items()}
         changes |= {key: value for key, value in read.items() if isinstance(value, int | None)}

@@ -6,11 +6,11 @@ from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from ...agents.neural.checkpoint import LATEST
-from ...agents.specs import is_built_in
+from ...agents.neural.checkpoint import HEADS_UP, LATEST
 from ...common.errors import InputError
 from ...common.formats import check_version
 from ...common.plugins import split_class_spec
+from ..config.loading import is_name
 from .plan import SweepPlan
 
 FORMAT_VERSION = 1
@@ -19,11 +19,17 @@ _PLAN = "sweep.json"
 
 def _map_specs(config: dict[str, Any], change: Callable[[str], str]) -> dict[str, Any]:
     return config | {
-        "encoding": change(config["encoding"]),
+        **{key: change(config[key]) for key in ("encoding", "network", "reward") if key in config},
         "start_from": config["start_from"] and change(config["start_from"]),
         "opponents": {change(spec): weight for spec, weight in config["opponents"].items()},
         "eval_against": [change(spec) for spec in config["eval_against"]],
     }
+
+
+def inside(location: str, name: str) -> str:
+    """A file of a sweep. A URI's query stays at its end."""
+    path, mark, query = location.partition("?") if "://" in location else (location, "", "")
+    return f"{path.rstrip('/')}/{name}{mark}{query}"
 
 
 class SweepStorage:
@@ -35,16 +41,20 @@ class SweepStorage:
         except ImportError:
             raise InputError('a sweep needs Ray, an optional extra: in the checkout, pip install ".[ray]"') from None
         self.is_local = "://" not in location
-        self.location = str(Path(location).expanduser().resolve()) if self.is_local else location.rstrip("/")
+        self.location = str(Path(location).expanduser().resolve()) if self.is_local else location
         try:
             self.files, self.root = fs.FileSystem.from_uri(self.location)
         except (ValueError, OSError) as error:
             raise InputError(f"cannot open {location}: {error}") from None
+        self.root = self.root.rstrip("/")
 
     def is_empty(self) -> bool:
         from pyarrow import fs
 
-        entries = self.files.get_file_info(fs.FileSelector(self.root, allow_not_found=True))
+        try:
+            entries = self.files.get_file_info(fs.FileSelector(self.root, allow_not_found=True))
+        except OSError as error:
+            raise InputError(f"cannot open {self.location}: {error}") from None
         return all(entry.base_name == ".lock" for entry in entries)
 
     def read(self, name: str) -> bytes:
@@ -61,13 +71,13 @@ class SweepStorage:
         stored: dict[str, str] = {}
 
         def upload(spec: str) -> str:
-            source, class_name = split_class_spec(spec) or (spec, "")
+            source, class_name = split_class_spec(spec) or (spec.removesuffix(f"#{HEADS_UP}"), "")
             file = Path(source).expanduser()
             file = file / LATEST if file.is_dir() and not class_name else file
-            if spec not in stored and not is_built_in(spec) and file.is_file():
+            if spec not in stored and not is_name(source) and file.is_file():
                 name = f"inputs/{len(stored)}/{file.name}"
                 self.write(name, file.read_bytes())
-                stored[spec] = f"{name}:{class_name}" if class_name else name
+                stored[spec] = name + spec.removeprefix(source)
             return spec
 
         for config in plan.configs:
@@ -91,7 +101,7 @@ class SweepStorage:
         """The plan, its files copied into `folder` and its specs pointing there."""
         plan, stored = self.load_plan(), self._content()["inputs"]
         for spec in stored.values():
-            name = spec.partition(":")[0]
+            name = spec.removesuffix(f"#{HEADS_UP}").partition(":")[0]
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(self.read(name))
 

@@ -13,13 +13,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ...common.errors import InputError, spelled
+from ...agents.specs import load_agent
+from ...common.errors import InputError, spelled, warn
 from ...common.files import write_atomically
 from ...common.ray_cluster import LOCAL, connected
 from ...common.yaml_file import Document, to_yaml
 from ...eval.evaluation import evaluate
 from ..config.loading import config_from, load_config
-from ..runs.driver import RunStatus, TrainingError, resume, train
+from ..runs.driver import RunStatus, TrainingError, Watchers, resume_folder, train
 from ..runs.folder import RunFolder, locked
 from .plan import Ranked, SweepPlan, rank
 from .storage import SweepStorage
@@ -69,7 +70,7 @@ def _run_trial(location: str, parameters: dict[str, Any]) -> None:
             with earlier.as_directory() as saved:
                 shutil.copytree(saved, folder.path)
             write_atomically(folder.config, to_yaml(config.to_dict()))  # its files lie elsewhere on this worker
-            status = resume(folder.path, progress=report)
+            status = resume_folder(folder, (), Watchers(report), trusts_config=True)
         else:
             status = train(config, folder.path, progress=report)
         games: dict[str, Any] = {
@@ -78,7 +79,12 @@ def _run_trial(location: str, parameters: dict[str, Any]) -> None:
         }
         # Validation deals, so that `thirtyone eval` can still report the winner on deals that did not choose it.
         results = evaluate(
-            folder.path, plan.against, matches=plan.matches, seed=1, purpose="validation", **games
+            load_agent(folder.path, network=config.network),
+            plan.against,
+            matches=plan.matches,
+            seed=1,
+            purpose="validation",
+            **games,
         ).results
         margin = statistics.fmean((result.ci95[1] - result.ci95[0]) / 2 for result in results)
         report(
@@ -103,15 +109,26 @@ def _search_space(plan: SweepPlan) -> dict[str, Any]:
     return {"trial": tune.grid_search(list(range(len(rows)))), **{key: column(key) for key in rows[0]}}
 
 
-def _tuner(storage: SweepStorage, plan: SweepPlan) -> Any:
+def _gpus_for_a_trial(plan: SweepPlan, nodes: list[dict[str, Any]]) -> int:
+    """Ray hides every GPU from a trial that asks for none, and lets one that asks in vain wait for ever."""
+    devices, has_gpu = (
+        {config["device"] for config in plan.configs},
+        any(node["Resources"].get("GPU") for node in nodes),
+    )
+    if numbered := sorted(devices - {"auto", "cpu", "mps", "cuda", "cuda:0"}):
+        raise InputError(f"device: Ray picks each trial's GPU, so write cuda, not {numbered[0]}")
+    if (needs_gpu := bool(devices & {"cuda", "cuda:0"})) and not has_gpu:
+        raise InputError("device: cuda needs a GPU, but Ray finds none; use cpu or auto")
+    return int(needs_gpu or (has_gpu and "auto" in devices))
+
+
+def _tuner(storage: SweepStorage, plan: SweepPlan, resources: dict[str, int]) -> Any:
     from ray import tune
 
-    uses_gpu = any(config["device"].startswith("cuda") for config in plan.configs)
-    resources = {"cpu": plan.threads, "gpu": int(uses_gpu)}
     trainable = tune.with_resources(functools.partial(_run_trial, storage.location), resources)
-    experiment = f"{storage.location}/{_TRIALS}"
-    if tune.Tuner.can_restore(experiment):
-        return tune.Tuner.restore(experiment, trainable, resume_errored=True)
+    experiment, files = f"{storage.root}/{_TRIALS}", None if storage.is_local else storage.files
+    if tune.Tuner.can_restore(experiment, files):
+        return tune.Tuner.restore(experiment, trainable, resume_errored=True, storage_filesystem=files)
 
     def folder_name(trial: Any) -> str:
         return "candidate-{}-seed-{}".format(*plan.trials[trial.config["trial"]])
@@ -122,7 +139,8 @@ def _tuner(storage: SweepStorage, plan: SweepPlan) -> Any:
         tune_config=tune.TuneConfig(trial_dirname_creator=folder_name),
         run_config=tune.RunConfig(
             name=_TRIALS,
-            storage_path=storage.location,
+            storage_path=storage.root,
+            storage_filesystem=files,
             verbose=0,
             callbacks=[_callback(plan)],
             failure_config=tune.FailureConfig(max_failures=_RESTARTS),
@@ -157,12 +175,16 @@ def _callback(plan: SweepPlan) -> Any:
 def _run(storage: SweepStorage, plan: SweepPlan, address: str | None, progress: Progress | None) -> SweepResult:
     with connected(address or LOCAL) as ray:
         largest = max(node["Resources"].get("CPU", 0) for node in ray.nodes())
-        if not address and plan.threads > largest:
-            raise InputError(f"each trial asks for {plan.threads} threads, but this machine has {largest:g} cores")
+        cores = plan.threads * max(config.get("workers", 1) for config in plan.configs)
+        if cores > largest and (address or LOCAL) == LOCAL:
+            raise InputError(f"each trial asks for {cores} threads, but this machine has {largest:g} cores")
+        if cores > largest:
+            warn(f"each trial asks for {cores} cores, and waits until the cluster has a node with so many")
+        resources = {"cpu": cores, "gpu": _gpus_for_a_trial(plan, ray.nodes())}
         if storage.is_empty():  # only now, so that a wrong address leaves the folder free
             storage.save_plan(plan)
         _listeners[:] = [progress] if progress else []
-        results = list(_tuner(storage, plan).fit())
+        results = list(_tuner(storage, plan, resources).fit())
     finals = {
         result.config["trial"]: (result.metrics["final_win_rate"], result.metrics["final_margin"])
         for result in results

@@ -12,6 +12,7 @@ import torch
 from torch import nn
 
 from ....agents.neural.critic import Critic
+from ....agents.neural.seat_values import by_place, by_seat
 from ....common.machine import format_bytes, require_memory
 from ....common.tensor_file import Tensors
 from ....envs.game.state import NOBODY
@@ -21,7 +22,6 @@ from ...experience.all_seats import AllSeatsTables
 from ...networks.optimiser import Optimiser
 from ...networks.policies import critic_network, policy_network, weight_generator
 from ..learner import Learner, between, sample_actions
-from ..seat_values import by_place, by_seat
 from .schema import LookaheadConfig
 
 LIVES_PER_LOGIT = 0.05  # a checkpoint holds logits, as one from PPO does

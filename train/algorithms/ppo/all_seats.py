@@ -4,12 +4,12 @@ import numpy as np
 import torch
 
 from ....agents.neural.critic import Critic
+from ....agents.neural.seat_values import by_place, by_seat
 from ....envs.game.state import NOBODY
 from ...config.plans import Workshop
 from ...experience.all_seats import AllSeatsTables
 from ...networks.policies import critic_network
 from ..learner import sample_actions
-from ..seat_values import by_place, by_seat
 from .learner import ActorCritic, PPOLearner, Rollouts
 from .schema import PPOConfig
 

@@ -16,12 +16,12 @@ def _move(values: np.ndarray, order: np.ndarray, to_seats: bool, out: np.ndarray
                 out[row, place] = values[row, order[row, place]]
 
 
-def by_seat(values: np.ndarray, order: np.ndarray) -> np.ndarray:
+def by_seat(values: np.ndarray, order: np.ndarray, seats: int | None = None) -> np.ndarray:
     """A seat that is out gets 0."""
-    _move(values, order, True, out := np.zeros_like(values))
+    _move(values, order, True, out := np.zeros((len(values), seats or values.shape[1]), values.dtype))
     return out
 
 
 def by_place(values: np.ndarray, order: np.ndarray) -> np.ndarray:
-    _move(values, order, False, out := np.zeros_like(values))
+    _move(values, order, False, out := np.zeros(order.shape, values.dtype))
     return out

@@ -1,0 +1,174 @@
+"""Takes the luck of the cards out of a result.
+
+Each deal and each draw is charged the value of what came, less the mean value of all that could have come. The
+charges have a mean of zero whatever the values are, so a result less their sum is unbiased. The better the
+values, the less it varies.
+"""
+
+import functools
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..agents.neural.checkpoint import shipped_file
+from ..agents.neural.critic import Critic
+from ..common.errors import InputError
+from ..common.jit import as_int, inline, kernel
+from ..envs.game.actions import CALL_HIGH, DRAW, SWAP
+from ..envs.game.batch import Batch
+from ..envs.game.engine import LUCK_SAMPLES, next_round, open_match, play, shuffle_stock, stock_is_known
+from ..envs.game.rng import derive, random_below
+from ..envs.game.state import NOBODY, ROUND_OVER, TABLE, Table, copy_tables
+from ..envs.rewards import has_finished, share, stake
+from .records import GameRecord
+
+SHARE_EXPONENT = 1.7  # with which the critics are trained
+_OTHER_DEALS = 40
+_MOST_OUTCOMES = 54
+_CHUNK = 48  # moves whose outcomes are valued together
+
+
+@functools.cache
+def shipped_critic() -> Critic:
+    return Critic.load(shipped_file("luck"))
+
+
+@kernel
+def write_stakes(tables: np.ndarray, shares: np.ndarray, stakes: np.ndarray) -> None:
+    for row in range(len(tables)):
+        table = tables[row]
+        for seat in range(table.players):
+            shares[row, seat] = share(table, seat, SHARE_EXPONENT)
+            stakes[row, seat] = 0.0 if has_finished(table, seat) else stake(table, seat, SHARE_EXPONENT)
+
+
+@inline
+def _settle(table: Table) -> None:
+    while table.phase == ROUND_OVER:
+        next_round(table)
+
+
+@inline
+def _other_luck(table: Table, action: int, sample: int) -> None:
+    """Shuffle afresh the cards that the action is about to bring out."""
+    table.seed = table.stream = derive(derive(derive(table.seed, LUCK_SAMPLES), table.decisions), sample)
+    if action >= SWAP:
+        shuffle_stock(table)
+    for slot in range(3 * (action == SWAP)):
+        depth = random_below(table, table.stock_size + 3 - slot)
+        if depth < table.stock_size:
+            table.widow[slot], table.stock[depth] = table.stock[depth], table.widow[slot]
+        else:
+            other = slot + depth - table.stock_size
+            table.widow[slot], table.widow[other] = table.widow[other], table.widow[slot]
+
+
+@kernel
+def _list_outcomes(before: np.ndarray, actions: np.ndarray, outcomes: np.ndarray, counts: np.ndarray) -> int:
+    """Write what each move could have led to, if that is a matter of luck."""
+    total = 0
+    for row in range(len(before)):
+        outcomes[total] = before[row]
+        table, action = outcomes[total], actions[row]
+        if action == DRAW:
+            counts[row] = 0 if stock_is_known(table) else table.stock_size
+        elif action == SWAP or action >= CALL_HIGH:
+            counts[row] = _OTHER_DEALS
+        else:
+            play(table, action)
+            counts[row] = _OTHER_DEALS * (table.phase == ROUND_OVER and table.winner == NOBODY)
+        for sample in range(counts[row]):
+            outcomes[total] = before[row]
+            table, total = outcomes[total], total + 1
+            if action == DRAW:
+                top = table.stock_size - 1
+                table.stock[sample], table.stock[top] = table.stock[top], table.stock[sample]
+            else:
+                _other_luck(table, action, sample)
+            play(table, action)
+            _settle(table)
+    return total
+
+
+@kernel
+def _open_others(tables: np.ndarray, dealer: int) -> None:
+    for row in range(len(tables)):
+        table = tables[row]
+        open_match(table, derive(derive(derive(table.seed, LUCK_SAMPLES), -1), row % _OTHER_DEALS), as_int(dealer))
+        _settle(table)
+
+
+def role_flags(order: np.ndarray, subjects: np.ndarray) -> np.ndarray:
+    """For a critic fitted to a line-up: which place holds the agent that is evaluated."""
+    return (order == subjects[:, None]).astype(np.float32)
+
+
+@dataclass(frozen=True)
+class LuckMeter:
+    """`subjects`, in each call, is the seat of the line-up's first agent. Only a critic that `reads_roles` cares."""
+
+    critic: Critic
+    reads_roles: bool = False
+
+    def _values(self, like: Batch, tables: np.ndarray, subjects: np.ndarray) -> np.ndarray:
+        """Each seat's chance to win."""
+        shares, stakes = np.empty((2, len(tables), like.games[0][0]))
+        write_stakes(tables, shares, stakes)
+        batch: Any = like.copy_of(like.rows[:0])
+        batch.tables, rows = tables, np.flatnonzero(tables["winner"] == NOBODY)
+        inputs, order = self.critic.inputs(batch, rows)
+        inputs = np.hstack([inputs, role_flags(order, subjects[rows])]) if self.reads_roles else inputs
+        shares[rows] += stakes[rows] * self.critic.by_seat(inputs, order, shares.shape[1])
+        return shares
+
+    def _charges(
+        self, like: Batch, came: np.ndarray, outcomes: np.ndarray, counts: np.ndarray, subjects: np.ndarray
+    ) -> np.ndarray:
+        could_have = self._values(like, outcomes, subjects.repeat(counts))
+        return (
+            self._values(like, came, subjects) - np.add.reduceat(could_have, counts.cumsum() - counts) / counts[:, None]
+        )
+
+    def of_first_deals(self, batch: Batch, subjects: np.ndarray, dealer: int = NOBODY) -> np.ndarray:
+        """As `[row, seat]`, for matches that have just begun."""
+        parts = []
+        for rows in np.array_split(batch.rows, -(-len(batch.rows) // _CHUNK)):
+            _open_others(others := copy_tables(batch.tables, rows.repeat(_OTHER_DEALS)), dealer)
+            parts.append(
+                self._charges(
+                    batch, copy_tables(batch.tables, rows), others, np.full(len(rows), _OTHER_DEALS), subjects[rows]
+                )
+            )
+        return np.concatenate(parts)
+
+    def of_moves(
+        self, like: Batch, before: np.ndarray, actions: np.ndarray, after: np.ndarray, subjects: np.ndarray
+    ) -> np.ndarray:
+        """As `[move, seat]`. `after` has each table at its next decision."""
+        charges, outcomes = np.zeros((len(before), like.games[0][0])), np.empty(_CHUNK * _MOST_OUTCOMES + 1, TABLE)
+        may_be_lucky = np.flatnonzero((actions == DRAW) | (actions >= SWAP) | (before["round"] != after["round"]))
+        for start in range(0, len(may_be_lucky), _CHUNK):
+            rows = may_be_lucky[start : start + _CHUNK]
+            total = _list_outcomes(
+                copy_tables(before, rows), actions[rows], outcomes, counts := np.empty(len(rows), np.int64)
+            )
+            if total:
+                rows, counts = rows[counts > 0], counts[counts > 0]
+                charges[rows] = self._charges(like, copy_tables(after, rows), outcomes[:total], counts, subjects[rows])
+        return charges
+
+    def of_record(self, record: GameRecord) -> np.ndarray:
+        """As `[move, seat]`, with the first deal before the first move. A stacked round has no luck."""
+        tables = np.concatenate([match.tables.copy() for match, _ in record.positions()]).astype(TABLE)
+        like, subjects = Batch(1, [(len(record.names), record.rules)]), np.zeros(len(tables), np.int64)
+        like.tables[:] = tables[:1]
+        first = self.of_first_deals(like, subjects, NOBODY if record.dealer is None else record.dealer)
+        moves = self.of_moves(like, tables[:-1], np.array(record.actions, np.int64), tables[1:], subjects)
+        is_shuffled = np.append(not record.decks, tables["round"][:-1] >= len(record.decks))
+        return np.concatenate([first, moves]) * is_shuffled[:, None]
+
+
+def check_critic(critic: Critic, players: int) -> None:
+    if not critic.equal_stakes or critic.places < players or (critic.encoding and critic.encoding.needs_views):
+        raise InputError(f"to take luck out, a critic needs equal_stakes, a built-in encoding and tables of {players}")

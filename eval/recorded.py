@@ -1,0 +1,83 @@
+"""Results from matches that have been played already, such as a person's."""
+
+import dataclasses
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from ..agents.neural.checkpoint import LATEST
+from ..common.errors import InputError, warn
+from ..common.jit import kernel
+from ..envs.game.tally import COUNTERS, count_round
+from .evaluation import Progress
+from .luck import LuckMeter, shipped_critic
+from .matches import with_luck_taken_out
+from .records import GameRecord
+from .results import Evaluation, KeepingFinished, Totals
+
+
+@kernel
+def _count_rounds(rounds: np.ndarray, counts: np.ndarray) -> None:
+    for row in range(len(rounds)):
+        count_round(rounds[row], counts)
+
+
+def record_files(folder: str | os.PathLike[str]) -> list[Path]:
+    """None, unless this is a folder of game records."""
+    path = Path(folder).expanduser()
+    is_other = not os.path.isdir(path) or (path / LATEST).exists() or (path / "config.yaml").exists()
+    return (
+        []
+        if is_other
+        else sorted(file for file in path.iterdir() if file.suffix.lower() == ".json" and file.name[0] != ".")
+    )
+
+
+def _read(files: list[Path]) -> Iterator[GameRecord]:
+    for file in files:
+        if not (record := GameRecord.load(file)).replay().is_over:
+            warn(
+                f"skipped {file}: its match is unfinished. Leaving out matches that were going badly flatters a player"
+            )
+        yield record
+
+
+def evaluate_records(
+    records: str | os.PathLike[str] | Iterable[GameRecord],
+    *,
+    remove_luck: bool = False,
+    progress: Progress | None = None,
+) -> Evaluation:
+    """A result for each player's name, against each set of opponents in each game. Unfinished matches are left out."""
+    if isinstance(records, str | os.PathLike):
+        if not (files := record_files(records)):
+            raise InputError(f"{records} is not a folder with game records")
+        records = list(_read(files))
+    matches = [(record, match) for record in records if (match := record.replay()).is_over]
+    totals: dict[tuple[str, int, str, str], Totals] = defaultdict(lambda: Totals(1))
+
+    def so_far() -> Evaluation:
+        found = (
+            (players, sums.result(name, others, rules, None))
+            for (rules, players, name, others), sums in sorted(totals.items())
+        )
+        return Evaluation([dataclasses.replace(result, players=players) for players, result in found])
+
+    with KeepingFinished(so_far) as kept:
+        for done, (record, match) in enumerate(matches, 1):
+            _count_rounds(match.finished_tables(), (tallies := np.zeros((1, match.players, COUNTERS), np.int64))[0])
+            if remove_luck:
+                tallies = with_luck_taken_out(tallies, LuckMeter(shipped_critic()).of_record(record).sum(0))
+            for name in dict.fromkeys(record.names):
+                seats = [seat for seat, other in enumerate(record.names) if other == name]
+                others = ", ".join(sorted(set(record.names) - {name})) or name
+                # One seat of a name, in turn, since the seats of one match are not independent.
+                totals[str(record.rules), match.players, name, others].add(
+                    tallies[:, None, None, seats[done % len(seats)]]
+                )
+            if progress:
+                progress(done, len(matches))
+    return kept.outcome

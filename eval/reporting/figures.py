@@ -1,0 +1,103 @@
+"""Results as figures, for a page or a paper. Matplotlib loads only when one is drawn."""
+
+import functools
+import io
+import os
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ...common.errors import InputError
+from ...common.files import FilePath
+from ...common.outputs import Output
+from ..results import Evaluation, Result
+from ..tournaments import Tournament
+from .grids import by_game
+
+COLUMN_WIDTH, _PAGE_WIDTH = 3.5, 8.0  # inches
+_FOR_PRINT = {"font.size": 8, "axes.titlesize": 8, "legend.fontsize": 7, "lines.linewidth": 1.1}
+
+
+class Panel(NamedTuple):
+    height: float  # in inches, on a page
+    draw: Callable[[Any], None]  # on axes
+
+
+def panels(outcome: Evaluation, curves: Sequence[Result] = ()) -> Iterator[Panel]:
+    from .plots import draw_curve_panel, draw_intervals
+
+    def intervals(title: str, rows: list[Any], reference: float, rates: bool) -> Panel:
+        return Panel(1.1 + 0.3 * len(rows), functools.partial(draw_intervals, title, rows, reference, rates))
+
+    for game, results in by_game(result for result in outcome.results if result.steps is None).items():
+        agents = {result.agent for result in results}
+        names = [
+            (f"{each.agent} against {each.opponent}" if len(agents) > 1 else f"against {each.opponent}")
+            for each in results
+        ]
+        rows = [
+            (name + "*" * bool(each.caveat), each.win_rate, each.ci95)
+            for name, each in zip(names, results, strict=True)
+        ]
+        yield intervals(
+            f"{'Win rates' if len(agents) > 1 else results[0].agent}: {game}", rows, 1 / results[0].players, True
+        )
+    for game, ratings in by_game(outcome.ratings if isinstance(outcome, Tournament) else []).items():
+        yield intervals(f"Ratings: {game}", [(each.agent, each.rating, each.ci95) for each in ratings], 0, False)
+    for game, points in by_game(result for result in (*outcome.results, *curves) if result.steps is not None).items():
+        for agent in dict.fromkeys(point.agent for point in points):
+            own = [point for point in points if point.agent == agent]
+            yield Panel(3.6, functools.partial(draw_curve_panel, f"{agent} in training: {game}", own))
+
+
+def figure_of(parts: Sequence[Panel], *, for_print: bool = False) -> Any:
+    """The panels, one under the other. For print it is a column wide, with text to be read at that size."""
+    import matplotlib
+    from matplotlib.figure import Figure
+
+    heights = [part.height * (0.68 if for_print else 1) for part in parts]
+    with matplotlib.rc_context(_FOR_PRINT if for_print else {}):  # type: ignore[arg-type]
+        figure = Figure(figsize=(COLUMN_WIDTH if for_print else _PAGE_WIDTH, sum(heights)), layout="constrained")
+        for part, axes in zip(
+            parts, figure.subplots(len(parts), squeeze=False, height_ratios=heights).flat, strict=True
+        ):
+            part.draw(axes)
+            axes.tick_params(labelsize=matplotlib.rcParams["font.size"])
+    return figure
+
+
+def figure_bytes(figure: Any, kind: str, dpi: int = 300) -> bytes:
+    import matplotlib
+
+    drawing = io.BytesIO()
+    with warnings.catch_warnings(), matplotlib.rc_context({"pdf.fonttype": 42}):  # journals refuse Type 3 fonts
+        warnings.filterwarnings("ignore", "Glyph")  # the tables show any name that the plot's font cannot
+        figure.savefig(
+            drawing,
+            format=kind,
+            dpi=dpi,
+            bbox_inches="tight" if dpi > 100 else None,
+            metadata={"Date": None} if kind == "svg" else None,
+        )
+    return drawing.getvalue()
+
+
+def figure_output(path: FilePath, others: Iterable[FilePath | None] = ()) -> tuple[Output, str]:
+    """A checked place for a figure, and its format."""
+    kind = Path(path).suffix[1:].lower()
+    if kind not in ("png", "svg", "pdf"):
+        raise InputError(f"a figure's name must end in .png, .svg or .pdf, unlike {os.fspath(path)}")
+    return Output.checked(path, kind.upper(), others), kind
+
+
+def plot_bytes(outcome: Evaluation, kind: str) -> bytes:
+    return figure_bytes(figure_of(list(panels(outcome)), for_print=True), kind)
+
+
+def save_plot(outcome: Evaluation, path: FilePath) -> None:
+    """Win rates, ratings and curves with their intervals, a column wide, as PNG, SVG or PDF."""
+    output, kind = figure_output(path)
+    if not outcome.results:
+        raise InputError("there are no results to plot")
+    output.write(plot_bytes(outcome, kind))
