@@ -7,10 +7,11 @@ from typing import Any
 from ..common.errors import InputError, brief, suggest
 from ..common.generators import borrowed_generators
 from ..common.plugins import build_class, split_class_spec
-from ..common.values import typed_count
+from ..common.values import typed_count, whole_number
 from .base import Agent
 from .neural.checkpoint import HEADS_UP, SHIPPED, Checkpoint, checkpoint_path
 from .neural.designs import NetworkSpec, networks_named
+from .neural.levels import FAULTS, LevelAgent
 from .outside import ViewAgent
 from .scripted.baselines import ExpertAgent, GuideAgent, RandomAgent
 from .search.monte_carlo import SearchAgent
@@ -37,7 +38,7 @@ def _search_budget(name: str) -> int | None:
 
 def is_built_in(spec: str) -> bool:
     name = spec.strip().lower()
-    return name in BASELINES or name in SHIPPED or _search_budget(name) is not None
+    return name in BASELINES or name in SHIPPED or name.startswith("level:") or _search_budget(name) is not None
 
 
 def starting_point(spec: str) -> Checkpoint:
@@ -64,6 +65,11 @@ def _from_text(spec: str) -> Agent:
     name = spec.strip().lower()
     if name in BASELINES:
         return BASELINES[name]()
+    if name.startswith("level:"):
+        level = whole_number(
+            "the level", typed_count(name.removeprefix("level:")) or name.removeprefix("level:"), 1, len(FAULTS)
+        )
+        return LevelAgent(f"level:{level}", FAULTS[level])
     if (budget := _search_budget(name)) is not None:
         return SearchAgent(budget)
     if name and os.path.exists(checkpoint_path(spec)):
@@ -73,7 +79,7 @@ def _from_text(spec: str) -> Agent:
     if os.sep in spec or "." in spec:
         raise InputError(f"no agent at {spec}: there is no such checkpoint or run folder")
     raise InputError(
-        f"unknown agent {brief(spec)}; {suggest(spec, [*BASELINES, *SHIPPED])}. "
+        f"unknown agent {brief(spec)}; {suggest(spec, [*BASELINES, *SHIPPED, 'level:1'])}. "
         "A checkpoint, a run folder or FILE.py:Class works too"
     )
 

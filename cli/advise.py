@@ -1,4 +1,4 @@
-"""Ask an agent about a position at a real table. Opponent 1 sits to your left and plays next."""
+"""Ask about a position at a real table. Opponent 1 sits to your left and plays next."""
 
 import argparse
 import json
@@ -9,7 +9,9 @@ from . import options
 
 def _numbers(text: str) -> list[float]:
     try:
-        return [int(word) if word.isdecimal() else float(word) for word in text.replace(",", " ").split()]
+        return [
+            int(word) if word.removeprefix("-").isdecimal() else float(word) for word in text.replace(",", " ").split()
+        ]
     except ValueError:
         raise argparse.ArgumentTypeError(f"expected numbers, not '{text}'") from None
 
@@ -23,8 +25,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="three cards, or four before a discard: AS 10h ♦5",
     )
     parser.add_argument("--top", metavar="CARD", help="the top discard; without it, taking is not considered")
-    parser.add_argument("--agent", default="champion", metavar="SPEC", help="whom to ask (default: champion)")
+    parser.add_argument("--agent", default=options.STRONGEST, metavar="SPEC", help="whom to ask (default: %(default)s)")
     options.add_game(parser)
+    options.add_house_rules(parser)
     parser.add_argument(
         "--lives",
         nargs="+",
@@ -59,47 +62,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_text_style(parser)
 
 
-def _as_json(action: int) -> dict[str, Any]:
-    from ..envs.game.actions import DISCARD, action_name, is_discard
-    from ..envs.game.cards import card_name
-
-    if is_discard(action):
-        return {
-            "move": "discard",
-            "card": card_name(action - DISCARD),
-            "card_id": action - DISCARD,
-            "action": action,
-        }
-    return {"move": action_name(action), "action": action}
-
-
 def run(arguments: argparse.Namespace) -> None:
-    from ..agents.specs import load_agent
-    from ..envs.game.rules import load_rules
-    from ..envs.game.state import check_players
     from ..play.advice import advice_text, advise
-    from ..play.position import Position
+    from .output import aside
 
-    position = Position(
-        check_players(arguments.players),
-        load_rules(arguments.rules),
-        " ".join(arguments.hand),
-        top=arguments.top,
-        lives=[number for numbers in arguments.lives for number in numbers],
-        points=[number for numbers in arguments.points for number in numbers],
-        turns=arguments.turns,
-        knocker=arguments.knocked,
-        taken=[" ".join(words) for words in arguments.taken],
-        discarded=[" ".join(words) for words in arguments.discarded],
-        just_took=arguments.took,
-        low=arguments.low,
+    with aside():
+        advice = advise(
+            " ".join(arguments.hand),
+            arguments.top,
+            players=arguments.players,
+            rules=options.house_rules(arguments),
+            lives=[number for numbers in arguments.lives for number in numbers],  # type: ignore[misc]
+            points=[number for numbers in arguments.points for number in numbers],
+            turns=arguments.turns,
+            knocked=arguments.knocked,
+            taken=[" ".join(words) for words in arguments.taken],
+            discarded=[" ".join(words) for words in arguments.discarded],
+            took=arguments.took,
+            low=arguments.low,
+            agent=arguments.agent,
+        )
+    print(
+        json.dumps(advice.to_dict(), indent=2) if arguments.json else advice_text(advice, options.text_style(arguments))
     )
-    view, agent = position.view(), load_agent(arguments.agent)
-    moves = advise(agent, position)
-    if arguments.json:
-        ratings = [
-            _as_json(move.action) | {"probability": move.probability, "win_chance": move.win_chance} for move in moves
-        ]
-        print(json.dumps(_as_json(moves[0].action) | {"agent": agent.name, "alternatives": ratings}, indent=2))
-    else:
-        print(advice_text(agent.name, view, moves, options.text_style(arguments)))

@@ -1,6 +1,7 @@
 """Play a match in the terminal. Each move is one key; h gives a hint and q leaves."""
 
 import argparse
+import contextlib
 import random
 
 from . import options
@@ -12,11 +13,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         action="extend",
         metavar="SPEC",
-        help="one agent for all other seats, or one for each (default: champion)",
+        help="one agent for all other seats, or one for each (default: champion-2)",
     )
     options.add_game(parser)
+    options.add_house_rules(parser)
     parser.set_defaults(players=None)
-    parser.add_argument("--agent", default="champion", metavar="SPEC", help="who gives the hints (default: champion)")
+    parser.add_argument(
+        "--agent", default=options.STRONGEST, metavar="SPEC", help="who gives the hints (default: %(default)s)"
+    )
     parser.add_argument("--seed", type=options.count, metavar="N", help="fixes the deals")
     parser.add_argument("--ride-the-bus", action="store_true", help="penalty rounds for whoever goes out")
     parser.add_argument("--save", metavar="FILE", help="write the match as a game record, even if you leave early")
@@ -24,23 +28,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    from ..agents.base import check_game
     from ..agents.specs import load_agent
     from ..common.errors import InputError
+    from ..common.outputs import Output
     from ..envs.game.match import Match
     from ..eval.records import GameRecord
     from ..play.terminal.game import TerminalGame
     from ..play.terminal.keys import Quit
-    from .output import require_writable
+    from .output import other_files
 
-    opponents = [load_agent(spec) for spec in arguments.against or ["champion"]]
+    opponents = [load_agent(spec) for spec in arguments.against or [options.STRONGEST]]
     players = len(opponents) + 1 if arguments.players is None else arguments.players
-    match, adviser = Match(players, arguments.rules, seed=arguments.seed), load_agent(arguments.agent)
+    match, adviser = Match(players, options.house_rules(arguments), seed=arguments.seed), load_agent(arguments.agent)
     if len(opponents) not in (1, players - 1):
         raise InputError(f"name one opponent or {players - 1}, one for each other seat, not {len(opponents)}")
     for agent in (*opponents, adviser):
-        agent.check_table(players)
-    if arguments.save:
-        require_writable(arguments.save)
+        check_game(agent, players, match.rules)
+    output = Output.checked(arguments.save, "game record", other_files(arguments, "save")) if arguments.save else None
     bus = random.Random(arguments.seed) if arguments.ride_the_bus else None
     game = TerminalGame(
         match, opponents * ((players - 1) // len(opponents)), adviser, options.text_style(arguments), bus
@@ -50,6 +55,8 @@ def run(arguments: argparse.Namespace) -> None:
     except Quit:
         print("You left the table.")
     finally:
-        if arguments.save:
-            GameRecord.from_match(match, game.names).save(arguments.save)
-            print(f"Saved the match in {arguments.save}")
+        if output and (match.actions or not (output.path and output.path.exists())):
+            output = output if match.is_over else output.for_unfinished_work()
+            output.write(GameRecord.from_match(match, game.names).to_json())
+            with contextlib.suppress(OSError):  # the terminal may have hung up
+                print(f"Saved the match in {output.path or 'the output'}")

@@ -12,7 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--seat", type=options.count, metavar="N", help="show only what this seat saw (default: all cards up)"
     )
     parser.add_argument(
-        "--agent", nargs="?", const="champion", metavar="SPEC", help="show this agent's opinion of each move"
+        "--agent", nargs="?", const=options.STRONGEST, metavar="SPEC", help="show this agent's opinion of each move"
     )
     parser.add_argument("--gif", metavar="FILE", help="write an animated GIF instead")
     options.add_encoding(parser)
@@ -20,25 +20,31 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    from ..agents.base import check_game
     from ..agents.specs import load_agent
     from ..common.errors import printable
-    from ..common.files import write_atomically
+    from ..common.outputs import Output
+    from ..common.progress import say
     from ..common.values import whole_number
     from ..eval.records import GameRecord
-    from ..play.animation import gif
+    from ..play.animation import write_gif
     from ..play.replays import frames
     from ..play.terminal.keys import Quit
     from ..play.terminal.viewer import step_through
-    from .output import require_writable
+    from .output import aside, other_files
 
+    output = Output.checked(arguments.gif, "GIF", other_files(arguments, "gif")) if arguments.gif else None
     record = GameRecord.load(arguments.record)
     seat = None if arguments.seat is None else whole_number("seat", arguments.seat, 0, len(record.names) - 1)
-    agent = load_agent(arguments.agent) if arguments.agent else None
-    series, name = list(frames(record, seat, agent)), printable(agent.name) if agent else ""
-    if arguments.gif:
-        require_writable(arguments.gif)
-        write_atomically(arguments.gif, gif(series, name))
-        print(f"Wrote {len(series)} frames to {arguments.gif}")
+    with aside():
+        agent = load_agent(arguments.agent) if arguments.agent else None
+        if agent:
+            check_game(agent, len(record.names), record.rules)
+        series, name = list(frames(record, seat, agent)), printable(agent.name) if agent else ""
+    if output:
+        with output.opened() as file:
+            count = write_gif(file, series, name)
+        (print if output.path else say)(printable(f"Wrote {count} frames to {arguments.gif}"))
         return
     with contextlib.suppress(Quit):
         step_through(series, name, options.text_style(arguments))

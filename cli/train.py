@@ -1,7 +1,8 @@
-"""Train an agent from a YAML config or a shipped one, such as quickstart, ppo, dqn, league, scat4 or cards."""
+"""Train an agent from a YAML config or a shipped one, such as quickstart, ppo, dqn, gru, attention or league."""
 
 import argparse
 import contextlib
+import json
 import shlex
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -18,6 +19,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     source.add_argument("config", nargs="?", metavar="CONFIG", help="a YAML file or a shipped config's name")
     source.add_argument("--resume", metavar="DIR", help="continue this run; --set total_steps=N extends it")
     parser.add_argument("--out", metavar="DIR", help="the new run folder (default: runs/CONFIG, numbered if taken)")
+    parser.add_argument(
+        "--seeds",
+        nargs="+",
+        action="extend",
+        type=options.count,
+        metavar="N",
+        help="train DIR/seed-N for each, side by side",
+    )
     options.add_overrides(parser)
     options.add_encoding(parser)
 
@@ -30,23 +39,30 @@ def _rates(status: "RunStatus") -> str:
 def training_progress() -> Iterator[Callable[["RunStatus"], None]]:
     """Introduces a run, then shows its progress. A run that cannot go on exits with its message."""
     from ..common.progress import ProgressBar, say
-    from ..train import TrainingError
 
     introduced = False
 
     def show(status: "RunStatus") -> None:
         nonlocal introduced
         config = status.config
-        if not introduced:
+        if not introduced and status.memory_note:
             introduced = True
             say(f"Training {config.algorithm} in {status.folder}, step {status.steps:,} to {config.total_steps:,}")
             say(f"On {config.device}, {config.precision}, threads: {config.threads}; {status.memory_note}")
             say(f"Watch the curves with: tensorboard --logdir {shlex.quote(str(status.folder))}")
         bar(status.steps, config.total_steps, (status.win_rates and f"wins: {_rates(status)}") or "")
 
+    with _failing_cleanly(), ProgressBar("steps") as bar:
+        yield show
+
+
+@contextlib.contextmanager
+def _failing_cleanly() -> Iterator[None]:
+    from ..common.progress import say
+    from ..train import TrainingError
+
     try:
-        with ProgressBar("steps") as bar:
-            yield show
+        yield
     except TrainingError as error:
         say(f"thirtyone: error: {error}")
         raise SystemExit(FAILED) from None
@@ -60,22 +76,97 @@ def explain_stop(status: "RunStatus") -> int:
     return 128 + (status.stopped_by or 0)
 
 
+def _overrides(arguments: argparse.Namespace) -> list[str]:
+    """--encoding and --network choose the run's own, unless a class is there for the config or an opponent to use."""
+    from ..agents.neural.checkpoint import Checkpoint, checkpoint_path
+    from ..agents.neural.designs import kind_of
+    from ..common.errors import InputError
+    from ..common.plugins import split_class_spec
+    from ..envs.encodings import load_encoding
+    from ..train.config.loading import apply_overrides, config_from, parse_overrides, read_config
+
+    given = [(key, spec) for key in ("encoding", "network") for spec in getattr(arguments, key) or ()]
+    if not given or arguments.resume:
+        return [f"{key}={json.dumps(spec)}" for key, spec in given if not split_class_spec(spec)] + arguments.set
+    apply_overrides(document := read_config(arguments.config), arguments.set)
+    specs = config_from(document, check_references=False).agent_specs
+    others = [Checkpoint.load(spec) for spec in specs if checkpoint_path(spec).exists()]
+    needed, chosen = (
+        {("encoding", each.encoding.name) for each in others} | {("network", each.network) for each in others},
+        {},
+    )
+    for key, spec in given:
+        name = load_encoding(spec).name if key == "encoding" else kind_of(spec)
+        if split_class_spec(spec) and (key, name) in needed and document.data.get(key) != name:
+            continue
+        if chosen.setdefault(key, spec) != spec or dict(parse_overrides(arguments.set)).get(key, spec) not in (
+            spec,
+            name,
+        ):
+            raise InputError(f"--{key} {spec} has no use: no opponent needs it, and the run has another {key}")
+    return arguments.set + [f"{key}={json.dumps(spec)}" for key, spec in chosen.items()]
+
+
+def _flags_for(status: "RunStatus", arguments: argparse.Namespace) -> str:
+    """What another command needs to load this run."""
+    from ..common.plugins import split_class_spec
+
+    own = [
+        (key, spec)
+        for key in ("encoding", "network")
+        for spec in [getattr(status.config, key), *(getattr(arguments, key) or ())]
+    ]
+    return "".join(f" --{key} {shlex.quote(spec)}" for key, spec in dict.fromkeys(own) if split_class_spec(spec))
+
+
+def _run_seeds(arguments: argparse.Namespace, out: Path) -> int:
+    from ..common.progress import ProgressBar, say
+    from ..train import resume_seeds, train_seeds
+
+    folder = shlex.quote(str(out))
+    say(f"Watch the curves with: tensorboard --logdir {folder}")
+    with _failing_cleanly(), ProgressBar("steps") as bar:
+        if arguments.resume:
+            statuses = resume_seeds(out, _overrides(arguments), progress=bar)
+        else:
+            statuses = train_seeds(arguments.config, out, arguments.seeds, _overrides(arguments), progress=bar)
+    if stopped_by := max(status.stopped_by or 0 for status in statuses):
+        say(f"Stopped and saved. Continue with: thirtyone train --resume {folder}")
+        return 128 + stopped_by
+    for status in statuses:
+        print(f"{status.folder.name}: {status.steps:,} steps in {status.seconds:.0f} s. Win rates: {_rates(status)}")
+    print(f"Compare: thirtyone compare {folder}{_flags_for(statuses[0], arguments)}")
+    return 0
+
+
 def run(arguments: argparse.Namespace) -> int:
     from ..common.errors import InputError
     from ..train import resume, train
     from ..train.runs.folder import unused_folder
+    from ..train.runs.seeds import seed_folders
 
-    if arguments.resume and arguments.out:
-        raise InputError("--out does not go with --resume: a run continues in its own folder")
+    if arguments.resume and (arguments.out or arguments.seeds):
+        raise InputError("--out and --seeds do not go with --resume: a run continues in its own folder")
+    out = Path(arguments.resume or arguments.out or unused_folder("runs", Path(arguments.config).stem))
+    if arguments.seeds or (arguments.resume and seed_folders(out)):
+        return _run_seeds(arguments, out)
     with training_progress() as show:
         if arguments.config is None:
-            status = resume(arguments.resume, arguments.set, progress=show)
+            status = resume(out, _overrides(arguments), progress=show)
         else:
-            out = arguments.out or unused_folder("runs", Path(arguments.config).stem)
-            status = train(arguments.config, out, arguments.set, progress=show)
+            status = train(arguments.config, out, _overrides(arguments), progress=show)
     if status.stopped_by:
         return explain_stop(status)
-    folder = shlex.quote(str(status.folder))
-    print(f"Finished {status.steps:,} steps in {status.seconds:.0f} s of training. Win rates: {_rates(status)}")
-    print(f"Curves:   tensorboard --logdir {folder}\nEvaluate: thirtyone eval {folder}")
+    if status.memory_note:  # under torchrun, only the leader reports
+        folder, config = shlex.quote(str(status.folder)), status.config
+        size = "" if 2 in config.players else f" --players {config.players[0]}"
+        rules = config.rules[0].to_spec()
+        game = size + (
+            f" --rules {rules}"
+            if isinstance(rules, str) and all(each.to_spec() != "texas" for each in config.rules)
+            else ""
+        )
+        print(f"Finished {status.steps:,} steps in {status.seconds:.0f} s of training. Win rates: {_rates(status)}")
+        print(f"Curves:   tensorboard --logdir {folder}")
+        print(f"Evaluate: thirtyone eval {folder}{game}{_flags_for(status, arguments)}")
     return 0

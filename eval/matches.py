@@ -100,7 +100,7 @@ class Lineup:
         return np.stack([np.roll(tallies[:, rotation], -rotation, axis=1) for rotation in range(players)], axis=1)
 
     def without_luck(self, critic: Critic | bool, matches: int) -> "Lineup":
-        """With a given critic or the shipped one, unless there are matches enough to repay one fitted to these agents."""
+        """With a given critic or the shipped one, unless the matches would repay one fitted to these agents."""
         if isinstance(critic, Critic):
             check_critic(critic, self.players)
             return replace(self, luck=LuckMeter(critic))

@@ -4,7 +4,7 @@ import contextlib
 import dataclasses
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 
@@ -74,7 +74,12 @@ class Evaluation:
         return {"results": [result.to_dict() for result in self.results]}
 
 
-Outcome = TypeVar("Outcome", bound=Evaluation)
+class _Interruptible(Protocol):
+    interrupted: bool
+    stopped_by: int | None
+
+
+Outcome = TypeVar("Outcome", bound=_Interruptible)
 
 
 class KeepingFinished(contextlib.ExitStack, Generic[Outcome]):

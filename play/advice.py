@@ -1,63 +1,187 @@
-"""Rates each move in a position."""
+"""Advice on a position: each move's chance to win, and what an agent thinks of it."""
 
+import dataclasses
 import random
-import statistics
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
-from ..agents.base import Agent
-from ..agents.neural.network import NetworkAgent
-from ..agents.search.monte_carlo import SearchAgent
-from ..envs.game.actions import DISCARD, TAKE, is_discard
+import numpy as np
+
+from ..agents.base import Agent, check_game, require_turn
+from ..agents.neural.checkpoint import STRONGEST
+from ..agents.neural.scoring import ScoringAgent
+from ..agents.specs import AgentSpec, load_agent
+from ..common.errors import printable
+from ..common.values import as_list, plain
+from ..envs.game.actions import DISCARD, TAKE, action_name, is_discard
+from ..envs.game.cards import card_name, card_names, parse_cards
+from ..envs.game.rules import RulesSpec, load_rules
 from ..envs.game.scoring import hand_score
+from ..envs.game.state import check_players
 from ..envs.game.view import View
 from ..envs.rendering.text import TextStyle
-from .opinions import Opinion, move_text
+from ..eval.reporting.grids import Grid, percent, span
+from ..eval.reporting.page import grids_html
+from ..eval.statistics import Interval
+from .adviser import Adviser, mean_probabilities, strongest
+from .opinions import Opinion, kept_score, move_text
+from .pasts import guess_past
 from .position import Position
 
-_ROLLOUTS, _GUESSED_PASTS = 2000, 32
+_GUESSED_PASTS = 6
 
 
-class RatedMove(NamedTuple):
+def move_dict(action: int) -> dict[str, Any]:
+    if is_discard(action):
+        return {"move": "discard", "card": card_name(action - DISCARD), "card_id": action - DISCARD, "action": action}
+    return {"move": action_name(action), "action": action}
+
+
+@dataclass(frozen=True)
+class RatedMove:
+    """`ci95` covers the luck of the rollouts, not a wrong idea of the opponents."""
+
     action: int
+    move: str
     probability: float  # how much the agent favours it
-    win_chance: float  # a second opinion, from rollouts
+    win_chance: float
+    ci95: Interval
 
 
-def _favour(agent: Agent, position: Position) -> dict[int, float]:
-    """The agent's probabilities, its choice first."""
-    if not isinstance(agent, NetworkAgent):
-        return Opinion.of(agent, position.view()).probabilities
-    # A network would read missing discards as low ones, and knock too soon. So it sees many likely pasts.
-    guess = random.Random(0)
-    opinions = [agent.probabilities(position.view(guess)) for _ in range(_GUESSED_PASTS)]
-    means = {action: statistics.fmean(opinion[action] for opinion in opinions) for action in opinions[0]}
-    return dict(sorted(means.items(), key=lambda item: -item[1]))
+@dataclass(frozen=True)
+class Advice:
+    """`alternatives` has every move, the one advised first. `holdings` has each opponent's chance to hold each card."""
+
+    agent: str
+    alternatives: list[RatedMove]
+    view: View = field(repr=False)
+    holdings: dict[int, list[float]] = field(repr=False)
+
+    @property
+    def move(self) -> str:
+        return self.alternatives[0].move
+
+    @property
+    def action(self) -> int:
+        return self.alternatives[0].action
+
+    @property
+    def best(self) -> RatedMove:
+        """The move with the best chance, which is the one advised unless another agent was asked."""
+        return max(self.alternatives, key=lambda each: each.win_chance)
+
+    def to_dict(self) -> dict[str, Any]:
+        ratings = [dataclasses.asdict(each) | move_dict(each.action) for each in self.alternatives]
+        return move_dict(self.action) | {
+            "agent": self.agent,
+            "best": move_dict(self.best.action),
+            "alternatives": ratings,
+        }
+
+    def _repr_html_(self) -> str:
+        rows = [
+            [each.move, percent(each.win_chance), span(each.ci95), percent(each.probability)]
+            for each in self.alternatives
+        ]
+        return grids_html(
+            [Grid(f"{self.agent} says: {self.move}", ["move", "match won", "95% interval", "favoured"], rows)]
+        )
 
 
-def advise(agent: Agent, position: Position) -> list[RatedMove]:
-    """The legal moves, the agent's choice first; without a top discard, not taking it."""
-    view, favour, may_take = position.view(), _favour(agent, position), position.top is not None
-    chances = (agent if isinstance(agent, SearchAgent) else SearchAgent(_ROLLOUTS)).values(view)
-    actions = [action for action in favour if may_take or action != TAKE]
-    total = sum(favour[action] for action in actions)
-    return [
-        RatedMove(action, favour[action] / total if total else 1 / len(actions), chances[action]) for action in actions
+def _advice(agent: Agent, told: View, pasts: Sequence[tuple[View, set[int]]], moves: Sequence[int]) -> Advice:
+    check_game(agent, told.players, told.rules)
+    adviser = Adviser(told.players, told.rules)
+    cases = [(view, adviser.beliefs(len(pasts))) for view, _ in pasts]
+    for (view, beliefs), (_, invented) in zip(cases, pasts, strict=True):
+        beliefs.update(view, invented)
+    ratings = adviser.rate(cases, moves)
+    # A network would read missing discards as low ones, and knock too soon. So it sees the likely pasts.
+    favour = (
+        mean_probabilities(agent, [view for view, _ in pasts])
+        if isinstance(agent, ScoringAgent)
+        else Opinion.of(agent, told).probabilities
+    )
+    if agent.name not in (STRONGEST, "champion"):
+        choice = (
+            max((move for move in favour if move in moves), key=favour.__getitem__)
+            if isinstance(agent, ScoringAgent)
+            else next(move for move in favour if move in moves)
+        )
+        ratings.sort(key=lambda rating: rating.action != choice)
+    total = sum(favour[move] for move in moves)
+    alternatives = [
+        RatedMove(
+            each.action,
+            action_name(each.action),
+            favour[each.action] / total if total else 1 / len(moves),
+            each.win_chance,
+            each.ci95,
+        )
+        for each in ratings
     ]
+    holdings = {
+        seat: np.mean([beliefs.card_chances(seat) for _, beliefs in cases], axis=0).tolist() for seat in cases[0][1].of
+    }
+    return Advice(agent.name, alternatives, told, holdings)
 
 
-def advice_text(agent: str, view: View, moves: list[RatedMove], style: TextStyle) -> str:
-    def score(cards: list[int]) -> str:
-        return f"{hand_score(cards, view.rules, low=view.low):g}"
+def _text(cards: Any) -> Any:
+    return cards if cards is None or isinstance(cards, str) else card_names(parse_cards(as_list("cards", cards)))
 
-    held = f" ({score(list(view.hand))} points)" if len(view.hand) == 3 else ""
+
+def _texts(cards: Any) -> list[str]:
+    if isinstance(cards := plain(cards), dict):
+        return [f"{seat}: {_text(each)}" for seat, each in cards.items()]
+    return [cards] if isinstance(cards, str) else list(map(_text, cards))
+
+
+def advise(
+    hand: str | Sequence[int | str] | View,
+    top: str | int | None = None,
+    *,
+    players: int = 2,
+    rules: RulesSpec = "texas",
+    lives: int | Sequence[int] = (),
+    points: float | Sequence[float] = (),
+    turns: int | None = None,
+    knocked: int | None = None,
+    taken: Any = (),
+    discarded: Any = (),
+    took: str | int | None = None,
+    low: bool = False,
+    agent: AgentSpec = STRONGEST,
+) -> Advice:
+    """Advice on a `View`, or on a position told as to `thirtyone advise`.
+
+    `taken` and `discarded` are texts such as `"2: KH QH"`, or cards by opponent. The champions advise the move
+    with the best chance; any other `agent` gives its own.
+    """
+    asked = strongest() if isinstance(agent, str) and agent == STRONGEST else load_agent(agent)
+    if isinstance(hand, View):
+        require_turn(hand)
+        return _advice(asked, hand, [(hand, set())], hand.legal_actions)
+    numbers = [each if isinstance(each := plain(given), list) else [each] for given in (lives, points)]
+    told = turns, int(knocked) if knocked is True else knocked, _texts(taken), _texts(discarded), _text(took), bool(low)
+    position = Position(check_players(players), load_rules(rules), _text(hand), _text(top), *numbers, *told)  # type: ignore[arg-type]
+    view, guess = position.view(), random.Random(0)
+    moves = [move for move in view.legal_actions if move != TAKE or position.top]
+    return _advice(asked, view, [guess_past(position, guess) for _ in range(_GUESSED_PASTS)], moves)
+
+
+def advice_text(advice: Advice, style: TextStyle) -> str:
+    view = advice.view
+    held = f" ({hand_score(view.hand, view.rules, low=view.low):g} points)" if len(view.hand) == 3 else ""
     lines = [
         f"{style.cards(view.hand, 0)}{held}, turn {view.turns[view.seat] + 1}",
-        f"{style.name(agent, 40)} says: {move_text(moves[0].action, view, style)}",
+        f"{style.name(printable(advice.agent), 40)} says: {move_text(advice.action, view, style)}",
         "",
-        "favoured  match won*  move",
+        "match won  95% interval  favoured  move",
     ]
-    for move in moves:
-        kept = [card for card in view.hand if card != move.action - DISCARD]
-        keeps = f", keeping {score(kept)}" if is_discard(move.action) else ""
-        lines.append(f"{move.probability:8.0%}  {move.win_chance:9.1%}   {move_text(move.action, view, style)}{keeps}")
-    return "\n".join([*lines, "* a second opinion: rollouts of this round, played on by `expert`"])
+    for each in advice.alternatives:
+        keeps = f", keeping {kept_score(each.action, view):g}" if is_discard(each.action) else ""
+        figures = f"{each.win_chance:9.1%}  {span(each.ci95):>12}  {each.probability:8.0%}"
+        lines.append(f"{figures}  {move_text(each.action, view, style)}{keeps}")
+    if advice.best.action != advice.action:
+        lines.append(f"The search prefers: {move_text(advice.best.action, view, style)}")
+    return "\n".join(lines)

@@ -1,78 +1,105 @@
-"""An agent's strategy on one page."""
+"""When an agent knocks and when it takes the discard."""
 
-from collections.abc import Mapping
+import functools
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from ..envs.game.rules import Rules
-from ..eval.reporting.plots import MUTED, literal
-from .strategy import GAINS, LIVES, TURNS, Strategy
-
-_FEWEST = 20  # decisions for a cell to be drawn
-
-
-def shares(counts: np.ndarray) -> np.ndarray:
-    """The share of times that the agent did; NaN where it was seldom asked."""
-    asked = counts.sum(axis=-1)
-    return np.where(asked >= _FEWEST, counts[..., 1] / np.maximum(asked, 1), np.nan)
+from ..agents.base import Agent, check_game
+from ..agents.neural.checkpoint import STRONGEST
+from ..agents.specs import AgentSpec, load_agent
+from ..common.errors import InputError
+from ..common.values import as_list, whole_number
+from ..envs.game.rules import Rules, RulesSpec, load_rules
+from ..envs.game.state import check_players
+from ..eval.reporting.figures import figure_bytes, figure_output
+from ..eval.reporting.grids import Grid
+from ..eval.reporting.page import grids_html
+from .strategy import TURNS, Strategy, observe_strategy, shares
 
 
-def _heat_map(axes: Axes, cells: np.ndarray, scores: range, labels: list[str], colours: str) -> None:
-    cells = cells[scores.start : scores.stop]
-    axes.imshow(cells, colours, vmin=0, vmax=1.15, origin="lower", aspect="auto")
-    axes.set_facecolor("#dddddd")
-    for (row, column), share in np.ndenumerate(cells):
-        if share >= 0.005:
-            axes.text(
-                column,
-                row,
-                f"{100 * share:.0f}",
-                ha="center",
-                va="center",
-                size=7,
-                color="white" if share > 0.6 else "black",
+@dataclass(frozen=True)
+class Chart:
+    """The rates are NaN where the agent was seldom asked."""
+
+    agent: str
+    rules: Rules
+    strategies: dict[int, Strategy] = field(repr=False)  # by table size
+
+    def knock_rates(self, players: int) -> np.ndarray:
+        """By score and own turns so far."""
+        return shares(self.strategies[players].knocks.sum(axis=2))
+
+    def take_rates(self, players: int) -> np.ndarray:
+        """By score and the points that the top discard would gain."""
+        return shares(self.strategies[players].takes)
+
+    def figure(self) -> Any:
+        from .chart_drawing import strategy_chart
+
+        return strategy_chart(self.agent, self.rules, self.strategies)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """As PNG, SVG or PDF."""
+        output, kind = figure_output(path)
+        output.write(figure_bytes(self.figure(), kind, dpi=100))
+
+    def _repr_html_(self) -> str:
+        def grid(players: int) -> Grid:
+            known = [(score, rates) for score, rates in enumerate(self.knock_rates(players)) if np.nansum(rates) > 0]
+            rows = [
+                [str(score), *("" if np.isnan(rate) else f"{rate:.0%}" for rate in rates)] for score, rates in known
+            ]
+            return Grid(
+                f"{self.agent} knocks, by own turns so far: {players} players", ["score", *map(str, range(TURNS))], rows
             )
-    axes.set_xticks(range(len(labels)), labels)
-    axes.set_yticks(range(len(scores)), map(str, scores))
-    axes.tick_params(length=0, labelsize=8)
-    axes.spines[:].set_visible(False)
+
+        return grids_html(list(map(grid, self.strategies)))
 
 
-def _by_lives(axes: Axes, knocks: np.ndarray, scores: range) -> None:
-    for lives, label in zip(range(LIVES), ("last life", "two lives", "three or more"), strict=True):
-        rates = shares(knocks[:, :, lives].sum(axis=1))[scores.start : scores.stop]
-        if not np.isnan(rates).all():
-            axes.plot(scores, rates, marker=".", label=label, color=f"C{(3, 1, 0)[lives]}")
-    if axes.lines:
-        axes.legend(frameon=False, fontsize=7, ncols=3, loc="upper center", columnspacing=1, handlelength=1.2)
-    axes.set(xlabel="score", ylim=(-0.03, 1.2), yticks=[0, 0.25, 0.5, 0.75, 1])
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.tick_params(labelsize=8)
-    axes.spines[["top", "right"]].set_visible(False)
+def _usual_sizes(agent: Agent) -> list[int]:
+    """Two, four and nine; an agent tied to another size gets that."""
+
+    def can_play(size: int) -> bool:
+        try:
+            agent.check_table(size)
+        except InputError:
+            return False
+        return True
+
+    playable = list(filter(can_play, range(2, 10)))
+    return [size for size in (2, 4, 9) if size in playable] or playable or [2]
 
 
-def _numbers(count: int) -> list[str]:
-    return [*map(str, range(count - 1)), f"{count - 1}+"]
+def chart(
+    agent: AgentSpec = STRONGEST,
+    *,
+    players: int | Sequence[int] | None = None,
+    rules: RulesSpec = "texas",
+    matches: int | None = None,
+    seed: int = 0,
+    progress: Callable[[int, int], None] | None = None,
+) -> Chart:
+    """Count what an agent does against copies of itself, in 10,000 matches at each size, or fewer if it is slow."""
+    player, options = load_agent(agent), load_rules(rules)
+    sizes = (
+        _usual_sizes(player)
+        if players is None
+        else list(dict.fromkeys(map(check_players, as_list("players", players))))
+    )
+    count = min(10_000, 6 * player.batch_size) if matches is None else whole_number("matches", matches, 1, 10**9)
+    for size in sizes:
+        check_game(player, size, options)
 
+    def show(before: int, done: int) -> None:
+        if progress:
+            progress(before + done, count * len(sizes))
 
-def strategy_chart(agent: str, rules: Rules, strategies: Mapping[int, Strategy]) -> Figure:
-    """A column for each table size: knocks by turn, knocks by lives, and pickups."""
-    knocking, taking = (range(2, 15), range(4, 21)) if rules.goal == "low" else (range(15, 31), range(8, 28))
-    figure = Figure(figsize=(max(3.6 * len(strategies), 7), 12), layout="constrained")
-    grid: Any = figure.subplots(3, len(strategies), squeeze=False, height_ratios=(4, 2.2, 4.6))
-    figure.suptitle(f"How {literal(agent)} plays {literal(str(rules))}", fontweight="bold", fontsize=15)
-    for (by_turn, by_lives, pickups), (players, strategy) in zip(grid.T, strategies.items(), strict=True):
-        _heat_map(by_turn, shares(strategy.knocks.sum(axis=2)), knocking, _numbers(TURNS), "Reds")
-        by_turn.set(title=f"{players} players: knocks, %", xlabel="own turns so far", ylabel="score")
-        _by_lives(by_lives, strategy.knocks, knocking)
-        by_lives.set(title="knocks, by own lives")
-        _heat_map(pickups, shares(strategy.takes), taking, _numbers(GAINS), "Blues")
-        pickups.set(title="else takes the discard, %", xlabel="points that it would gain", ylabel="score")
-    note = f"Against copies of itself, before a knock and before anyone is out. Grey: fewer than {_FEWEST} decisions."
-    figure.supxlabel(note, fontsize=9, color=MUTED)
-    return figure
+    found = (
+        observe_strategy(player, size, options, count, seed, functools.partial(show, index * count))
+        for index, size in enumerate(sizes)
+    )
+    return Chart(player.name, options, dict(zip(sizes, found, strict=True)))

@@ -3,9 +3,14 @@
 from dataclasses import dataclass
 
 from ..agents.base import Agent
+from ..common.generators import borrowed_generators
 from ..envs.game.actions import DISCARD, TAKE, action_name, is_discard
+from ..envs.game.cards import VALUE
+from ..envs.game.scoring import hand_score
 from ..envs.game.view import View
 from ..envs.rendering.text import TextStyle
+
+_NEARLY_AS_GOOD = 0.6
 
 
 @dataclass(frozen=True)
@@ -14,10 +19,20 @@ class Opinion:
     probabilities: dict[int, float]  # most favoured first
 
     @classmethod
-    def of(cls, agent: Agent, view: View) -> "Opinion":
-        choice, probabilities = agent.act(view), agent.probabilities(view)
+    def of(cls, agent: Agent, view: View, choice: int | None = None) -> "Opinion":
+        with borrowed_generators(0):
+            choice = agent.act(view) if choice is None else choice
+            probabilities = (
+                {each: float(each == choice) for each in view.legal_actions}
+                if agent.has_memory
+                else agent.probabilities(view)
+            )
         order = sorted(probabilities, key=lambda action: (action != choice, -probabilities[action]))
         return cls(choice, {action: probabilities[action] for action in order})
+
+    def objects_to(self, action: int, view: View) -> bool:
+        is_close = self.probabilities[action] >= _NEARLY_AS_GOOD * self.probabilities[self.choice] > 0
+        return not is_close and not are_alike(action, self.choice, view)
 
     def text(self, view: View, style: TextStyle) -> str:
         return ", ".join(
@@ -29,3 +44,15 @@ def move_text(action: int, view: View, style: TextStyle) -> str:
     if is_discard(action):
         return f"discard {style.card(action - DISCARD, 0)}"
     return f"take {style.card(view.discard_pile[-1], 0)}" if action == TAKE else action_name(action)
+
+
+def kept_score(action: int, view: View) -> float:
+    return hand_score([card for card in view.hand if card != action - DISCARD], view.rules, low=view.low)
+
+
+def are_alike(first: int, second: int, view: View) -> bool:
+    """Whether two moves are discards that keep the same score, of cards of one value or with no turn to follow."""
+    if not (is_discard(first) and is_discard(second)) or kept_score(first, view) != kept_score(second, view):
+        return first == second
+    following = next(seat for step in range(1, view.players) if view.in_game[seat := (view.seat + step) % view.players])
+    return following == view.knocker or bool(VALUE[first - DISCARD] == VALUE[second - DISCARD])

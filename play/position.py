@@ -1,20 +1,23 @@
 """Turns what a person can tell of a real table into a view. Seat 0 is theirs, and opponent 1 plays next."""
 
-import random
+import copy
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..common.errors import InputError
+from ..common.errors import InputError, spelled, warn
 from ..common.values import whole_number
 from ..envs.game.actions import DISCARD, DRAW, KNOCK, TAKE, pack_event
-from ..envs.game.cards import NO_CARD, parse_cards
+from ..envs.game.cards import NO_CARD, card_set, parse_cards
 from ..envs.game.engine import holds_31, may_knock
 from ..envs.game.rules import Rules
 from ..envs.game.showdown import link_seats
 from ..envs.game.state import DISCARDING, NOBODY, RECENT_EVENTS, TURN, Table, blank_table
 from ..envs.game.view import View
+
+_BEFORE_A_LABEL = re.compile(r"[\s,;](?=(?:\d|me)\s*:)", re.IGNORECASE)
 
 
 @dataclass
@@ -38,19 +41,22 @@ class Position:
     def _cards(self, text: str) -> list[int]:
         cards = parse_cards(text, besides=self._placed)
         if max(cards, default=0) >= self.rules.deck_size:
-            raise InputError(f"the rules '{self.rules}' have {self.rules.jokers or 'no'} jokers; try --rules wild")
+            raise InputError(
+                f"the rules '{self.rules}' have {self.rules.jokers or 'no'} jokers; try "
+                + spelled('rules="wild"', "--rules wild")
+            )
         self._placed += cards
         return cards
 
     def _by_seat(self, texts: Sequence[str], lowest_seat: int) -> list[list[int]]:
         cards: list[list[int]] = [[] for _ in range(self.players)]
-        for text in texts:
+        for text in (part for whole in texts for part in _BEFORE_A_LABEL.split(whole) if part.strip(" ,;")):
             label, colon, names = text.rpartition(":")
             seat = label.strip().lower().replace("me", "0") if colon else "1"
             number = whole_number(
                 "an opponent's number", int(seat) if seat.isdecimal() else seat, lowest_seat, self.players - 1
             )
-            cards[number] += self._cards(names)
+            cards[number] += self._cards(names.strip(" ,;"))
         return cards
 
     def _for_each_seat(self, name: str, values: Sequence[float], default: float) -> list[float]:
@@ -62,22 +68,27 @@ class Position:
         """With the county counted, as the engine does."""
         rules = self.rules
         tokens = self._for_each_seat("lives", self.lives, rules.lives)
-        lives = [whole_number("lives", count, 0, rules.lives) + rules.county for count in tokens]
+        if self.lives and rules.target_points:
+            warn(f"the lives have no effect: the rules '{rules}' are played for points")
+        # On the county 0 tokens is still in, so -1 says that a player is out.
+        lives = [whole_number("lives", count, -rules.county, rules.lives) + rules.county for count in tokens]
         if not lives[0] or not any(lives[1:]):
             raise InputError(
                 "impossible position: " + ("nobody else has a life left" if lives[0] else "with 0 lives you are out")
             )
         return lives
 
-    def view(self, guess: random.Random | None = None) -> View:
-        """With `guess`, likely cards stand in for the discards that were not given."""
+    def view(self) -> View:
+        """With nothing but what was told. `pasts` fills in the rest."""
         self._placed = []
         rules, tables = self.rules, blank_table(self.players, self.rules)
         table, hand = tables.view(np.recarray)[0], self._cards(self.hand)
         if len(hand) not in (3, 4):
             raise InputError(f"a hand has three cards, or four before a discard, not {len(hand)}")
         if self.low and rules.goal == "high":
-            raise InputError(f"the rules '{rules}' have no low rounds; try --rules high_low")
+            raise InputError(
+                f"the rules '{rules}' have no low rounds; try " + spelled('rules="high_low"', "--rules high_low")
+            )
         table["low"] = self.low or rules.goal == "low"
         top = self._cards(self.top or "")
         if len(top) > 1:
@@ -86,8 +97,7 @@ class Position:
         taken, discarded = self._by_seat(self.taken, 1), self._by_seat(self.discarded, 0)
         self._check_opponents(lives, taken, discarded)
         self._seat_players(table, lives, max(map(len, discarded)) > 0 or any(taken))
-        if guess:
-            self._guess_discards(table, discarded, guess)
+        self.told = copy.deepcopy((taken, discarded))
         self._place_cards(table, hand, top, taken, discarded)
         if len(hand) == 3 and holds_31(table, 0):
             raise InputError("that hand is worth 31: show it, which ends the round. There is no move to choose")
@@ -110,7 +120,10 @@ class Position:
         seats = [seat for seat in range(self.players) if lives[seat]]
         points = self._for_each_seat("points", self.points, 0)
         if any(points) and not self.rules.target_points:
-            raise InputError(f"the rules '{self.rules}' are played for lives, not points; try --rules points")
+            raise InputError(
+                f"the rules '{self.rules}' are played for lives, not points; try "
+                + spelled('rules="points"', "--rules points")
+            )
         if not all(0 <= total < 10**8 and 2 * total % 1 == 0 for total in points):
             raise InputError(f"points must be whole or half numbers of at least 0, not {points}")
         if self.knocker is not None and not lives[whole_number("the knocker", self.knocker, 1, self.players - 1)]:
@@ -138,17 +151,6 @@ class Position:
         """Whoever moved last threw the top card."""
         movers = [seat for seat in range(self.players) if table["turns"][seat] and seat != self.knocker]
         return movers[-1] if movers and self.top and self.just_took is None else None
-
-    def _guess_discards(self, table: Table, discarded: list[list[int]], guess: random.Random) -> None:
-        unseen = [card for card in range(52) if card not in self._placed]
-        for seat in range(self.players):
-            thrown = table["turns"][seat] - (seat == self.knocker) - (seat == self._top_thrower(table))
-            while len(discarded[seat]) < thrown and len(unseen) > 3 * self.players + 3:
-                # The worse of two cards is about what players throw.
-                card = (max if table["low"] else min)(guess.sample(unseen, 2), key=lambda card: card % 13)
-                unseen.remove(card)
-                self._placed.append(card)
-                discarded[seat].insert(0, card)
 
     def _place_cards(
         self,
@@ -180,14 +182,14 @@ class Position:
         if self.rules.widow:
             table["widow"] = [unseen.pop() for _ in range(3)]
         table["stock"][: len(unseen)], table["stock_size"] = unseen, len(unseen)
-        table["pile"][: len(pile)], table["pile_size"], table["piled"] = pile, len(pile), _card_set(pile)
+        table["pile"][: len(pile)], table["pile_size"], table["piled"] = pile, len(pile), card_set(pile)
         for seat in (0, *opponents):  # a card that is still under the top was passed over by the next player
-            table["passed"][table["left"][seat]] = _card_set(discarded[seat])
+            table["passed"][table["left"][seat]] = card_set(discarded[seat])
         if (thrower := self._top_thrower(table)) is not None:
             discarded[thrower] = discarded[thrower] + top
         for seat in range(self.players):
-            table["picked"][seat] = table["known"][seat] = _card_set(taken[seat])
-            table["discarded"][seat] = _card_set(discarded[seat])
+            table["picked"][seat] = table["known"][seat] = card_set(taken[seat])
+            table["discarded"][seat] = card_set(discarded[seat])
             table["last_discard"][seat] = discarded[seat][-1] if discarded[seat] else NO_CARD
 
     def _events(self, table: Table, taken: list[list[int]], discarded: list[list[int]]) -> list[int]:
@@ -210,10 +212,6 @@ class Position:
         if table["phase"] == DISCARDING:
             events.append(pack_event(0, TAKE, taken[0][0]) if taken[0] else pack_event(0, DRAW, top))
         return events[-RECENT_EVENTS:]
-
-
-def _card_set(cards: Sequence[int]) -> int:
-    return sum(1 << card for card in cards)
 
 
 def _least_useful(hand: list[int], unseen: list[int], low: bool) -> int:

@@ -22,7 +22,9 @@ class Frame:
 
     @property
     def disagrees(self) -> bool:
-        return self.opinion is not None and self.opinion.choice != self.action
+        return bool(
+            self.opinion and self.view and self.action is not None and self.opinion.objects_to(self.action, self.view)
+        )
 
     def move(self, style: TextStyle) -> str:
         if self.view is None or self.action is None:
@@ -42,5 +44,6 @@ def frames(record: GameRecord, seat: int | None, agent: Agent | None) -> Iterato
             yield Frame(Scene.of_showdown(match, result, seat, names))
         if not match.is_over:
             view = match.view()
-            opinion = Opinion.of(agent, view) if agent and action is not None and seat in (None, view.seat) else None
+            is_asked = action is not None and seat in (None, view.seat)
+            opinion = Opinion.of(agent, view, agent.act_in(match)) if agent and is_asked else None
             yield Frame(Scene.of(match, seat, names), view, action, opinion)

@@ -27,6 +27,15 @@ class Strategy:
     takes: np.ndarray  # [score, what the top discard would gain], where it drew or took
 
 
+FEWEST = 20  # decisions for a cell to be drawn
+
+
+def shares(counts: np.ndarray) -> np.ndarray:
+    """The share of times that the agent did; NaN where it was seldom asked."""
+    asked = counts.sum(axis=-1)
+    return np.where(asked >= FEWEST, counts[..., 1] / np.maximum(asked, 1), np.nan)
+
+
 @kernel
 def _count(tables: np.ndarray, rows: np.ndarray, actions: np.ndarray, knocks: np.ndarray, takes: np.ndarray) -> None:
     for index in range(len(rows)):

@@ -3,23 +3,29 @@
 from .config.loading import load_config
 from .config.schema import TrainConfig
 from .experience.user_reward import Outcomes
+from .runs.comparison import RunComparison, compare
 from .runs.driver import RunStatus, TrainingError, resume, train
 from .runs.exploiters import Exploit, exploit
+from .runs.seeds import resume_seeds, train_seeds
 from .sweeps.plan import plan_sweep
 from .sweeps.tuning import SweepResult, resume_sweep, sweep
 
 __all__ = [
     "Exploit",
     "Outcomes",
+    "RunComparison",
     "RunStatus",
     "SweepResult",
     "TrainConfig",
     "TrainingError",
+    "compare",
     "exploit",
     "load_config",
     "plan_sweep",
     "resume",
+    "resume_seeds",
     "resume_sweep",
     "sweep",
     "train",
+    "train_seeds",
 ]

@@ -24,7 +24,8 @@ FORMAT_VERSION = 2  # a file of ReLU networks alone is still version 1
 LATEST = "latest.safetensors"
 SNAPSHOTS = "checkpoints"  # the folder of a run's checkpoints along the way
 HEADS_UP = "heads_up"
-SHIPPED = ("champion", "champion-2", "dqn")
+STRONGEST = "champion-2"
+SHIPPED = ("champion", STRONGEST, "dqn")
 
 _DETAILS = ("algorithm", "steps", "players", "rules", "config")
 _USERS_CLASS = "class"

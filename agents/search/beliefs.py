@@ -167,7 +167,7 @@ class Beliefs:
             self.of = {seat: self._not_31(belief) for seat, belief in self.of.items()}
 
     def update(self, view: View, invented: Collection[int] = ()) -> None:
-        """Catch up with a view of the seat that is to act. `invented` cards stand in for discards that are not known."""
+        """Catch up with a view of the seat to act. `invented` cards stand in for discards that are not known."""
         if view.phase == "call":
             self.of, self.is_exact = {}, True
             return

@@ -4,6 +4,7 @@ import random
 from collections.abc import Sequence
 
 from ...agents.base import Agent
+from ...agents.seating import refuse_endless_rounds
 from ...common.errors import printable
 from ...envs.game.actions import CALL_HIGH, CALL_LOW, DISCARD, DRAW, KEEP, KNOCK, SWAP, TAKE, Event, is_discard
 from ...envs.game.match import Match, RoundResult
@@ -43,8 +44,9 @@ class TerminalGame:
         match = self.match
         self._show_finished_rounds()
         while (seat := match.to_act) is not None:
+            refuse_endless_rounds(match.tables)
             view = match.view()
-            action = self._ask_move(view) if seat == HUMAN else self.opponents[seat - 1].act(view)
+            action = self._ask_move(view) if seat == HUMAN else self.opponents[seat - 1].act_in(match)
             if seat != HUMAN and view.in_game[HUMAN]:
                 self._announce(view, action)
             match.play(action)

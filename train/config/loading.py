@@ -10,7 +10,7 @@ from typing import Any
 
 from ...agents.base import Agent
 from ...agents.neural.checkpoint import HEADS_UP
-from ...agents.neural.designs import MLP, WITH_MEMORY, networks_named
+from ...agents.neural.designs import MLP, WITH_MEMORY, kind_of, networks_named
 from ...agents.specs import BASELINES, SHIPPED, absolute_spec, is_built_in, load_agent
 from ...common.errors import InputError, brief, spelled, suggest, warn
 from ...common.plugins import split_class_spec
@@ -145,6 +145,13 @@ def _check_references(config: TrainConfig) -> TrainConfig:
         raise SettingError(
             ("encoding",), f"network {config.network} reads the turns of 'sequence', which '{encoding.name}' lacks"
         )
+    if config.has_own_network:
+        from ...agents.neural.modules import build_module  # late, as it needs torch
+
+        with at_key("network"):
+            build_module(
+                kind_of(config.network), encoding.layout(config.players[0]), encoding.actions, (), 0, "this run"
+            )
     if split_class_spec(reward := getattr(config, "reward", "")):
         with at_key("reward"):
             UserReward(reward)

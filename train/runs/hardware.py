@@ -40,9 +40,7 @@ def fit_to_machine(config: TrainConfig) -> TrainConfig:
         precision = "bfloat16" if _has_fast_bfloat16(device) and config.network == MLP else "float32"
     elif precision == "bfloat16" and not _has_fast_bfloat16(device):
         remedy = spelled('{"precision": "float32"}', "--set precision=float32")
-        warn(
-            f"this machine has no bfloat16, and emulates it several times slower; {remedy} is faster, but rounds differently"
-        )
+        warn(f"this machine emulates bfloat16, several times slower; {remedy} is faster, but rounds differently")
     is_small = config.workers > 1 or max(config.net_arch) < _WORTH_THREADS
     threads = config.threads or (1 if is_small else min(available_cores(), 4))
     return config.model_copy(update={"device": device, "precision": precision, "threads": threads})

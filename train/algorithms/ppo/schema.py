@@ -25,7 +25,7 @@ class PPOConfig(AllSeatsKeys, EpisodicConfig):
     vf_coef: Weight = Field(0.5, description="The weight of the critic's loss.")
     critic_sees_cards: bool = Field(
         True,
-        description="Tell the critic, never the policy, about the hidden hands and, with one seat, the next stock cards.",
+        description="Show the critic, never the policy, the hidden hands and, with one seat, the next stock cards.",
     )
 
     @model_validator(mode="after")

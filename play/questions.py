@@ -1,0 +1,41 @@
+"""A view, told as a person would tell it."""
+
+import shlex
+
+from ..common.yaml_file import to_yaml
+from ..envs.game.actions import TAKE, is_discard
+from ..envs.game.cards import card_name, card_names
+from ..envs.game.view import View
+
+
+def advise_command(view: View) -> str:
+    """The command that asks about a turn or a discard. It loses the order of the moves."""
+    seats, spec = [(view.seat + step) % view.players for step in range(view.players)], view.rules.to_spec()
+    options = {"preset": spec} if isinstance(spec, str) else spec
+    words = [
+        "--hand",
+        card_names(view.hand),
+        *(["--top", card_name(view.discard_pile[-1])] if view.discard_pile else []),
+    ]
+    words += ["--players", str(view.players), "--rules", options.pop("preset"), "--turns", str(view.turns[view.seat])]
+    words += ["--set"] * bool(options) + [
+        f"{key}={to_yaml([value], on_one_line=True).strip()[1:-1]}" for key, value in options.items()
+    ]
+    if view.rules.target_points:
+        words += ["--points", *(f"{view.points[seat]:g}" for seat in seats)]
+    else:
+        words += [
+            "--lives",
+            *(str(view.lives[seat] - (view.rules.county and not view.in_game[seat])) for seat in seats),
+        ]
+    throwers = {event.card: event.seat for event in view.events if is_discard(event.action)}
+    for place, seat in enumerate(seats):
+        if place and view.known_hands[seat]:
+            words += ["--taken", f"{place}: {card_names(view.known_hands[seat])}"]
+        if thrown := [card for card in view.discard_pile[:-1] if throwers.get(card) == seat]:
+            words += ["--discarded", f"{place or 'me'}: {card_names(thrown)}"]
+    if view.knocker is not None:
+        words += ["--knocked", str(seats.index(view.knocker))]
+    if view.phase == "discard" and view.events[-1].action == TAKE:
+        words += ["--took", card_name(view.hand[-1])]
+    return shlex.join(["thirtyone", "advise", *words, *["--low"] * view.low])

@@ -1,0 +1,58 @@
+"""A review as one self-contained HTML page."""
+
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from ..envs.game.actions import action_name
+from ..envs.game.cards import card_name
+from ..envs.rendering.scene import Scene
+from ..eval.reporting.figures import Panel, figure_of
+from ..eval.reporting.page import TEMPLATES, embedded
+from .reviews import Review
+
+_TEMPLATES = TEMPLATES.overlay(
+    loader=jinja2.ChoiceLoader([jinja2.FileSystemLoader(Path(__file__).parent), TEMPLATES.loader])
+)  # type: ignore[list-item]
+
+
+def _draw_chances(review: Review, axes: Any) -> None:
+    from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+    from ..eval.reporting.plots import INK, dress
+
+    dress(axes, "The chance to win, for all that the seat knew")
+    chances = [move.best.win_chance for move in review.moves] + ([] if review.won is None else [float(review.won)])
+    axes.plot(range(1, len(chances) + 1), chances, color=INK, marker=".")
+    for number, move in enumerate(review.moves, 1):
+        if move.cost:
+            axes.plot(
+                [number, number],
+                [move.best.win_chance, move.played.win_chance],
+                color="#c0262d",
+                marker="v",
+                markevery=[1],
+            )
+    axes.set(xlabel="decision; an arrow shows what a move cost", ylim=(-0.02, 1.02))
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+
+
+def review_html(review: Review) -> str:
+    """The chance to win over the match, and each position as the seat saw it."""
+    moves, names = {move.number: move for move in review.moves}, review.record.names
+    positions = [
+        (moves[number], Scene.of(match, review.seat, names))
+        for number, (match, _) in enumerate(review.record.positions())
+        if number in moves
+    ]
+    return _TEMPLATES.get_template("review.html").render(
+        title="Review",
+        notes=["Interrupted: these are the moves that had been rated." * review.interrupted],
+        figure=embedded(figure_of([Panel(3, lambda axes: _draw_chances(review, axes))])),
+        grids=review.grids()[1:],
+        positions=positions,
+        card_name=card_name,
+        action_name=action_name,
+    )

@@ -1,0 +1,213 @@
+"""Compares groups of runs over their seeds."""
+
+import dataclasses
+import itertools
+import os
+import statistics
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...agents.base import Agent
+from ...agents.neural.checkpoint import Checkpoint
+from ...agents.specs import load_agent
+from ...common.errors import InputError, warn
+from ...common.values import as_list, choose, whole_number
+from ...envs.game.rules import load_rules
+from ...eval.evaluation import evaluate
+from ...eval.over_seeds import ENOUGH_SEEDS, chance_to_beat, iqm_with_interval, mean_with_interval
+from ...eval.reporting.figures import Panel, figure_bytes, figure_of, figure_output
+from ...eval.reporting.grids import Grid, percent, span
+from ...eval.reporting.page import grids_html
+from ...eval.statistics import Interval
+from .curve_log import read_scalars, seconds_by_step
+from .curves import WIN_RATE, tag_name
+from .folder import RunFolder
+from .seeds import seed_folders
+
+Curve = list[tuple[int, float, float]]  # steps, seconds and the win rate
+
+
+@dataclass(frozen=True)
+class Group:
+    """`win_rates` has each run's latest policy's. An interval is None with a single run."""
+
+    name: str
+    runs: list[str]
+    win_rates: list[float]
+    mean: float
+    mean_ci95: Interval | None
+    iqm: float
+    iqm_ci95: Interval | None
+    curves: list[Curve] = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Contest:
+    """`probability` is the chance that a run of `first` beats one of `second`."""
+
+    first: str
+    second: str
+    probability: float
+    ci95: Interval | None
+    verdict: str
+
+
+def _contest(first: Group, second: Group) -> Contest:
+    chance, interval = chance_to_beat(first.win_rates, second.win_rates)
+    if not interval or min(len(first.runs), len(second.runs)) < ENOUGH_SEEDS:
+        verdict = "too few seeds to tell"
+    else:
+        verdict = "better" if interval[0] > 0.5 else "worse" if interval[1] < 0.5 else "no clear difference"
+    return Contest(first.name, second.name, chance, interval, verdict)
+
+
+@dataclass(frozen=True)
+class RunComparison:
+    against: str
+    groups: list[Group]
+    contests: list[Contest]
+
+    @property
+    def note(self) -> str:
+        few = ", ".join(group.name for group in self.groups if len(group.runs) < ENOUGH_SEEDS)
+        return few and f"Too few seeds to tell ({few}): with under {ENOUGH_SEEDS}, trust only the mean's interval."
+
+    def to_dict(self) -> dict[str, Any]:
+        return dataclasses.asdict(self) | {"too_few_seeds": bool(self.note), "note": self.note}
+
+    def grids(self) -> list[Grid]:
+        def within(interval: Interval | None) -> str:
+            return span(interval) if interval else "-"
+
+        groups = [
+            [
+                each.name,
+                str(len(each.runs)),
+                percent(each.mean),
+                within(each.mean_ci95),
+                percent(each.iqm),
+                within(each.iqm_ci95),
+            ]
+            for each in self.groups
+        ]
+        contests = [
+            [each.first, each.second, percent(each.probability), within(each.ci95), each.verdict]
+            for each in self.contests
+        ]
+        header = ["group", "seeds", "mean", "95% interval", "interquartile mean", "95% interval"]
+        first = Grid(f"Win rates against {self.against}", header, groups, notes=[self.note] * bool(self.note))
+        return [
+            first,
+            *[
+                Grid(
+                    "The chance that one run beats another",
+                    ["a run of", "beats one of", "chance", "95% interval", ""],
+                    contests,
+                    2,
+                )
+            ]
+            * bool(contests),
+        ]
+
+    def _repr_html_(self) -> str:
+        return grids_html(self.grids())
+
+    def _draw(self, axes: Any, by_time: bool) -> None:
+        from matplotlib.ticker import EngFormatter, PercentFormatter
+
+        from ...eval.reporting.plots import dress, literal
+
+        dress(axes, f"Against {self.against}: mean and 95% interval")
+        lines = []
+        for group in self.groups:
+            curves = [np.array(curve)[:, [int(by_time), 2]].T for curve in group.curves]
+            grid = np.linspace(max(xs[0] for xs, _ in curves), min(xs[-1] for xs, _ in curves), 100)
+            means, intervals = zip(
+                *map(mean_with_interval, np.array([np.interp(grid, *curve) for curve in curves]).T.tolist()),
+                strict=True,
+            )
+            lines += axes.plot(grid, means, linestyle=("-", "--", ":", "-.")[len(lines) % 4])
+            if intervals[0]:
+                axes.fill_between(
+                    grid, *zip(*intervals, strict=True), color=lines[-1].get_color(), alpha=0.2, linewidth=0
+                )
+        axes.legend(lines, [f"{literal(group.name)} ({len(group.runs)})" for group in self.groups], frameon=False)
+        axes.set(xlabel="seconds of training" if by_time else "training steps", ylabel="win rate")
+        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+
+    def save_plot(self, path: str | os.PathLike[str], by: str = "steps") -> None:
+        """The curves, by `steps` or `time`, as PNG, SVG or PDF."""
+        (output, kind), by_time = figure_output(path), choose("axis", by, ("steps", "time")) == "time"
+        for group in (group for group in self.groups if not all(group.curves)):
+            raise InputError(
+                f"a run in {group.name} logged no curve against {self.against}; name one of its eval_against"
+            )
+        output.write(
+            figure_bytes(figure_of([Panel(3.6, lambda axes: self._draw(axes, by_time))], for_print=True), kind)
+        )
+
+
+def _runs_in(folder: Any) -> list[Path]:
+    path = Path(folder).expanduser()
+    runs = [run for run in seed_folders(path) or [path] if RunFolder(run).latest.exists()]
+    if not runs:
+        raise InputError(f"{folder} is neither a run folder nor a folder of them")
+    return runs
+
+
+def _curve(run: Path, against: str) -> Curve:
+    curves, tag = read_scalars(RunFolder(run).curves), WIN_RATE + tag_name(against)
+    return [
+        (step, seconds, curves[step][tag]) for step, seconds in seconds_by_step(curves).items() if tag in curves[step]
+    ]
+
+
+def _win_rate(checkpoint: Checkpoint, agent: Agent, opponent: Agent, matches: int, seed: int) -> float:
+    sizes, rules = sorted(set(checkpoint.players)), list(dict.fromkeys(map(load_rules, checkpoint.rules)))
+    found = evaluate(
+        agent, opponent, players=sizes, rules=rules, matches=-(-matches // (len(sizes) * len(rules))), seed=seed
+    )
+    if found.interrupted:
+        raise KeyboardInterrupt
+    return statistics.fmean(result.win_rate for result in found.results)
+
+
+def compare(
+    folders: Sequence[str | os.PathLike[str]],
+    *,
+    against: str | None = None,
+    matches: int = 10_000,
+    progress: Callable[[int, int], None] | None = None,
+) -> RunComparison:
+    """Each folder is a group: a run, or runs. Every run's latest policy plays its own games, on deals of its own.
+
+    Args:
+        against: by default the last opponent of the curves that all the runs share, or else `expert`.
+    """
+    whole_number("matches", matches, 1)
+    members = {os.fspath(folder): _runs_in(folder) for folder in as_list("folders", folders)}
+    finals = {run: Checkpoint.load(run) for runs in members.values() for run in runs}
+    judges = [final.config["eval_against"] for final in finals.values()]
+    against = against or next((spec for spec in reversed(judges[0]) if all(spec in each for each in judges)), "expert")
+    if len({(frozenset(final.players), frozenset(map(load_rules, final.rules))) for final in finals.values()}) > 1:
+        warn("these runs play different games, so their win rates do not measure the same thing")
+    for run, final in finals.items():
+        if final.steps < final.config["total_steps"]:
+            warn(f"{run} is unfinished, at step {final.steps:,} of {final.config['total_steps']:,}")
+    opponent, agents, rates = load_agent(against), {run: final.agent(str(run)) for run, final in finals.items()}, {}
+    for number, (run, final) in enumerate(finals.items()):
+        rates[run] = _win_rate(final, agents[run], opponent, matches, number)
+        if progress:
+            progress(number + 1, len(finals))
+    groups = []
+    for name, runs in members.items():
+        scores, curves = [rates[run] for run in runs], [_curve(run, against) for run in runs]
+        groups.append(
+            Group(name, list(map(str, runs)), scores, *mean_with_interval(scores), *iqm_with_interval(scores), curves)
+        )
+    return RunComparison(against, groups, list(itertools.starmap(_contest, itertools.combinations(groups, 2))))

@@ -1,0 +1,141 @@
+"""One config with several seeds, side by side on this machine's cores."""
+
+import dataclasses
+import os
+import signal
+import tempfile
+import time
+import warnings
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from ...agents.neural.designs import named_classes, networks_named
+from ...common.errors import InputError, spelled, warn
+from ...common.machine import available_cores
+from ...common.stopping import deferred_signals
+from ...common.values import as_list, whole_number
+from ...common.workers import WorkerError, processes
+from ...common.yaml_file import read_yaml
+from ...envs.encodings import ENCODINGS, register_encoding
+from ..config.loading import (
+    ConfigSpec,
+    Overrides,
+    apply_overrides,
+    config_from,
+    load_config,
+    parse_overrides,
+    warn_of_idle_keys,
+)
+from .driver import RunStatus, TrainingError, changed_key, resume
+from .folder import RunFolder, locked
+
+Progress = Callable[[int, int], None]  # steps trained, and planned in all
+
+_MOST_SEEDS = 1000
+
+
+def seed_folders(folder: str | os.PathLike[str]) -> list[Path]:
+    """The run folders in a folder that is not one itself."""
+    path = Path(folder).expanduser()
+    found = [] if RunFolder(path).config.exists() else [file.parent for file in path.glob("*/config.yaml")]
+    return sorted(found, key=lambda run: (len(run.name), run.name))
+
+
+def _work(
+    folder: Path, overrides: Overrides, notes: Path, encodings: list[Any], networks: list[Any]
+) -> tuple[RunStatus | None, list[str]]:
+    """The parent reads the steps from a file in `notes`, and leaves one there to say stop."""
+
+    def tell(status: RunStatus) -> None:
+        (notes / folder.name).write_text(str(status.steps))
+        if (notes / ".stop").exists():
+            signal.raise_signal(signal.SIGTERM)
+
+    if (notes / ".stop").exists():
+        return None, []
+    signal.signal(signal.SIGTERM, lambda *_: None)  # no longer ignored, so the run will answer it
+    for encoding in encodings:
+        register_encoding(encoding)
+    with networks_named(networks), warnings.catch_warnings(record=True) as caught:
+        return resume(folder, overrides, progress=tell), [str(each.message) for each in caught]
+
+
+def _steps_made(notes: Path) -> int:
+    return sum(int(file.read_text() or 0) for file in notes.glob("[!.]*"))
+
+
+def _run(folders: list[Path], overrides: Overrides, progress: Progress | None) -> list[RunStatus]:
+    configs = []
+    for folder in folders:
+        apply_overrides(document := read_yaml(RunFolder(folder).config), overrides)
+        configs.append(config_from(document, check_references=False))
+    at_once = min(
+        max(available_cores() // max((each.threads or 1) * each.workers for each in configs), 1), len(folders)
+    )
+    own = list(ENCODINGS.values()), named_classes()
+    try:
+        with tempfile.TemporaryDirectory() as scratch, deferred_signals() as signals, processes(at_once) as pool:
+            runs = [pool.submit(_work, folder, overrides, Path(scratch), *own) for folder in folders]
+            while not all(run.done() for run in runs):
+                if signals:
+                    Path(scratch, ".stop").touch()
+                if progress:
+                    progress(_steps_made(Path(scratch)), sum(config.total_steps for config in configs))
+                time.sleep(0.1)
+            outcomes = [run.result() for run in runs]  # one that fails leaves the others to finish
+    except WorkerError as error:
+        raise TrainingError(f"training stopped: {error}. Each run's last save is intact") from None
+    for message in dict.fromkeys(message for _, messages in outcomes for message in messages):
+        warn(message)
+    statuses = []
+    for folder, config, (status, _) in zip(folders, configs, outcomes, strict=True):
+        status = status or RunStatus(folder, config, 0, 0.0, {}, "")
+        is_stopped = signals and status.steps < config.total_steps
+        statuses.append(dataclasses.replace(status, stopped_by=signals[0]) if is_stopped else status)
+    return statuses
+
+
+def train_seeds(
+    config: ConfigSpec,
+    out: str | os.PathLike[str],
+    seeds: Sequence[int],
+    overrides: Overrides = (),
+    *,
+    progress: Progress | None = None,
+) -> list[RunStatus]:
+    """Train `out/seed-N` for each seed, on a core each. A run that is there already goes on from its last save."""
+    seeds, parent = [whole_number("a seed", seed, 0) for seed in as_list("seeds", seeds)], Path(out).expanduser()
+    if len(set(seeds)) < len(seeds) or len(seeds) > _MOST_SEEDS:
+        raise InputError(f"seeds must be different numbers, and at most {_MOST_SEEDS:,}")
+    if any(key.strip().lower() == "seed" for key, _ in parse_overrides(overrides)):
+        raise InputError(f"seed cannot be set beside {spelled('`seeds`', '--seeds')}")
+    if RunFolder(parent).config.exists():
+        raise InputError(f"{out} is a run folder itself; choose another {spelled('`out`', '--out')}")
+    base = load_config(config, overrides)
+    warn_of_idle_keys(base)
+    runs = {
+        RunFolder(parent / f"seed-{seed}"): base.model_copy(update={"seed": seed, "threads": base.threads or 1})
+        for seed in seeds
+    }
+    for folder, each in runs.items():
+        if not folder.config.exists():
+            folder.require_unused()
+        elif key := changed_key(read_yaml(folder.config).data, each):
+            raise InputError(
+                f"{folder.path} holds a run with another {key}; choose another {spelled('`out`', '--out')}"
+            )
+    for folder, each in runs.items():
+        if not folder.config.exists():
+            with locked(folder.path):
+                folder.record(each)
+    return _run([folder.path for folder in runs], {"total_steps": base.total_steps}, progress)
+
+
+def resume_seeds(
+    out: str | os.PathLike[str], overrides: Overrides = (), *, progress: Progress | None = None
+) -> list[RunStatus]:
+    """Continue every run in a folder of them."""
+    if not (folders := seed_folders(out)):
+        raise InputError(f"cannot resume {out}: it holds no run folders")
+    return _run(folders, overrides, progress)
