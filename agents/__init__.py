@@ -1,15 +1,20 @@
 """Players: baselines, trained networks and your own. Importing this registers the Gymnasium environment."""
 
+import warnings
+
 import gymnasium
 
 from .base import Agent, AgentError
 from .functions import FunctionAgent, RecurrentAgent
-from .gym_env import OneSeatEnv
+from .gym_env import OneSeatEnv, OneSeatEnvV1
+from .language import TextAgent
 from .neural.checkpoint import Checkpoint
 from .neural.critic import Critic
+from .neural.exporting import export
 from .scripted.baselines import RandomAgent
 from .search.monte_carlo import SearchAgent
 from .specs import load_agent
+from .vector_env import OneSeatVectorEnv
 
 __all__ = [
     "Agent",
@@ -18,9 +23,13 @@ __all__ = [
     "Critic",
     "FunctionAgent",
     "OneSeatEnv",
+    "OneSeatEnvV1",
+    "OneSeatVectorEnv",
     "RandomAgent",
     "RecurrentAgent",
     "SearchAgent",
+    "TextAgent",
+    "export",
     "load_agent",
 ]
 
@@ -28,3 +37,12 @@ __all__ = [
 gymnasium.register(
     "thirtyone/ThirtyOne-v0", "thirtyone.agents:OneSeatEnv", order_enforce=False, disable_env_checker=True
 )
+gymnasium.register(
+    "thirtyone/ThirtyOne-v1",
+    "thirtyone.agents:OneSeatEnvV1",
+    vector_entry_point="thirtyone.agents:OneSeatVectorEnv",
+    order_enforce=False,
+    disable_env_checker=True,
+)
+# Gymnasium would call -v0 out of date at every use, though it is kept for good.
+warnings.filterwarnings("ignore", ".*thirtyone/ThirtyOne-v0 is out of date")

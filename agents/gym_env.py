@@ -11,15 +11,25 @@ from ..common.errors import IllegalActionError, InputError
 from ..common.values import as_list, choose, whole_number
 from ..envs.aec import ThirtyOneEnv
 from ..envs.encodings import EncodingSpec
-from ..envs.game.actions import action_id
-from ..envs.game.rules import RulesSpec
+from ..envs.game.actions import DRAW, action_id
+from ..envs.game.rules import Rules, RulesSpec
 from ..envs.game.view import View
 from ..envs.rendering.modes import RENDER_MODES, render
 from ..envs.rewards import forfeited_standing, reward_id
-from .base import check_game
+from .base import Agent, check_game
 from .scripted.baselines import RandomAgent
 from .seating import play_match
 from .specs import AgentSpec, load_agent
+
+
+def load_opponents(opponents: AgentSpec | Sequence[AgentSpec], players: int, rules: Rules) -> list[Agent]:
+    specs = as_list("opponents", opponents)
+    if len(specs) not in (1, players - 1):
+        raise InputError(f"give one opponent or {players - 1}, one for each other seat, not {len(specs)}")
+    agents = [load_agent(spec) for spec in specs]
+    for agent in agents:
+        check_game(agent, players, rules)
+    return agents
 
 
 class OneSeatEnv(gymnasium.Env):
@@ -48,12 +58,7 @@ class OneSeatEnv(gymnasium.Env):
         max_steps: int | None = None,
     ) -> None:
         self._game = game = ThirtyOneEnv(players, rules, encoding, reward)
-        specs = as_list("opponents", opponents)
-        if len(specs) not in (1, game.players - 1):
-            raise InputError(f"give one opponent or {game.players - 1}, one for each other seat, not {len(specs)}")
-        self._opponents = [load_agent(spec) for spec in specs]
-        for opponent in self._opponents:
-            check_game(opponent, game.players, game.rules)
+        self._opponents = load_opponents(opponents, game.players, game.rules)
         self._reward = reward_id(reward)
         self._forfeits = choose("on_illegal value", on_illegal, ("raise", "lose")) == "lose"
         self._fixed_seat = None if seat is None else whole_number("seat", seat, 0, game.players - 1)
@@ -73,7 +78,7 @@ class OneSeatEnv(gymnasium.Env):
     ) -> tuple[np.ndarray, dict[str, Any]]:
         """Start a match. The options are those of the AEC environment: `dealer` and `decks`."""
         super().reset(seed=None if seed is None else whole_number("seed", seed, 0))
-        game = self._game
+        game, seed = self._game, self._deal_seed(seed)
         while True:
             game.reset(seed, options)
             self.seat = int(self.np_random.integers(game.players)) if self._fixed_seat is None else self._fixed_seat
@@ -90,6 +95,9 @@ class OneSeatEnv(gymnasium.Env):
             seed = None
         self._is_running, self._steps, self._earned, self._unpaid = True, 0, 0.0, game.last(observe=False)[1]
         return self._observe(), {"action_mask": self._mask, "seat": self.seat}
+
+    def _deal_seed(self, seed: int | None) -> int | None:
+        return seed
 
     def _let_opponents_play(self) -> None:
         self._dismiss_those_out()
@@ -157,3 +165,25 @@ class OneSeatEnv(gymnasium.Env):
 
     def render(self) -> Any:
         return render(self._game.match, self.render_mode, self.seat)
+
+
+class OneSeatEnvV1(OneSeatEnv):
+    """`thirtyone/ThirtyOne-v1`. The deals come from `np_random`, every info has the same keys, and no mask is empty."""
+
+    def _deal_seed(self, seed: int | None) -> int:
+        return int(self.np_random.integers(2**63)) if seed is None else seed
+
+    def _info(self, outcome: dict[str, Any]) -> dict[str, Any]:
+        self._mask[DRAW] |= not self._mask.any()
+        flags = {key: bool(outcome.get(key)) for key in ("is_success", "illegal_action")}
+        return {"action_mask": self._mask, "seat": self.seat, **flags}
+
+    def reset(
+        self, *, seed: int | None = None, options: Mapping[str, Any] | None = None
+    ) -> tuple[np.ndarray, dict[str, Any]]:
+        observation, info = super().reset(seed=seed, options=options)
+        return observation, self._info(info)
+
+    def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
+        observation, reward, terminated, truncated, info = super().step(action)
+        return observation, reward, terminated, truncated, self._info(info)

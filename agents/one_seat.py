@@ -8,6 +8,7 @@ from ..common.jit import kernel
 from ..envs.game.batch import Batch, Game
 from ..envs.game.engine import AGENT_CHOICES, NEXT_MATCH
 from ..envs.game.rng import derive, scale
+from ..envs.game.rules import MAX_PLAYERS
 from ..envs.rewards import SHARE, has_finished, share, standing
 from .base import Agent
 from .seating import CALLER, one_against, play_seats
@@ -34,6 +35,7 @@ def _draw_seats(tables: np.ndarray, rows: np.ndarray, seats: np.ndarray) -> None
 @kernel
 def _collect(
     tables: np.ndarray,
+    rows: np.ndarray,
     seats: np.ndarray,
     reward: int,
     exponent: float,
@@ -43,7 +45,7 @@ def _collect(
     round_ended: np.ndarray,
     finished: np.ndarray,
 ) -> None:
-    for row in range(len(tables)):
+    for row in rows:
         table, seat = tables[row], seats[row]
         finished[row] = has_finished(table, seat)
         round_ended[row] = finished[row] or table.round != paid_round[row]
@@ -62,7 +64,8 @@ class OneSeatTables:
     All that the seat earns between two of its decisions, on whoever's turn, is paid with the first.
 
     Args:
-        pick_opponents: gives an index into `opponents` for each of so many new matches.
+        pick_opponents: gives an index into `opponents` for each of so many new matches. Without it, several
+            opponents each have a seat, from the learner's left.
         seat: the learner's seat; by default drawn anew for each match.
     """
 
@@ -88,6 +91,7 @@ class OneSeatTables:
         self.opponents = opponents
         self.seats = np.full(count, seat or 0, np.int64)
         self.facing = np.zeros(count, np.int64)
+        self._seating = np.zeros((count, MAX_PLAYERS), np.int64)
         self.paid = np.zeros(count)  # NaN until a match's first step
         self.paid_round = np.zeros(count, np.int64)
         self._reward, self._exponent = reward, float(share_exponent)
@@ -95,7 +99,15 @@ class OneSeatTables:
 
     def _let_opponents_play(self, rows: np.ndarray) -> None:
         acts = [opponent.act_batch for opponent in self.opponents]
-        play_seats(self.batch, rows, one_against(self.seats, CALLER, self.facing), acts)
+        play_seats(self.batch, rows, self._seating, acts)
+
+    def seat_players(self, rows: np.ndarray) -> None:
+        """As `seats` and `facing` say."""
+        seats = self.seats[rows]
+        if self._pick_opponents or len(self.opponents) == 1:
+            self._seating[rows] = one_against(seats, CALLER, self.facing[rows])
+        else:
+            self._seating[rows] = (np.arange(MAX_PLAYERS) - seats[:, None]) % self.batch.games[0][0] + CALLER
 
     def start(self, rows: np.ndarray, seeds: np.ndarray | None = None) -> None:
         """Start matches, by default each table's next, and play up to the learner's first decision."""
@@ -106,6 +118,7 @@ class OneSeatTables:
                 _draw_seats(tables, rows, self.seats)
             if self._pick_opponents:
                 self.facing[rows] = self._pick_opponents(len(rows))
+            self.seat_players(rows)
             self._let_opponents_play(rows)
             self.paid[rows], self.paid_round[rows] = np.nan, tables["round"][rows]
             # A match that ends for the learner before it has decided anything is dealt afresh.
@@ -114,14 +127,14 @@ class OneSeatTables:
                 None,
             )
 
-    def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Play a legal action id at each table, then the opponents' replies.
+    def step(self, actions: np.ndarray, rows: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Play a legal action id at each table, or at these rows, then the opponents' replies.
 
         Returns the rewards, whether a round ended, and whether the match has ended for the learner.
         """
-        batch, count = self.batch, len(actions)
-        batch.play(batch.rows, actions)
-        self._let_opponents_play(batch.rows)
-        outcome = np.zeros(count, np.float32), np.empty(count, bool), np.empty(count, bool)
-        _collect(batch.tables, self.seats, self._reward, self._exponent, self.paid, self.paid_round, *outcome)
+        batch, count, rows = self.batch, len(self.seats), self.batch.rows if rows is None else rows
+        batch.play(rows, actions)
+        self._let_opponents_play(rows)
+        outcome = np.zeros(count, np.float32), np.zeros(count, bool), np.zeros(count, bool)
+        _collect(batch.tables, rows, self.seats, self._reward, self._exponent, self.paid, self.paid_round, *outcome)
         return outcome

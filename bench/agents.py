@@ -16,15 +16,15 @@ from ..train import RunStatus, train
 from .timing import rate
 
 
-def training(seconds: float, config: str, threads: int) -> dict[str, float]:
+def training(seconds: float, config: str, threads: int, workers: int = 1) -> dict[str, float]:
     """A shipped config from its second rollout to its last, with its logging but without evaluations."""
     marks: list[tuple[int, float, float]] = []
 
     def mark(status: RunStatus) -> None:
         marks.append((status.steps, time.perf_counter(), time.process_time()))
 
-    steps = max(int(seconds * 200_000), 200_000)
-    overrides = {"total_steps": steps, "threads": threads, "eval_every": 10**12, "eval_matches": 2}
+    steps = max(int(seconds * 200_000), 200_000) * workers
+    overrides = {"total_steps": steps, "threads": threads, "workers": workers, "eval_every": 10**12, "eval_matches": 2}
     with tempfile.TemporaryDirectory() as folder:
         train(config, Path(folder, "run"), overrides, progress=mark)
     start = next(mark for mark in marks if mark[0] > 60_000)  # past compilation and DQN's warm-up
@@ -53,7 +53,7 @@ def evaluation(seconds: float) -> dict[str, float]:
 
 
 def single_move(seconds: float) -> dict[str, float]:
-    champion, match, views = load_agent("champion"), Match(4, seed=0), []
+    champion, match, views = load_agent("champion-2"), Match(4, seed=0), []
     while not match.is_over:
         views.append(match.view())
         match.play(champion.act(views[-1]))

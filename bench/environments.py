@@ -125,3 +125,20 @@ def pgx_leduc(seconds: float) -> dict[str, float]:
         return count
 
     return {"rate": rate(work, seconds)}
+
+
+def vector_env(seconds: float, version: int) -> dict[str, float]:
+    """The learner's steps against `expert`. For -v0, Gymnasium loops over single games."""
+    import gymnasium
+
+    from .. import agents  # noqa: F401 (registers the ids)
+
+    tables = gymnasium.make_vec(f"thirtyone/ThirtyOne-v{version}", 1024, opponents="expert", encoding="compact")
+    info, actions, calls = tables.reset(seed=0)[1], np.empty(1024, np.int64), itertools.count()
+
+    def work() -> int:
+        _random_legal(info["action_mask"], next(calls), actions)
+        info.update(tables.step(actions)[4])
+        return len(actions)
+
+    return {"rate": rate(work, seconds)}

@@ -23,13 +23,17 @@ class Benchmark:
 
 _SPIEL, _PGX, _LEDUC = "OpenSpiel crazy_eights", "pgx Leduc, 1,024 games", "PettingZoo Leduc"
 _PLAIN = "default MaskablePPO, one environment"
+_LOOPED = "looped make_vec -v0, 1,024"
+_ONE_CORE = "train quickstart, 1 thread"
 _THREADS = min(available_cores(), 4)
 
 BENCHMARKS = (
     Benchmark("environments", _SPIEL, "environments.open_spiel_crazy_eights"),
     Benchmark("environments", _PGX, "environments.pgx_leduc"),
     Benchmark("environments", _LEDUC, "environments.pettingzoo_leduc"),
-    Benchmark("environments", "env()", "environments.aec", peers=(_LEDUC,)),
+    Benchmark("environments", "env()", "environments.aec", peers=(_SPIEL, _LEDUC)),
+    Benchmark("environments", _LOOPED, "environments.vector_env", (0,)),
+    Benchmark("environments", "make_vec -v1, 1,024", "environments.vector_env", (1,), (_LOOPED,)),
     *(
         Benchmark("environments", f"Tables {name}, 1,024", "environments.tables", (name, 1024), (_SPIEL, _PGX))
         for name in ("cards", "compact")
@@ -40,20 +44,11 @@ BENCHMARKS = (
         for count in (10_000, 100_000)
     ),
     Benchmark("training", _PLAIN, "agents.plain_maskable_ppo", one_core=False),
-    Benchmark("training", "train quickstart, 1 thread", "agents.training", ("quickstart", 1), (_PLAIN,)),
-    *(
-        Benchmark(
-            "training",
-            f"train {name}, {_THREADS} threads",
-            "agents.training",
-            (name, _THREADS),
-            (_PLAIN,),
-            False,
-        )
-        for name in ("quickstart", "dqn")
-    ),
+    Benchmark("training", _ONE_CORE, "agents.training", ("quickstart", 1), (_PLAIN,)),
+    Benchmark("training", "train quickstart, 2 workers", "agents.training", ("quickstart", 1, 2), (_ONE_CORE,), False),
+    Benchmark("training", f"train dqn, {_THREADS} threads", "agents.training", ("dqn", _THREADS), (_PLAIN,), False),
     Benchmark("agents", "100,000 matches, champion against expert", "agents.evaluation"),
-    Benchmark("agents", "champion.act(view)", "agents.single_move"),
+    Benchmark("agents", "champion-2.act(view)", "agents.single_move"),
     Benchmark("agents", "thirtyone --help", "agents.help_command"),
 )
 

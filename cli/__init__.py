@@ -23,6 +23,8 @@ COMMANDS = {
     "exploit": "train or search for a best response to an agent",
     "compare": "compare groups of runs over their seeds",
     "sweep": "search seeds and hyper-parameters on Ray Tune",
+    "export": "write a network as ONNX",
+    "serve": "play, be coached and watch agents in the browser",
     "play": "play a match in the terminal",
     "replay": "step through a game record, or make a GIF of it",
     "advise": "ask an agent about a position at a real table",

@@ -26,6 +26,10 @@ def read_text(path: FilePath, max_bytes: int) -> str:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     if len(raw) > max_bytes:
         raise InputError(f"{path} is too large: the limit is {max_bytes:,} bytes")
+    return decoded(raw, path)
+
+
+def decoded(raw: bytes, path: object) -> str:
     text = charset_normalizer.from_bytes(raw, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
     if text is None:
         raise InputError(f"{path} is not a text file; save it as UTF-8")

@@ -12,6 +12,7 @@ from typing import Any
 from unittest import mock
 
 from .errors import InputError
+from .extras import require
 from .workers import WorkerError
 
 LOCAL = "local"
@@ -61,10 +62,7 @@ def connected(address: str = LOCAL) -> Iterator[Any]:
         stack.enter_context(_environment(_QUIET | (LOOPBACK_ONLY if on_this_machine else {})))
         if address == LOCAL:
             stack.enter_context(_environment(TOKEN))
-        try:
-            import ray
-        except ImportError:
-            raise InputError('this needs Ray, an optional extra: in the checkout, pip install ".[ray]"') from None
+        ray = require("ray", "ray")
         if not ray.is_initialized():
             if on_this_machine:  # Ray reads the variable as it is imported, which the caller may have done
                 stack.enter_context(mock.patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False))

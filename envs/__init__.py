@@ -4,6 +4,7 @@ import pettingzoo
 
 from ..common.errors import IllegalActionError, InputError
 from .aec import ThirtyOneEnv, env
+from .aec_v1 import ThirtyOneEnvV1
 from .encodings import Encoding, Field, Layout, load_encoding, register_encoding, state_layout
 from .game.actions import CALL_HIGH, CALL_LOW, DISCARD, DRAW, KEEP, KNOCK, SWAP, TAKE, Event, action_name
 from .game.cards import card_name, parse_cards
@@ -11,6 +12,7 @@ from .game.match import Match, RoundResult
 from .game.rules import PRESETS, Rules, load_rules
 from .game.scoring import hand_score
 from .game.view import View
+from .rendering.words import describe, parse_move
 from .tables import Tables
 
 __all__ = [
@@ -34,17 +36,21 @@ __all__ = [
     "Rules",
     "Tables",
     "ThirtyOneEnv",
+    "ThirtyOneEnvV1",
     "View",
     "action_name",
     "card_name",
+    "describe",
     "env",
     "hand_score",
     "load_encoding",
     "load_rules",
     "parse_cards",
+    "parse_move",
     "register_encoding",
     "state_layout",
 ]
 
 if hasattr(pettingzoo, "register"):  # older releases have no registry
     pettingzoo.register("aec", "thirtyone/thirty_one-v0", entry_point="thirtyone.envs:env")
+    pettingzoo.register("aec", "thirtyone/thirty_one-v1", entry_point="thirtyone.envs:ThirtyOneEnvV1")

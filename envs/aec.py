@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -15,8 +16,8 @@ from .encodings import EncodingSpec, load_encoding
 from .encodings.base import FIRST_ROW, CompiledEncoding
 from .encodings.global_state import global_states, state_layout
 from .game.actions import ACTIONS, action_id
-from .game.match import Match
-from .game.rng import match_seeds
+from .game.match import Match, RoundResult
+from .game.rng import play_seed
 from .game.rules import RulesSpec, load_rules
 from .game.state import check_players
 from .game.view import View
@@ -32,6 +33,20 @@ def _collect(tables: np.ndarray, reward: int, paid: np.ndarray, owed: np.ndarray
     for seat in range(tables[0].players):
         finished |= has_finished(tables[0], seat) << seat
     return finished
+
+
+@dataclass
+class _Turns:
+    """A generator costs less than PettingZoo's own iterator."""
+
+    game: "ThirtyOneEnv"
+    most: int
+
+    def __iter__(self) -> Iterator[str]:
+        game, left = self.game, self.most
+        while game.agents and left > 0:
+            left -= 1
+            yield game.agent_selection
 
 
 class ThirtyOneEnv(AECEnv):
@@ -75,6 +90,10 @@ class ThirtyOneEnv(AECEnv):
         self._size = self.encoding.layout(self.players).size
         self._match: Match | None = None
         self._seed, self._matches = secrets.randbits(64), 0
+        self._is_compiled = isinstance(self.encoding, CompiledEncoding)
+        self._takes_ids = self._is_compiled and self.encoding.actions == ACTIONS
+        self._observations, self._masks = self.encoding.empty(1, self.players)
+        self._leaving: list[str] = []  # those who have finished come first, to take their leave with `step(None)`
 
         low, high = self.encoding.bounds
         self.action_spaces = {agent: spaces.Discrete(self.encoding.actions) for agent in self._seats}
@@ -103,7 +122,7 @@ class ThirtyOneEnv(AECEnv):
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
         """Start a match; without a seed, the next one after the last seed. Options: `dealer` and `decks`."""
         options = {} if options is None else options
-        if not isinstance(options, Mapping):
+        if options != {} and not isinstance(options, Mapping):
             raise InputError(f"options must be a mapping, not {brief(options)}")
         seed, index = (self._seed, self._matches) if seed is None else (seed, 0)
         decks = options.get("decks")
@@ -112,7 +131,7 @@ class ThirtyOneEnv(AECEnv):
             self.rules,
             dealer=options.get("dealer"),
             decks=() if decks is None else decks,
-            engine_seed=int(match_seeds(seed, "play", 1, index)[0]),
+            engine_seed=play_seed(seed, index),
         )
         self._match, self._seed, self._matches = match, seed, index + 1
         self.agents = self.possible_agents.copy()
@@ -123,7 +142,7 @@ class ThirtyOneEnv(AECEnv):
         self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
         self._paid, self._owed = np.zeros(self.players), np.zeros(self.players)
         self._steps = self._rounds_reported = 0
-        self._rewards_are_set = self._someone_is_leaving = False
+        self._rewards_are_set, self._leaving = False, []
         # The rewards for a dealt 31 wait for the first step, unless a stacked deck has put someone out.
         self._settlement_is_due = bool(match.results)
         if match.results and (match.is_over or not all(match.results[-1].in_game)):
@@ -133,31 +152,36 @@ class ThirtyOneEnv(AECEnv):
             self.render()
 
     def step(self, action: Any) -> None:
-        match = self.match
+        if self._leaving:
+            return self._remove(action)
+        match = self._match or self.match
         if not self.agents:
             raise InputError("the match is over; call reset()")
-        if self._someone_is_leaving:
-            self._remove(self.agent_selection, action)
-        else:
-            self.step_action_id(self._decode(match, action))
+        self.step_action_id(action if self._takes_ids else self._decode(match, action))
 
     def step_action_id(self, action: int) -> None:
         """Like `step`, but with an action id of the game, as agents give them, whatever the encoding."""
-        if self._someone_is_leaving:
+        if self._leaving:
             raise IllegalActionError(f"{self.agent_selection} has finished; call step(None)")
-        round_ended, agent = self.match.play(action), self.agent_selection
+        match, agent = self._match or self.match, self.agent_selection
+        round_ended = match.play(action)
         self._cumulative_rewards[agent] = 0.0
-        self._clear_rewards()
+        if self._rewards_are_set:
+            self._clear_rewards()
         if self.infos[agent]:
-            self.infos[agent] = {}
+            self._clear_info(agent)
         if round_ended or self._settlement_is_due:
             self._settle()
         self._steps += 1
         if self._steps == self.max_steps:
             self.truncations = {agent: not terminated for agent, terminated in self.terminations.items()}
+            self._leaving = self.agents.copy()
         self._select_agent()
         if self.render_mode == "human":
             self.render()
+
+    def _clear_info(self, agent: str) -> None:
+        self.infos[agent] = {}
 
     def _decode(self, match: Match, action: Any) -> int:
         encoding = self.encoding
@@ -172,45 +196,41 @@ class ThirtyOneEnv(AECEnv):
         return decoded
 
     def _clear_rewards(self) -> None:
-        if self._rewards_are_set:
-            self.rewards = dict.fromkeys(self.agents, 0.0)
-            self._rewards_are_set = False
+        self.rewards, self._rewards_are_set = dict.fromkeys(self.agents, 0.0), False
 
     def _settle(self) -> None:
         """Pay and report the rounds that have ended since the last call."""
         match = self.match
         finished = _collect(match.tables, self._reward, self._paid, self._owed)
-        results = tuple(match.results[self._rounds_reported :])
-        self._rounds_reported += len(results)
+        results, self._rounds_reported = tuple(match.results[self._rounds_reported :]), len(match.results)
         owed = self._owed.tolist()
         for agent in self.agents:
             seat = self._seats[agent]
             self.rewards[agent] = owed[seat]
             self._cumulative_rewards[agent] += owed[seat]
-            self.terminations[agent] = bool(finished >> seat & 1)
-            self.infos[agent] = {"rounds": self.infos[agent].get("rounds", ()) + results}
+            if self._report(agent, results, finished >> seat & 1):
+                self.terminations[agent] = True
+                self._leaving.append(agent)
         self._rewards_are_set, self._settlement_is_due = True, False
 
+    def _report(self, agent: str, results: tuple[RoundResult, ...], has_finished: int) -> int:
+        """Tell a player of these rounds. Returns whether its episode is over."""
+        self.infos[agent] = {"rounds": self.infos[agent].get("rounds", ()) + results}
+        return has_finished
+
     def _select_agent(self) -> None:
-        """Players who have finished come first, to take their leave with `step(None)`."""
-        self._someone_is_leaving = True in self.terminations.values() or self._steps == self.max_steps
-        if self._someone_is_leaving and self.agents:
-            self.agent_selection = next(a for a in self.agents if self.terminations[a] or self.truncations[a])
-        elif (seat := self.match.to_act) is not None:
+        if self._leaving:
+            self.agent_selection = self._leaving[0]
+        elif (seat := self._match.to_act) is not None:  # type: ignore[union-attr]
             self.agent_selection = self.possible_agents[seat]
 
-    def _remove(self, agent: str, action: Any) -> None:
+    def _remove(self, action: Any) -> None:
         if action is not None:
-            raise IllegalActionError(f"{agent} has finished, so its only valid action is None, not {brief(action)}")
-        self.agents.remove(agent)
-        for by_agent in (
-            self.rewards,
-            self._cumulative_rewards,
-            self.terminations,
-            self.truncations,
-            self.infos,
-        ):
-            del by_agent[agent]
+            raise IllegalActionError(
+                f"{self.agent_selection} has finished, so its only valid action is None, not {brief(action)}"
+            )
+        self.agents.remove(agent := self._leaving.pop(0))
+        del self._cumulative_rewards[agent], self.terminations[agent], self.truncations[agent], self.infos[agent]
         self._clear_rewards()
         self._select_agent()
 
@@ -221,23 +241,19 @@ class ThirtyOneEnv(AECEnv):
             raise InputError(f"unknown agent {brief(agent)}; they are player_0 to player_{self.players - 1}") from None
 
     def observe(self, agent: str) -> dict[str, np.ndarray]:
-        encoding, seat = self.encoding, self._seat(agent)
-        if isinstance(encoding, CompiledEncoding):
-            observations, masks = (
-                np.empty((1, self._size), np.float32),
-                np.empty((1, encoding.actions), np.int8),
-            )
-            type(encoding).write(self.match.tables, FIRST_ROW, seat, observations, masks)
-            observation, mask = observations[0], masks[0]
+        match, seat = self._match or self.match, self._seat(agent)
+        if self._is_compiled:
+            type(self.encoding).write(match.tables, FIRST_ROW, seat, self._observations, self._masks)  # type: ignore[attr-defined]
+            observation, mask = self._observations.flatten(), self._masks.flatten()
         else:
-            observation, mask = encoding.observe_view(self.match.view(seat))
-        if self._someone_is_leaving:
-            mask[:] = 0
+            observation, mask = self.encoding.observe_view(match.view(seat))
+        if self._leaving or not self.agents:
+            mask.fill(0)
         return {"observation": observation, "action_mask": mask}
 
     def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
         self.match  # noqa: B018 (raises before a reset)
-        return super().agent_iter(max_iter)
+        return _Turns(self, max_iter)  # type: ignore[return-value]
 
     def view(self, agent: str) -> View:
         """All that `agent` may know."""

@@ -55,11 +55,13 @@ def _step(
         seats[row] = table.seat
 
 
-def check_actions(batch: Batch, actions: np.ndarray, ids: np.ndarray, masks: Any) -> None:
+def check_actions(
+    batch: Batch, actions: np.ndarray, ids: np.ndarray, masks: Any, rows: np.ndarray | None = None
+) -> None:
     """Raise unless each table's action, decoded as `ids`, is legal. `masks` is called to word the error."""
-    row = first_illegal(batch.tables, batch.rows, ids)
-    if row >= 0:
-        mask = masks()[row]
+    rows = batch.rows if rows is None else rows
+    if (index := first_illegal(batch.tables, rows, ids)) >= 0:
+        row, mask = rows[index], masks()[rows[index]]
         fault = "illegal" if 0 <= actions[row] < len(mask) else "out of range"
         raise IllegalActionError(
             f"action {actions[row]} is {fault} at table {row}; legal actions: {np.flatnonzero(mask).tolist()}"

@@ -15,6 +15,7 @@ from ..agents.neural.checkpoint import shipped_file
 from ..agents.neural.critic import Critic
 from ..common.errors import InputError
 from ..common.jit import as_int, inline, kernel
+from ..envs.encodings.all_hands import feature_count
 from ..envs.game.actions import CALL_HIGH, DRAW, SWAP
 from ..envs.game.batch import Batch
 from ..envs.game.engine import LUCK_SAMPLES, next_round, open_match, play, shuffle_stock, stock_is_known
@@ -30,15 +31,25 @@ _CHUNK = 48  # moves whose outcomes are valued together
 
 
 @functools.cache
-def shipped_critic() -> Critic:
-    return Critic.load(shipped_file("luck"))
+def shipped_critic(players: int) -> Critic:
+    """Without the inputs and outputs of the places that this table lacks."""
+    (first, first_bias), *middle, (last, last_bias) = Critic.load(shipped_file("luck")).layers
+    return Critic(
+        [(first[:, : feature_count(players)], first_bias), *middle, (last[:players], last_bias[:players])], None, True
+    )
 
 
 @kernel
 def write_stakes(tables: np.ndarray, shares: np.ndarray, stakes: np.ndarray) -> None:
     for row in range(len(tables)):
-        table = tables[row]
+        table, earlier = tables[row], tables[max(row - 1, 0)]
+        is_same = row > 0 and table.winner == earlier.winner  # as most outcomes of one move are
         for seat in range(table.players):
+            is_same &= table.lives[seat] == earlier.lives[seat] and table.points[seat] == earlier.points[seat]
+        for seat in range(table.players):
+            if is_same:
+                shares[row, seat], stakes[row, seat] = shares[row - 1, seat], stakes[row - 1, seat]
+                continue
             shares[row, seat] = share(table, seat, SHARE_EXPONENT)
             stakes[row, seat] = 0.0 if has_finished(table, seat) else stake(table, seat, SHARE_EXPONENT)
 

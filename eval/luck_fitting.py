@@ -11,7 +11,6 @@ from ..agents.neural.network import Layer
 from ..agents.neural.seat_values import by_place, by_seat
 from ..agents.search.standings import deal_next_rounds
 from ..agents.seating import play_seats
-from ..envs.encodings.all_hands import feature_count
 from ..envs.game.batch import Batch
 from ..envs.game.paired import play_aligned
 from ..envs.game.state import NOBODY
@@ -87,11 +86,10 @@ def _returns(layers: list[Layer], rounds: list[_Round], inputs: np.ndarray, orde
 def fitted_critic(
     start: Critic, batch: Batch, seating: np.ndarray, agents: Sequence[Agent], subjects: np.ndarray
 ) -> Critic:
-    """`start`, cut to this table, told which seat is whose, and trained by Adam on the matches begun in `batch`."""
+    """`start`, told which seat is whose, and trained by Adam on the matches begun in `batch`."""
     players, (rounds, inputs, orders) = batch.games[0][0], _play(batch, seating, agents, subjects)
     layers = [(weight.copy(), bias.copy()) for weight, bias in start.layers]
-    layers[0] = np.pad(layers[0][0][:, : feature_count(players)], ((0, 0), (0, players))), layers[0][1]
-    layers[-1] = layers[-1][0][:players], layers[-1][1][:players]
+    layers[0] = np.pad(layers[0][0], ((0, 0), (0, players))), layers[0][1]
     parameters, random, step = [part for layer in layers for part in layer][::-1], np.random.default_rng(0), 0
     moments, batches = [np.zeros((2, *part.shape), np.float32) for part in parameters], -(-len(inputs) // _BATCH)
     for _ in range(_EPOCHS):

@@ -20,7 +20,7 @@ from .records import GameRecord
 from .statistics import WHOLE
 
 _WITH_LUCK = 512  # matches at once
-_WORTH_FITTING, _TO_FIT, _TO_CHOOSE = 2000, 12_000, 400  # matches
+_WORTH_FITTING, _TO_FIT, _TO_CHOOSE = 2000, 14_000, 400  # matches
 
 Span = tuple[int, int]  # the first deal, and how many
 
@@ -104,11 +104,16 @@ class Lineup:
         if isinstance(critic, Critic):
             check_critic(critic, self.players)
             return replace(self, luck=LuckMeter(critic))
-        meters, trial = [LuckMeter(shipped_critic())], replace(self, purpose="validation", seed=self.seed + 1)
+        meters, trial = (
+            [LuckMeter(shipped_critic(self.players))],
+            replace(self, purpose="validation", seed=self.seed + 1),
+        )
         if matches >= _WORTH_FITTING and all(agent.batch_size > Agent.batch_size for agent in self.agents):
-            deals = min(3 * matches, _TO_FIT) // self.players
+            deals = 2 * _TO_FIT // self.players**2
             meters.append(
-                LuckMeter(fitted_critic(shipped_critic(), *trial._dealt(_TO_CHOOSE, deals)), reads_roles=True)
+                LuckMeter(
+                    fitted_critic(shipped_critic(self.players), *trial._dealt(_TO_CHOOSE, deals)), reads_roles=True
+                )
             )
             meters.sort(
                 key=lambda meter: (

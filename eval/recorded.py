@@ -70,7 +70,9 @@ def evaluate_records(
         for done, (record, match) in enumerate(matches, 1):
             _count_rounds(match.finished_tables(), (tallies := np.zeros((1, match.players, COUNTERS), np.int64))[0])
             if remove_luck:
-                tallies = with_luck_taken_out(tallies, LuckMeter(shipped_critic()).of_record(record).sum(0))
+                tallies = with_luck_taken_out(
+                    tallies, LuckMeter(shipped_critic(match.players)).of_record(record).sum(0)
+                )
             for name in dict.fromkeys(record.names):
                 seats = [seat for seat, other in enumerate(record.names) if other == name]
                 others = ", ".join(sorted(set(record.names) - {name})) or name

@@ -15,11 +15,11 @@ from torchrl.objectives import ClipPPOLoss
 from torchrl.objectives.value.functional import generalized_advantage_estimate
 
 from thirtyone.agents import FunctionAgent
-from thirtyone.envs import env
+from thirtyone.envs import ThirtyOneEnvV1
 from thirtyone.eval import evaluate
 
 torch.manual_seed(0)
-game = env(encoding="compact", reward="lives")
+game = ThirtyOneEnvV1(encoding="compact", reward="lives")
 wrapped = PettingZooWrapper(game, use_mask=True, group_map={"player": game.possible_agents}, seed=0)
 observation, mask = ("observation", "observation"), "action_mask"
 size = game.encoding.layout(2).size

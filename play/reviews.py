@@ -146,7 +146,7 @@ def review(
         if action is not None and match.to_act == seat:
             rounds.setdefault(len(match.results), []).append((number, match.view(), action))
     won = match.winner == seat if match.is_over or not match.view(seat).in_game[seat] else None
-    luck, moves = float(LuckMeter(shipped_critic()).of_record(game)[:, seat].sum()), list[ReviewedMove]()
+    luck, moves = float(LuckMeter(shipped_critic(match.players)).of_record(game)[:, seat].sum()), list[ReviewedMove]()
     rate = functools.partial(_review_round, match.players)
     with KeepingFinished(lambda: Review(game, seat, moves, won, luck)) as kept, Workers(workers) as pool:
         for _, rated in pool.run((None, rate, positions) for positions in rounds.values()):

@@ -1,7 +1,9 @@
 import os
 import signal
 
-os.environ.update(RAY_USAGE_STATS_ENABLED="0", OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+os.environ.update(
+    RAY_USAGE_STATS_ENABLED="0", WANDB_ERROR_REPORTING="false", OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1"
+)
 
 import pytest
 from hypothesis import HealthCheck, settings

@@ -1,5 +1,6 @@
 import random
 import sys
+import time
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,12 +29,22 @@ TINY_DQN = TINY | {
     "target_update_interval": 500,
 }
 TINY_PLAYOUT = TINY | {"algorithm": "playout"}
+TINY_ALL_SEATS = TINY | {"learning_seats": "all", "optimizer": "muon", "critic_arch": [16]}
+TINY_LOOKAHEAD = TINY | {"algorithm": "lookahead", "critic_arch": [16]}
 
 
 class Outcome(NamedTuple):
     status: int
     out: str
     err: str
+
+
+def wait_until(condition, seconds=240):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    return found
 
 
 def card(name):

@@ -1,3 +1,4 @@
+import json
 import re
 import runpy
 
@@ -9,7 +10,12 @@ EXAMPLES = {
     "random_play": ([], r"leaves with \+(\S+)", 1, 1),
     "my_bot": ([], r"against expert: (\S+)%", 42, 50),
     "own_encoding": ([], r"cards in view: (\S+)", 4, 4),
-    "maskable_ppo": (["6000"], r"against random: (\S+)%", 70, 100),
+    "maskable_ppo": (["80000"], r"against random: (\S+)%", 80, 100),
+    "language_model": ([], r"against guide: (\S+)%", 40, 70),
+    "minari_cloning": (["expert", "150"], r"its teacher: (\S+)%", 42, 54),
+    "openspiel_dqn": (["500"], r"against random: (\S+)%", 65, 100),
+    "own_network": (["1e5"], r"against guide: (\S+)%", 25, 100),
+    "wandb_logging": (["2e4"], r"against random: (\S+)%", 50, 100),
     "torchrl_ppo": (["8"], r"against random: (\S+)%", 80, 100),
 }
 
@@ -19,6 +25,18 @@ EXAMPLES = {
 def test_example(name, capsys, monkeypatch, tmp_path):
     arguments, line, low, high = EXAMPLES[name]
     monkeypatch.chdir(tmp_path)
+    for variable in ("MINARI_DATASETS_PATH", "WANDB_CACHE_DIR", "WANDB_CONFIG_DIR", "WANDB_DATA_DIR"):
+        monkeypatch.setenv(variable, str(tmp_path))
     monkeypatch.setattr("sys.argv", [name, *arguments])
     runpy.run_path(str(ROOT / "examples" / f"{name}.py"), run_name="__main__")
     assert low <= float(re.findall(line, capsys.readouterr().out)[-1]) <= high
+
+
+def test_the_notebook(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("STEPS", "2e5")
+    cells, names = json.loads((ROOT / "examples" / "quickstart.ipynb").read_text())["cells"], {}
+    for code in ("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"):
+        exec("" if code.startswith("%pip") else code, names)
+    assert names["report"].results[0].win_rate > 0.25 and "in training" in (tmp_path / "report.html").read_text()
+    assert (tmp_path / "curve.png").stat().st_size > 10_000

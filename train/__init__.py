@@ -3,6 +3,7 @@
 from .config.loading import load_config
 from .config.schema import TrainConfig
 from .experience.user_reward import Outcomes
+from .outside_trainers import sb3_env
 from .runs.comparison import RunComparison, compare
 from .runs.driver import RunStatus, TrainingError, resume, train
 from .runs.exploiters import Exploit, exploit
@@ -25,6 +26,7 @@ __all__ = [
     "resume",
     "resume_seeds",
     "resume_sweep",
+    "sb3_env",
     "sweep",
     "train",
     "train_seeds",

@@ -39,6 +39,8 @@ def is_discard(action: int) -> bool:
 
 def action_id(action: Any, actions: int = ACTIONS) -> int:
     """`action` as an int, provided that it is one and lies in the action space."""
+    if getattr(action, "shape", None) == (1,):  # as a policy that is built for batches gives it
+        action = action[0]
     try:
         number = None if isinstance(action, bool | np.bool_) else operator.index(action)
     except TypeError:
@@ -56,6 +58,8 @@ def action_array(actions: Any, count: int) -> np.ndarray:
         array = np.asarray(actions)
     except (ValueError, TypeError) as error:
         raise IllegalActionError(f"actions must be an array of {count} ints: {error}") from None
+    if array.shape == (count, 1):
+        array = array[:, 0]
     if array.shape != (count,):
         raise IllegalActionError(f"actions must have shape ({count},), one for each table, not {array.shape}")
     if array.dtype.kind not in "iu":

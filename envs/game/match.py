@@ -15,7 +15,7 @@ from . import engine
 from .actions import action_id, action_name, public_event
 from .cards import NO_CARD, card_name, card_names, parse_cards
 from .hidden import resample
-from .rng import match_seeds
+from .rng import play_seed
 from .rules import Rules, RulesSpec, load_rules
 from .scoring import from_halves
 from .state import ENDINGS, MATCH_OVER, NOBODY, ROUND_OVER, TABLE, blank_table, check_players, tables_from_bytes
@@ -44,21 +44,17 @@ class RoundResult:
 
 # These take the array: Numba needs far longer to receive a single record.
 @kernel
-def _open(tables: np.ndarray, seed: Any, dealer: int, stacked: bool) -> None:
+def _open(tables: np.ndarray, seed: Any, dealer: int, stacked: bool) -> tuple[int, int, int]:
     if stacked:
         engine.prepare_match(tables[0], seed, dealer)
     else:
         engine.open_match(tables[0], seed, dealer)
+    return tables[0].phase, tables[0].seat, engine.legal_actions(tables[0])
 
 
 @kernel
 def _begin_round(tables: np.ndarray) -> None:
     engine.begin_round(tables[0])
-
-
-@kernel
-def _pass_the_deal(tables: np.ndarray) -> bool:
-    return engine.pass_the_deal(tables[0])
 
 
 @kernel
@@ -98,7 +94,7 @@ def _check_decks(decks: Any, rules: Rules) -> list[list[int]]:
 
 def match_seed(seed: int | None) -> int:
     """The engine's seed for a user's seed. None gives a random one."""
-    return secrets.randbits(64) if seed is None else int(match_seeds(seed, "play", 1)[0])
+    return secrets.randbits(64) if seed is None else play_seed(seed, 0)
 
 
 class Match:
@@ -123,7 +119,7 @@ class Match:
     ) -> None:
         self.players, self.rules = check_players(players), load_rules(rules)
         self.first_dealer = None if dealer is None else whole_number("dealer", dealer, 0, self.players - 1)
-        self.decks = _check_decks(decks, self.rules)
+        self.decks = [] if type(decks) is tuple and not decks else _check_decks(decks, self.rules)
         self.engine_seed: int | None = (
             match_seed(seed) if engine_seed is None else whole_number("seed", engine_seed, 0, 2**64 - 1)
         )
@@ -132,9 +128,11 @@ class Match:
         self._results: list[RoundResult] = []
         self._events: list[int] = []
         self.memories: dict[int, Any] = {}  # what agents keep between moves, by seat
-        self._round_start = self._phase = self._seat = self._legal = 0
+        self._round_start = 0
         first_dealer = NOBODY if self.first_dealer is None else self.first_dealer
-        _open(self.tables, np.uint64(self.engine_seed), first_dealer, bool(self.decks))
+        self._phase, self._seat, self._legal = _open(
+            self.tables, np.uint64(self.engine_seed), first_dealer, bool(self.decks)
+        )
         if self.decks:
             self._begin_round()
         self._finish_rounds()
@@ -147,7 +145,7 @@ class Match:
         _resample(match.tables, view.seat, np.uint64(match_seed(seed)))
         match.engine_seed = None  # no seed leads here, so it cannot be recorded
         match._events, match._finished_rounds, match._round_start = list(packed_events(view)), [], 0
-        match._finish_rounds()
+        match._results, (match._phase, match._seat, match._legal) = [], _status(match.tables)
         return match
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -189,8 +187,6 @@ class Match:
     @property
     def results(self) -> list[RoundResult]:
         """The finished rounds."""
-        for table in self._finished_rounds[len(self._results) :]:
-            self._results.append(_round_result(np.frombuffer(table, TABLE)[0], self.players, self.rules))
         return self._results
 
     def finished_tables(self) -> np.ndarray:
@@ -216,18 +212,21 @@ class Match:
         return True
 
     def _begin_round(self) -> None:
-        if self.decks and (number := self.tables["round"][0]) < len(self.decks):
+        if (number := self.tables["round"][0]) < len(self.decks):
             self.tables["stock"][0, : self.rules.deck_size] = self.decks[number][::-1]
-        self._round_start = len(self._events)
         _begin_round(self.tables)
+        self._phase, self._seat, self._legal = _status(self.tables)
 
     def _finish_rounds(self) -> None:
-        self._phase, self._seat, self._legal = _status(self.tables)
         while self._phase == ROUND_OVER:
             self._finished_rounds.append(self.tables.tobytes())
-            if _pass_the_deal(self.tables):
-                self._begin_round()
-            self._phase, self._seat, self._legal = _status(self.tables)
+            summary = np.empty(6 + _BY_SEAT * self.players, np.int64)
+            self._phase, self._seat, self._legal = _close_round(self.tables, summary, not self.decks)
+            self._results.append(_round_result(summary.tolist(), bool(self.rules.target_points)))
+            if self._phase != MATCH_OVER:
+                self._round_start = len(self._events)
+                if self.decks:
+                    self._begin_round()
 
 
 def why_illegal(action: int, view: View) -> str:
@@ -240,19 +239,50 @@ def _hands(table: np.void, players: int) -> tuple[tuple[int, ...], ...]:
     return tuple([tuple(hand[:3] if hand[3] == NO_CARD else hand) if hand[0] != NO_CARD else () for hand in hands])
 
 
-def _round_result(table: np.void, players: int, rules: Rules) -> RoundResult:
-    lives, knocker = table["lives"][:players].tolist(), int(table["knocker"])
-    return RoundResult(
-        round=int(table["round"]),
-        dealer=int(table["dealer"]),
-        reason=ENDINGS[table["ending"]],
-        knocker=None if knocker == NOBODY else knocker,
-        low=bool(table["low"]),
-        void=bool(table["void"]),
-        hands=_hands(table, players),
-        scores=tuple([from_halves(score) if score else None for score in table["scores"][:players].tolist()]),
-        lives_lost=tuple(table["lives_lost"][:players].tolist()),
-        lives=tuple([max(count - rules.county, 0) for count in lives]),
-        in_game=tuple([count > 0 for count in lives]),
-        points=tuple(map(from_halves, table["points"][:players].tolist())),
+_BY_SEAT = 8  # four cards, the score, lives lost, lives and points
+
+
+@kernel
+def _close_round(tables: np.ndarray, summary: np.ndarray, deals: bool) -> tuple[int, int, int]:
+    """Sum it up in plain numbers, which reach Python much faster than a record's fields, and pass the deal."""
+    table = tables[0]
+    summary[0], summary[1], summary[2], summary[3] = table.round, table.dealer, table.ending, table.knocker
+    summary[4], summary[5] = table.low, table.void
+    for seat in range(table.players):
+        own = summary[6 + _BY_SEAT * seat :]
+        own[0], own[1], own[2], own[3] = (
+            table.hands[seat, 0],
+            table.hands[seat, 1],
+            table.hands[seat, 2],
+            table.scores[seat],
+        )
+        own[4], own[5] = table.lives_lost[seat], max(table.lives[seat] - table.rules.county, 0)
+        own[6], own[7] = table.lives[seat], table.points[seat]
+    if engine.pass_the_deal(table) and deals:
+        engine.begin_round(table)
+    return table.phase, table.seat, engine.legal_actions(table)
+
+
+_SCORES = [None, *map(from_halves, range(1, 63))]
+
+
+def _round_result(numbers: list[int], has_points: bool) -> RoundResult:
+    result, hands = (
+        object.__new__(RoundResult),
+        zip(numbers[6::_BY_SEAT], numbers[7::_BY_SEAT], numbers[8::_BY_SEAT], strict=True),
     )
+    result.__dict__.update(  # a frozen dataclass's own `__init__` takes longer than the round
+        round=numbers[0],
+        dealer=numbers[1],
+        reason=ENDINGS[numbers[2]],
+        knocker=None if numbers[3] == NOBODY else numbers[3],
+        low=numbers[4] == 1,
+        void=numbers[5] == 1,
+        hands=tuple([hand if hand[0] != NO_CARD else () for hand in hands]),
+        scores=tuple([_SCORES[score] for score in numbers[9::_BY_SEAT]]),
+        lives_lost=tuple(numbers[10::_BY_SEAT]),
+        lives=tuple(numbers[11::_BY_SEAT]),
+        in_game=tuple(map(bool, numbers[12::_BY_SEAT])),
+        points=tuple(map(from_halves, numbers[13::_BY_SEAT]) if has_points else numbers[13::_BY_SEAT]),
+    )
+    return result

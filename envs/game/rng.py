@@ -1,5 +1,6 @@
 """Seeds and random streams (SplitMix64). Each table owns its stream, so no batch can affect it."""
 
+import functools
 import hashlib
 from typing import Any, Literal
 
@@ -62,3 +63,13 @@ def decision_seeds(tables: np.ndarray, rows: np.ndarray) -> list[int]:
     """A seed for the decision at hand in each row. Unlike `derive`, it cannot be worked back to the deal."""
     pairs = zip(tables["seed"][rows].tolist(), tables["decisions"][rows].tolist(), strict=True)
     return [int.from_bytes(hashlib.blake2b(b"%d %d" % pair, digest_size=8).digest(), "little") for pair in pairs]
+
+
+@functools.lru_cache(maxsize=16, typed=True)
+def _play_seeds(seed: int, block: int) -> list[int]:
+    return match_seeds(seed, "play", 64, 64 * block).tolist()
+
+
+def play_seed(seed: int, index: int) -> int:
+    """The engine's seed for a user's match of this number."""
+    return _play_seeds(whole_number("seed", seed, 0), index // 64)[index % 64]

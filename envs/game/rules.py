@@ -80,6 +80,9 @@ class Rules(Settings):
             raise SettingError(("goal",), f"'{self.goal}' cannot be combined with target_points; use 'high'")
         return self
 
+    def __hash__(self) -> int:
+        return hash(tuple(self.__dict__.values()))  # faster than pydantic's, and every new match asks
+
     @property
     def deck_size(self) -> int:
         return 52 + self.jokers

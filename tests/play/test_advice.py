@@ -8,11 +8,11 @@ from helpers import card, stacked
 from PIL import Image
 
 from thirtyone.agents import load_agent
-from thirtyone.envs import PRESETS, card_name, load_encoding, load_rules
-from thirtyone.play.advice import advise
-from thirtyone.play.charts import shares
+from thirtyone.envs import PRESETS, InputError, card_name, load_encoding, load_rules
+from thirtyone.play import advise, chart
+from thirtyone.play.pasts import guess_past
 from thirtyone.play.position import Position
-from thirtyone.play.strategy import observe_strategy
+from thirtyone.play.strategy import observe_strategy, shares
 
 
 @pytest.mark.parametrize(
@@ -39,7 +39,50 @@ from thirtyone.play.strategy import observe_strategy
 )
 def test_advice(cli, words, answer):
     assert json.loads(cli("advise", *shlex.split(words), "--json").out).items() >= answer.items()
-    assert f"says: {answer['move']}" in cli("advise", *shlex.split(words)).out
+
+
+def chances(cli, words):
+    found = json.loads(cli("advise", *shlex.split(words), "--json").out)
+    rated = found["alternatives"]
+    assert found["action"] == max(rated, key=lambda each: each["win_chance"])["action"]
+    assert all(each["ci95"][0] <= each["win_chance"] <= each["ci95"][1] for each in rated)
+    return {each.get("card", each["move"]): each["win_chance"] for each in rated}, rated[0]
+
+
+def test_a_knock_into_a_sure_loss_wins_nothing(cli):
+    rated, best = chances(cli, '--hand "KS QS 9S" --top 2D --taken "1: KH QH JH" --turns 5 --lives 1 1')
+    assert rated["knock"] == 0 < rated["draw"] and best["move"] == "draw" and best["probability"] > 0.5
+
+
+def test_a_knock_that_cannot_lose_is_advised(cli):
+    words = '--hand "AS 10S 5H" --top 9D --taken "1: 2C 3C 4C" --turns 3'
+    rated, best = chances(cli, words)
+    assert best["move"] == "knock" and best["probability"] > 0.5 and rated["knock"] == pytest.approx(11 / 16, abs=0.01)
+    assert "says: knock" in cli("advise", *shlex.split(words)).out
+
+
+def test_keeping_19_is_better_than_keeping_11_or_giving_away_31(cli):
+    rated, _ = chances(cli, '--hand "KH 9H 4C AD" --taken "1: QD KD" --turns 3')
+    assert rated["4C"] > max(rated["KH"], rated["9H"]) > rated["AD"]
+
+
+def test_30_is_not_broken_up_for_a_two(cli):
+    rated, best = chances(cli, '--hand "AS KS 9S" --top 2D --turns 2 --players 4')
+    assert best["move"] != "take" and rated["take"] < best["win_chance"]
+
+
+def test_several_opponents_cards_may_follow_one_flag(cli):
+    words = "--hand AS KS 2H --players 3 --taken "
+    assert chances(cli, words + '"1: QC" "2: 8S"') == chances(cli, words + "1:QC --taken 2:8S")
+
+
+def test_advice_from_python():
+    found = advise(np.array([card("AS"), card("10S"), card("5H")]), "JS", lives=np.array([1, 2]), taken={1: "QC"})
+    assert (
+        found.move == "take" and found.holdings[1][card("QC")] == pytest.approx(1) and "<table>" in found._repr_html_()
+    )
+    with pytest.raises(InputError, match='rules="wild"'):
+        advise("AS KS joker")
 
 
 @pytest.mark.parametrize(
@@ -98,9 +141,15 @@ def test_any_possible_position_gets_legal_advice(rules):
         position = Position(
             players, options, hand, cards[4], turns=2, knocker=generator.choice([None, players - 1]), **seen
         )
-        view, moves = position.view(), advise(load_agent("champion"), position)
-        assert sorted(move.action for move in moves) == list(view.legal_actions)
-        assert all(0 <= move.win_chance <= 1.001 for move in moves)
+        told, (view, invented) = position.view(), guess_past(position, generator)
+        for field in ("hand", "legal_actions", "known_hands", "turns", "knocker", "lives", "low"):
+            assert getattr(view, field) == getattr(told, field), field
+        assert (
+            set(view.discard_pile) - invented == set(told.discard_pile)
+            and view.discard_pile[-1] == told.discard_pile[-1]
+        )
+    moves = advise(hand, cards[4], players=players, rules=rules, turns=2, **seen).alternatives
+    assert len(moves) > 1 and all(0 <= move.win_chance <= 1 for move in moves)
 
 
 def test_the_chart_finds_the_guides_known_thresholds(cli):
@@ -108,6 +157,7 @@ def test_the_chart_finds_the_guides_known_thresholds(cli):
     by_lives = shares(strategy.knocks.sum(axis=1))
     assert [int(np.argmax(by_lives[:, lives] > 0.5)) for lives in range(3)] == [27, 26, 25]
     assert shares(strategy.takes.sum(axis=0)).tolist() == [0] + [1] * 10
+    assert chart("guide", players=2, matches=2000).knock_rates(2)[28, 2] > 0.9
     assert cli("chart", "guide", "--matches", 200, "--players", 2, 4).status == 0
     with Image.open("chart.png") as picture:
         assert picture.height == 1200
@@ -115,6 +165,6 @@ def test_the_chart_finds_the_guides_known_thresholds(cli):
 
 def test_guessed_discards_fill_the_turns_that_were_played():
     position = Position(3, load_rules(), "AS 10S 5H", "9D", turns=2, discarded=["4C"])
-    view = position.view(random.Random(0))
-    assert len(view.discard_pile) == sum(view.turns) == 8 and {card("4C"), card("9D")} < set(view.discard_pile)
+    view, _ = guess_past(position, random.Random(0))
+    assert len(view.discard_pile) == sum(view.turns) + 1 == 9 and {card("4C"), card("9D")} < set(view.discard_pile)
     assert position.view().discard_pile == (card("4C"), card("9D"))

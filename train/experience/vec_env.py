@@ -1,12 +1,10 @@
 """A Stable-Baselines3 `VecEnv` over batched tables: the learner in one seat, its opponents inside."""
 
 import dataclasses
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium import spaces
-from stable_baselines3.common.vec_env import VecEnv
 
 from ...agents.one_seat import OneSeatTables
 from ...common.tensor_file import Tensors
@@ -16,6 +14,7 @@ from ...envs.tables import check_actions
 from ..config.plans import Payoff, TablePlan
 from .critic_features import HIDDEN_FEATURES, write_hidden_features
 from .league import League
+from .sb3 import BatchedVecEnv
 from .stored_tables import restore_tables, stored_tables
 from .user_reward import UserReward
 
@@ -29,7 +28,7 @@ class Step(NamedTuple):
     final_masks: np.ndarray
 
 
-class TablesVecEnv(VecEnv):
+class TablesVecEnv(BatchedVecEnv):
     """Each environment is one seat's own trajectory, so its return is that seat's payoff.
 
     With `reveals`, the columns from `policy_inputs` on are for the critic alone.
@@ -124,10 +123,8 @@ class TablesVecEnv(VecEnv):
             array[...] = tensors[name]
         restore_tables(self.tables.batch.tables, tensors)
         self.tables.batch.log = tensors["log"].copy()
+        self.tables.seat_players(self.tables.batch.rows)
         self._observe()
-
-    def step_async(self, actions: np.ndarray) -> None:
-        self._actions = actions
 
     def step_wait(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[dict[str, Any]]]:
         step = self.advance(self._actions)
@@ -139,21 +136,3 @@ class TablesVecEnv(VecEnv):
 
     def action_masks(self) -> np.ndarray:
         return self.masks.astype(bool)
-
-    def env_method(self, method_name: str, *args: Any, indices: Any = None, **kwargs: Any) -> list[Any]:
-        return list(getattr(self, method_name)(*args, **kwargs)[list(self._get_indices(indices))])
-
-    def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
-        return [getattr(self, attr_name) for _ in self._get_indices(indices)]
-
-    def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
-        setattr(self, attr_name, value)
-
-    def env_is_wrapped(self, wrapper_class: Any, indices: Any = None) -> list[bool]:
-        return [False for _ in self._get_indices(indices)]
-
-    def get_images(self) -> Sequence[np.ndarray | None]:
-        return [None] * self.num_envs
-
-    def close(self) -> None:
-        """There is nothing to release."""

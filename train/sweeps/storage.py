@@ -8,6 +8,7 @@ from typing import Any
 
 from ...agents.neural.checkpoint import HEADS_UP, LATEST
 from ...common.errors import InputError
+from ...common.extras import require
 from ...common.formats import check_version
 from ...common.plugins import split_class_spec
 from ..config.loading import is_name
@@ -36,10 +37,7 @@ class SweepStorage:
     """A local folder, or any URI that pyarrow opens, such as `s3://bucket/sweep`."""
 
     def __init__(self, location: str) -> None:
-        try:
-            from pyarrow import fs
-        except ImportError:
-            raise InputError('a sweep needs Ray, an optional extra: in the checkout, pip install ".[ray]"') from None
+        fs = require("pyarrow.fs", "ray")
         self.is_local = "://" not in location
         self.location = str(Path(location).expanduser().resolve()) if self.is_local else location
         try:

@@ -1,4 +1,5 @@
 import dataclasses
+import hashlib
 import itertools
 import json
 import subprocess
@@ -11,6 +12,7 @@ import safetensors.numpy
 from helpers import FIXTURES, ROOT, positions
 
 from thirtyone.agents import Checkpoint, load_agent
+from thirtyone.agents.neural.checkpoint import shipped_file
 from thirtyone.agents.neural.network import NetworkAgent
 from thirtyone.agents.specs import starting_point
 from thirtyone.envs import PRESETS, InputError, Match, Tables, load_encoding
@@ -110,6 +112,11 @@ def as_zip(path):
         archive.writestr("data", "{}")
 
 
+def with_ints(path):
+    checkpoint = Checkpoint.load(path)
+    checkpoint.with_weights({name: array.astype(np.int32) for name, array in checkpoint.weights.items()}).save(path)
+
+
 def with_nan(path):
     checkpoint = Checkpoint.load(path)
     dataclasses.replace(checkpoint, layers=[(weight * np.nan, bias) for weight, bias in checkpoint.layers]).save(path)
@@ -124,7 +131,10 @@ def with_nan(path):
         (lambda path: path.write_text("algorithm: ppo\n"), "not a safetensors file"),
         (as_zip, "Stable-Baselines3"),
         (lambda path: safetensors.numpy.save_file({"x": np.zeros(1)}, path), "lacks the metadata"),
-        (lambda path: rewrite(path, {"format_version": 2}), "version 2, newer"),
+        (lambda path: rewrite(path, {"format_version": 3}), "version 3, newer"),
+        (lambda path: rewrite(path, {"network": {"activation": "tanh"}}), "'tanh'; only relu"),
+        (lambda path: rewrite(path, {"network": {"type": "gru"}}), "'gru', but holds none"),
+        (with_ints, "int32, not floats"),
         (lambda path: rewrite(path, {"encoding": {"name": "evil.py:Run", "version": 1}}), "not built in"),
         (
             lambda path: rewrite(path, {"encoding": {"name": "compact", "version": 2}}),
@@ -158,7 +168,7 @@ def test_format_1_still_loads_and_plays_the_same():
     assert [checkpoint.agent("").act(match.view()) for match in positions(2, "texas", 0, limit=60)] == expected
 
 
-@pytest.mark.parametrize("name", ["champion", "dqn"])
+@pytest.mark.parametrize("name", ["champion", "champion-2", "dqn"])
 def test_shipped_agents_beat_guide(name):
     assert evaluate(name, "guide", matches=4000).results[0].ci95[0] > 0.62
 
@@ -167,9 +177,16 @@ def test_shipped_agents_beat_guide(name):
     ("name", "spec"), [("champion", "champion"), ("heads_up", "champion#heads_up"), ("dqn", "dqn")]
 )
 def test_shipped_networks_carry_their_config(name, spec):
-    assert load_config(ROOT / "checkpoints" / f"{name}.yaml").to_dict() == starting_point(spec).config
+    assert load_config(ROOT / "checkpoints" / f"{name}.yaml") == load_config(starting_point(spec).config)
 
 
 @pytest.mark.parametrize("rules", PRESETS)
 def test_the_champion_beats_guide_in_every_preset(rules):
     assert evaluate("champion", "guide", players=4, rules=rules, matches=1200).results[0].ci95[0] > 0.25
+
+
+def test_the_yardsticks_are_the_bytes_of_release_1():
+    digests = {name: hashlib.sha256(shipped_file(name).read_bytes()).hexdigest()[:16] for name in ("champion", "dqn")}
+    assert (
+        digests == {"champion": "7dfd7fec6a644e45", "dqn": "4d1d22391bf68dc4"} and Checkpoint.load("champion").heads_up
+    )

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from helpers import TINY, TINY_DQN, TINY_PLAYOUT
+from helpers import TINY, TINY_ALL_SEATS, TINY_DQN, TINY_LOOKAHEAD, TINY_PLAYOUT
 
 from thirtyone.agents import Checkpoint
 from thirtyone.envs import InputError
@@ -26,8 +26,10 @@ SMALL = {
         TINY | SMALL | {"learning_rate": 3e-3},
         TINY_DQN | SMALL | {"buffer_size": 50_000, "target_update_interval": 4000},
         TINY_PLAYOUT | SMALL | {"rollout_steps": 1, "total_steps": 10_000},
+        TINY_LOOKAHEAD | SMALL | {"total_steps": 120_000, "critic_arch": [32], "optimizer": "muon"},
+        TINY_ALL_SEATS | SMALL | {"n_epochs": 1, "gae_lambda": 0.6, "total_steps": 120_000},
     ],
-    ids=ALGORITHMS,
+    ids=[*ALGORITHMS, "all seats"],
 )
 def test_self_play_learns_what_luck_could_not(config, tmp_path):
     """Random play wins under 3% against `guide`."""
@@ -57,6 +59,8 @@ CHANGES = {
     "n_step": 1, "double": False,
     "duelling": False, "target_update_interval": 250, "exploration_initial_eps": 1, "exploration_final_eps": 0.5,
     "exploration_fraction": 0.2, "temperature": 0.01, "final_temperature": 5, "compare_within": 0.01,
+    "random_rules": 0.5, "optimizer": "muon", "muon_learning_rate": 0.1, "learning_seats": "all", "critic_arch": [8],
+    "critic_reads_observation": True, "odd_starts": 0.5, "td_lambda": 0.1, "hindsight": 1, "critic_head_start": 600,
 }  # fmt: skip
 TESTED_ELSEWHERE = {
     "algorithm",
@@ -67,17 +71,23 @@ TESTED_ELSEWHERE = {
     "save_seconds",
     "device",
     "threads",
+    "network",
+    "workers",
 }
 
 
-@pytest.mark.parametrize("config", [TINY, TINY_DQN | {"exploration_fraction": 1}, TINY_PLAYOUT], ids=ALGORITHMS)
+@pytest.mark.parametrize(
+    "config", [TINY, TINY_DQN | {"exploration_fraction": 1}, TINY_PLAYOUT, TINY_LOOKAHEAD], ids=ALGORITHMS
+)
+@pytest.mark.filterwarnings("ignore::UserWarning")
 def test_every_key_changes_the_weights(config, tmp_path):
-    config = config | BASE | {"total_steps": 2048, "eval_every": 10**9, "rules": {"lives": 2}}
+    config = config | BASE | {"total_steps": 2048, "eval_every": 10**9, "eval_matches": 2, "rules": {"lives": 2}}
+    config |= {"rules": {"lives": 2, "max_laps": 4}} if config.get("algorithm") == "playout" else {}
     base = weights(train(config, tmp_path / "base").folder)
     assert np.array_equal(
         base, weights(train(config | {"eval_every": 300, "save_seconds": 0}, tmp_path / "again").folder)
     )
-    for key in set(load_config(config).to_dict()) - TESTED_ELSEWHERE:
+    for key in set(load_config(config).to_dict()) - TESTED_ELSEWHERE - load_config(config).idle_keys().keys():
         assert not np.array_equal(base, weights(train(config | {key: CHANGES[key]}, tmp_path / key).folder)), key
 
 
@@ -92,7 +102,7 @@ def test_threads_and_device_are_honoured(tmp_path):
     assert not (tmp_path / "gpu").exists()
 
 
-@pytest.mark.parametrize("config", [TINY, TINY_DQN, TINY_PLAYOUT], ids=ALGORITHMS)
+@pytest.mark.parametrize("config", [TINY, TINY_DQN, TINY_PLAYOUT, TINY_LOOKAHEAD], ids=ALGORITHMS)
 def test_cuda(config, tmp_path):
     import torch
 
@@ -119,13 +129,13 @@ def test_a_league_over_mixed_games_logs_every_curve_and_keeps_the_best(tiny_run,
     evaluations = {
         step: tags for step, tags in read_scalars(run.folder / "tensorboard").items() if "win_rate/guide" in tags
     }
-    assert list(evaluations) == [512, 1024, 1536, 2048]
+    assert list(evaluations) == [0, 512, 1024, 1536, 2048]
     assert set(evaluations[2048]) >= {
         "win_rate/random", "win_rate_5_players/guide", "play/knock_rate", "play/turns_per_round", "league/past",
         "league/expert", "rollout/ep_rew_mean", "train/value_loss", "train/approx_kl", "time/fps",
     }  # fmt: skip
     best = max(
-        evaluations,
+        list(evaluations)[1:],
         key=lambda step: evaluations[step]["win_rate/guide"] + evaluations[step]["win_rate/random"],
     )
     assert Checkpoint.load(run.folder / "best.safetensors").steps == best

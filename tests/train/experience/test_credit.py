@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import torch
-from helpers import TINY, TINY_DQN
+from helpers import TINY, TINY_ALL_SEATS, TINY_DQN, TINY_LOOKAHEAD
 
 from thirtyone.train import load_config
 from thirtyone.train.experience.transitions import Transitions, n_step_transitions
@@ -87,16 +87,16 @@ def test_ppo_bootstraps_a_truncation_but_not_going_out(started):
         critic.weights[-1].zero_()
         critic.biases[-1].fill_(10)
     trainer.env.advance = lambda actions: steps.append(advance(actions)) or steps[-1]
-    trainer.learner.collect()
-    for step, returns in zip(steps, trainer.learner.rollout_buffer.returns, strict=True):
+    with torch.no_grad():
+        trainer.learner.collect(0)
+    for step, returns in zip(steps, trainer.learner.rollout_buffer.returns[..., 0], strict=True):
         assert returns == pytest.approx(step.rewards + 5 * ~step.terminated)
     assert any(len(step.truncated_rows) for step in steps) and any((step.rewards < 0).any() for step in steps)
 
 
 def test_dqn_bootstraps_a_truncation_from_the_position_that_was_cut_off(started):
     trainer = started(TINY_DQN | {"max_episode_steps": 1, "n_step": 3, "gamma": 0.5, "rules": {"lives": 1}})
-    trainer.learner.exploration_rate = 1
-    trainer.learner.collect()
+    trainer.learner.collect(0)
     stored = Transitions(*(column[:256] for column in trainer.learner.buffer.columns))
     drew, lost = stored.actions == 0, stored.returns < 0
     assert drew.any() and lost.any()
@@ -127,7 +127,7 @@ def test_dqn_never_chooses_or_bootstraps_from_an_illegal_action(started, double)
         actions = learner.choose(env.observations, env.masks)
         assert env.masks[np.arange(32), actions].all()
     assert len(set(actions)) > 2
-    learner.collect()
+    learner.collect(0)
     assert learner.targets(learner.buffer.sample(200, learner.random)).abs().max() < 2
 
 
@@ -138,20 +138,75 @@ def test_duelling_heads_fold_into_the_checkpoint_and_back(started):
     folded = trainer.checkpoint().agent("").scores(env.observations, np.ones_like(env.masks))
     for _ in range(2):
         assert np.allclose(network(torch.tensor(env.observations)).detach(), folded, atol=1e-6)
-        network.load_layers(network.layers())
+        network.load_tensors(network.tensors())
 
 
-def test_the_policy_never_reads_the_critics_cards(started):
-    trainer = started(TINY | {"critic_sees_cards": True})
-    policy, observations, masks = (
-        trainer.learner.policy,
-        torch.tensor(trainer.env.observations),
-        torch.tensor(trainer.env.masks != 0),
+@pytest.mark.parametrize("config", [TINY, TINY_ALL_SEATS | {"critic_reads_observation": True}])
+def test_the_policy_never_reads_the_critics_cards(started, config):
+    learner = started(config).learner
+    with torch.no_grad():
+        learner.collect(0)
+    own, critics = learner.rollout_buffer.split(learner.rollout_buffer.inputs[0])
+    assert own.shape[1] == learner.plan.inputs == learner.policy.actor.weights[0].shape[1] < critics.shape[1]
+
+
+@pytest.mark.parametrize("players", [2, 3, 9])
+@pytest.mark.parametrize("opponents", ["self", "random"])
+def test_with_all_seats_each_seat_is_paid_its_own_payoff(started, players, opponents):
+    rules = {"preset": "wild", "lives": 2, "knocker_penalty": 2}
+    env = started(
+        TINY_ALL_SEATS
+        | {
+            "players": players,
+            "rules": rules,
+            "reward": "lives",
+            "episode": "match",
+            "opponents": opponents,
+            "odd_starts": 0.1,
+        }
+    ).env
+    start, finals, generator, checked = env._start, {}, np.random.default_rng(0), 0
+
+    def note_and_start(rows, seeds):
+        for row in rows:
+            finals.setdefault(row, env.batch.tables["lives"][row, :players].copy())
+        start(rows, seeds)
+
+    env._start, totals = note_and_start, env.batch.tables["lives"][:, :players].astype(float)
+    for _ in range(200):
+        assert opponents == "self" or (env.sight.order[:, 0] == env.seats).all()
+        rewards, ended = env.advance((env.sight.masks * (1 + generator.random(env.sight.masks.shape))).argmax(1))
+        totals += rewards
+        for row in np.flatnonzero(ended):
+            assert totals[row].tolist() == finals.pop(row).tolist()
+            totals[row], checked = env.batch.tables["lives"][row, :players], checked + 1
+    assert checked > 30
+
+
+def test_with_all_seats_an_advantage_is_the_movers_own_result(started):
+    learner = started(TINY_ALL_SEATS | {"players": 3, "gae_lambda": 1, "reward": "lives", "rollout_steps": 40}).learner
+    advance, steps = learner.tables.advance, []
+    learner.tables.advance = lambda actions: (
+        steps.append((learner.tables.sight.order[:, 0], *advance(actions))) or steps[-1][1:]
     )
-    blinded = observations.clone()
-    blinded[:, trainer.env.policy_inputs :] = 0
-    assert torch.equal(policy.log_probabilities(observations, masks), policy.log_probabilities(blinded, masks))
-    assert not torch.equal(policy.predict_values(observations), policy.predict_values(blinded))
+    with torch.no_grad():
+        learner.collect(0)
+    movers, rewards, ended = map(np.array, zip(*steps, strict=True))
+    for time, table in zip(*np.nonzero(ended[::-1].cumsum(0)[::-1]), strict=True):
+        own = rewards[time + ended[time:, table].argmax(), table, movers[time, table]]
+        assert learner.rollout_buffer.returns[time, table, 0] == pytest.approx(own, abs=1e-5)
+
+
+def test_lookahead_values_a_move_that_ends_the_round_exactly(started):
+    learner = started(
+        TINY_LOOKAHEAD | {"compare_within": 100, "rollout_steps": 30, "rules": {"lives": 20, "knocker_tie": "safe"}}
+    ).learner
+    with torch.no_grad():
+        learner.collect(0)
+    fields = learner.plan.encoding.layout(2).split(learner._inputs[..., : learner.plan.inputs])
+    last_discards = (fields["knocked"][..., 0] == 1) & (fields["phase"][..., 1] == 1)
+    worth = learner._worth[last_discards][learner._weights[last_discards] > 0]
+    assert len(worth) > 100 and np.abs(worth) == pytest.approx(1, abs=0.25) and (worth < 0).any() and (worth > 0).any()
 
 
 def test_stock_maskable_ppo_runs_on_the_vec_env(started):

@@ -7,9 +7,10 @@ from helpers import TINY_PLAYOUT
 from thirtyone.agents import Checkpoint, load_agent
 from thirtyone.envs import DISCARD, DRAW, KNOCK, TAKE, InputError, load_rules
 from thirtyone.envs.game.batch import Batch
+from thirtyone.envs.game.paired import play_aligned
 from thirtyone.envs.game.rng import match_seeds
 from thirtyone.train import load_config, train
-from thirtyone.train.experience.branching import BranchingTables, play_aligned
+from thirtyone.train.experience.branching import BranchingTables
 from thirtyone.train.experience.league import League
 
 
@@ -22,11 +23,12 @@ def dealt(count, players=2, rules="texas"):
 def test_the_next_player_draws_the_same_card_whatever_was_done():
     start, drawn = dealt(50, rules={"knock_from": "first_turn"}), []
     for action in (DRAW, TAKE, KNOCK):
-        tables, rows = copy.deepcopy(start).tables, start.rows
-        play_aligned(tables, rows, np.full(50, action))
+        batch, rows = copy.deepcopy(start), start.rows
+        tables = batch.tables
+        play_aligned(batch, rows, np.full(50, action))
         if action != KNOCK:
-            play_aligned(tables, rows, DISCARD + tables["hands"][rows, tables["seat"], 0].astype(np.int64))
-        play_aligned(tables, rows, np.full(50, DRAW))
+            play_aligned(batch, rows, DISCARD + tables["hands"][rows, tables["seat"], 0].astype(np.int64))
+        play_aligned(batch, rows, np.full(50, DRAW))
         drawn.append(tables["hands"][rows, tables["seat"], 3].tolist())
         for table in tables:
             places = table["stock"][: table["stock_size"]], table["pile"][: table["pile_size"]], table["hands"].ravel()
@@ -38,7 +40,7 @@ def test_a_stock_whose_order_is_known_is_left_alone():
     batch = dealt(5, rules={"stock": "turn_over"})
     batch.tables["stock_cycles"] = 1
     before = batch.tables["stock"].copy()
-    play_aligned(batch.tables, batch.rows, np.full(5, TAKE))
+    play_aligned(batch, batch.rows, np.full(5, TAKE))
     assert np.array_equal(batch.tables["stock"], before)
 
 

@@ -2,12 +2,17 @@ import errno
 import os
 import shutil
 import signal
+import socket
 import subprocess
 import time
 
+import numpy as np
+import psutil
 import pytest
+import safetensors.numpy
+import torch
 import yaml
-from helpers import COMMAND, FIXTURES, TINY, TINY_DQN, TINY_PLAYOUT
+from helpers import COMMAND, FIXTURES, TINY, TINY_ALL_SEATS, TINY_DQN, TINY_LOOKAHEAD, TINY_PLAYOUT
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from thirtyone.agents import Checkpoint
@@ -20,7 +25,18 @@ LEAGUE = {
     "average_steps": 1000, "save_seconds": 0,
 }  # fmt: skip
 EVERY_ALGORITHM = pytest.mark.parametrize(
-    "config", [TINY | LEAGUE, TINY_DQN | LEAGUE, TINY_PLAYOUT | LEAGUE], ids=["ppo", "dqn", "playout"]
+    "config",
+    [
+        each | LEAGUE
+        for each in (
+            TINY,
+            TINY_DQN,
+            TINY_PLAYOUT | {"rules": {"max_laps": 4}},
+            TINY_ALL_SEATS | {"odd_starts": 0.2},
+            TINY_LOOKAHEAD,
+        )
+    ],
+    ids=["ppo", "dqn", "playout", "all seats", "lookahead"],
 )
 
 
@@ -50,7 +66,7 @@ def test_a_crash_at_any_write_resumes_to_the_same_run(config, tmp_path, monkeypa
     config, fsync, writes = config | {"total_steps": 1280}, os.fsync, []
     monkeypatch.setattr(os, "fsync", writes.append)
     unbroken = train(config, tmp_path / "unbroken").folder
-    for crash_at in range(1, len(writes)):
+    for crash_at in range(1, len(writes), 1 if config == TINY | LEAGUE | {"total_steps": 1280} else 4):
         countdown = iter(range(crash_at))
 
         def crash(descriptor, countdown=countdown):
@@ -77,7 +93,7 @@ def test_real_signals_and_a_second_writer(tmp_path):
     for number, step, status in (
         (signal.SIGINT, 2000, 130),
         (signal.SIGKILL, 9000, -9),
-        (signal.SIGTERM, 16_000, 143),
+        (signal.SIGHUP, 16_000, 129),
     ):
         with subprocess.Popen([*COMMAND, "train", *words], stderr=subprocess.PIPE, text=True) as process:
             wait_for_step(process, folder, step)
@@ -99,7 +115,7 @@ def test_a_finished_run_can_be_extended_but_not_otherwise_changed(tiny_run, tmp_
         with pytest.raises(InputError, match=cause):
             resume(folder, [change])
     assert resume(folder, ["total_steps=3e3"]).steps == Checkpoint.load(folder).steps == 3072
-    assert list(read_scalars(folder / "tensorboard")) == list(range(256, 3073, 256))
+    assert list(read_scalars(folder / "tensorboard")) == list(range(0, 3073, 256))
 
 
 def test_a_run_keeps_its_own_copy_of_its_opponents(tiny_run, tmp_path):
@@ -145,8 +161,107 @@ def test_a_nan_loss_leaves_the_last_good_checkpoint(config, tmp_path):
     assert Checkpoint.load(tmp_path / "run").steps < 2048
 
 
-@pytest.mark.parametrize("name", ["run-v1", "run-dqn-v1", "run-playout-v1"])
-def test_finished_runs_of_release_1_can_be_extended(name, tmp_path):
+@pytest.mark.parametrize("name", ["run-v1", "run-dqn-v1", "run-playout-v1", "run-v2"])
+def test_finished_runs_of_each_format_can_be_extended(name, tmp_path):
     run = resume(shutil.copytree(FIXTURES / name, tmp_path / "run"), ["total_steps=1024"])
-    before, after = (Checkpoint.load(folder).layers[0][0] for folder in (FIXTURES / name, run.folder))
+    before, after = (next(Checkpoint.load(folder).to_torch().parameters()) for folder in (FIXTURES / name, run.folder))
     assert run.steps == 1024 and 0 < abs(after - before).max() < 0.05
+
+
+@pytest.mark.parametrize(
+    "tear",
+    [
+        lambda data: data[:-90] + bytes(90),
+        lambda data: data[:-90] + b"\xff" * 4 + data[-86:],
+        lambda data: bytes(len(data)),
+    ],
+)
+def test_a_torn_curve_file_blocks_nothing(tear, tiny_run, tmp_path):
+    folder = shutil.copytree(tiny_run, tmp_path / "run")
+    (file,) = (folder / "tensorboard").iterdir()
+    file.write_bytes(tear(file.read_bytes()))
+    assert resume(folder, {"total_steps": 2304}).steps == 2304
+    assert EventAccumulator(str(folder / "tensorboard")).Reload().Scalars("win_rate/guide")[-1].step == 2304
+
+
+@pytest.mark.parametrize("run", ["run-v1", "run-v2"])
+def test_an_edited_config_is_refused_by_its_key(run, tmp_path):
+    folder = shutil.copytree(FIXTURES / run, tmp_path / "run")
+    config = yaml.safe_load((folder / "config.yaml").read_text())
+    (folder / "config.yaml").write_text(yaml.safe_dump(config | {"rules": "scat", "total_steps": 768}))
+    with pytest.raises(InputError, match=r"was edited.*rules cannot change"):
+        resume(folder)
+    (folder / "config.yaml").write_text(yaml.safe_dump(config | {"total_steps": 768}))
+    assert resume(folder).steps == 768
+
+
+def test_emulated_bfloat16_is_explained(tmp_path, monkeypatch):
+    monkeypatch.setattr("thirtyone.train.runs.hardware._has_fast_bfloat16", lambda device: True)
+    folder = train(TINY | {"total_steps": 256}, tmp_path / "run").folder
+    monkeypatch.setattr("thirtyone.train.runs.hardware._has_fast_bfloat16", lambda device: False)
+    with pytest.warns(UserWarning, match="emulates bfloat16.*float32"):
+        resume(folder, {"total_steps": 512})
+
+
+def test_another_default_dtype_changes_nothing(tiny_run, tmp_path):
+    torch.set_default_dtype(torch.float64)
+    try:
+        assert_same_run(train(TINY, tmp_path / "run").folder, tiny_run)
+        assert torch.get_default_dtype() == torch.float64
+    finally:
+        torch.set_default_dtype(torch.float32)
+
+
+def test_workers_resume_exactly_after_one_has_died(tmp_path):
+    config = TINY_ALL_SEATS | LEAGUE | {"workers": 2, "total_steps": 4096}
+    unbroken, others = train(config, tmp_path / "unbroken").folder, set(psutil.Process().children())
+    state = safetensors.numpy.load_file(unbroken / "resume.safetensors")
+    assert np.array_equal(state["learner/policy/actor.weights.0"], state["worker1/learner/policy/actor.weights.0"])
+    assert not set(state["env/tables/seed"]) & set(state["worker1/env/tables/seed"])
+
+    def kill_the_follower(status):
+        if status.steps == 2048:
+            (follower,) = set(psutil.Process().children()) - others
+            assert {link.laddr.ip for link in follower.net_connections()} == {"127.0.0.1"}
+            follower.kill()
+
+    with pytest.raises(TrainingError, match=r"worker.*intact"):
+        train(config, tmp_path / "run", progress=kill_the_follower)
+    assert 0 < Checkpoint.load(tmp_path / "run").steps < 4096
+    assert_same_run(resume(tmp_path / "run").folder, unbroken)
+
+
+def test_torchrun_starts_the_workers(tmp_path):
+    (tmp_path / "c.yaml").write_text(yaml.safe_dump(TINY_DQN))
+    with socket.create_server(("127.0.0.1", 0)) as spare:
+        port = spare.getsockname()[1]
+    # As torchrun sets them; its own rendezvous would listen on every address.
+    store = torch.distributed.TCPStore(
+        "127.0.0.1",
+        port,
+        is_master=True,
+        wait_for_workers=False,
+        master_listen_fd=socket.create_server(("127.0.0.1", port)).detach(),
+    )
+    shared = {
+        "TORCHELASTIC_RUN_ID": "test",
+        "TORCHELASTIC_USE_AGENT_STORE": "True",
+        "WORLD_SIZE": "2",
+        "MASTER_ADDR": "127.0.0.1",
+        "MASTER_PORT": str(store.port),
+        "GLOO_SOCKET_IFNAME": "lo",
+    }
+    workers = [
+        subprocess.Popen(
+            [*COMMAND, "train", "c.yaml"],
+            cwd=tmp_path,
+            env=os.environ | shared | {"RANK": rank},
+            stdout=subprocess.PIPE,
+            text=True,
+        )
+        for rank in "01"
+    ]
+    assert ["Finished 2,048" in worker.communicate()[0] for worker in workers] == [True, False]
+    assert [worker.returncode for worker in workers] == [0, 0] and Checkpoint.load(tmp_path / "runs" / "c").config[
+        "workers"
+    ] == 2

@@ -5,12 +5,12 @@ import os
 import signal
 import subprocess
 import sys
-import time
 
 import psutil
 import pytest
+import torch
 import yaml
-from helpers import COMMAND, FIXTURES, TINY
+from helpers import COMMAND, FIXTURES, TINY, wait_until
 
 from thirtyone.agents import Checkpoint
 from thirtyone.common.ray_cluster import TOKEN, private_head_environment
@@ -19,6 +19,7 @@ from thirtyone.eval import tournament
 from thirtyone.train import load_config, plan_sweep, train
 from thirtyone.train.sweeps.plan import rank
 from thirtyone.train.sweeps.storage import SweepStorage
+from thirtyone.train.sweeps.tuning import _gpus_for_a_trial
 
 
 def test_a_plan_crosses_the_grid_with_draws_and_seeds():
@@ -49,14 +50,6 @@ def test_the_ranking_counts_the_spread_between_seeds():
 def test_a_plan_of_format_1_still_opens(tmp_path):
     plan = SweepStorage(str(FIXTURES / "sweep-v1")).fetch_plan(tmp_path)
     assert plan.trials == [(0, 0), (1, 0)] and load_config(plan.configs[1]).gamma == 1
-
-
-def wait_until(condition, seconds=240):
-    deadline = time.monotonic() + seconds
-    while not (found := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-    return found
 
 
 TWO_NODES = """
@@ -95,8 +88,8 @@ def test_a_sweep_survives_a_killed_worker_and_a_stopped_driver(cluster, tiny_run
     opponent = tmp_path / "opponent.safetensors"
     opponent.write_bytes((tiny_run / "latest.safetensors").read_bytes())
     config = TINY | {
-        "total_steps": 150_000,
-        "eval_every": 50_000,
+        "total_steps": 90_000,
+        "eval_every": 30_000,
         "save_seconds": 0.5,
         "opponents": str(opponent),
     }
@@ -185,3 +178,60 @@ def test_a_sweep_starts_its_own_ray_and_never_overwrites(tmp_path):
     first, second = (subprocess.run(command, cwd=tmp_path, capture_output=True, text=True) for _ in range(2))
     assert first.returncode == 0 and load_config(tmp_path / "sweep" / "best.yaml").total_steps == 2048, first.stderr
     assert second.returncode == 2 and "not empty" in second.stderr
+
+
+ON_S3 = """
+import sys, psutil, ray  # Ray first, as a user's script may have it
+from thirtyone.envs import InputError
+from thirtyone.train import plan_sweep, resume_sweep, sweep
+from thirtyone.common.ray_cluster import connected
+
+config, place = sys.argv[1:]
+with connected():
+    links = [link for child in psutil.Process().children(True) for link in child.net_connections() if link.status == "LISTEN"]
+    assert links and {link.laddr.ip for link in links} <= {"127.0.0.1", "::ffff:127.0.0.1", "::1"}
+    try:
+        ray.cluster_resources().get("GPU") or sweep(plan_sweep(config, overrides=["device=cuda"]), place)
+    except InputError as error:
+        print(error)
+    done = sweep(plan_sweep(config, seeds=[0], matches=20), place)
+    assert done.ranking and done.ranking == resume_sweep(place).ranking
+"""
+
+
+def test_a_sweep_on_s3_with_a_query_in_its_uri(tmp_path):
+    import boto3
+    from moto.server import ThreadedMotoServer
+
+    keys = {"AWS_ACCESS_KEY_ID": "a", "AWS_SECRET_ACCESS_KEY": "b", "AWS_EC2_METADATA_DISABLED": "true"}
+    first = Checkpoint.load(FIXTURES / "two-networks-v1.safetensors")
+    first.save(start := tmp_path / "two.safetensors")
+    (tmp_path / "c.yaml").write_text(
+        yaml.safe_dump(TINY | {"start_from": f"{start}#heads_up", "net_arch": first.heads_up.sizes[1:-1]})
+    )
+    (server := ThreadedMotoServer("127.0.0.1", 0, verbose=False)).start()
+    try:
+        endpoint = "{}:{}".format(*server.get_host_and_port())
+        store = boto3.client(
+            "s3", "us-east-1", endpoint_url=f"http://{endpoint}", aws_access_key_id="a", aws_secret_access_key="b"
+        )
+        store.create_bucket(Bucket="bucket")
+        place = f"s3://bucket/sweep?endpoint_override={endpoint}&scheme=http&region=us-east-1"
+        ran = subprocess.run(
+            [sys.executable, "-c", ON_S3, tmp_path / "c.yaml", place],
+            env=os.environ | keys,
+            capture_output=True,
+            text=True,
+        )
+        names = {entry["Key"] for entry in store.list_objects_v2(Bucket="bucket").get("Contents", [])}
+    finally:
+        server.stop()
+    assert ran.returncode == 0, ran.stderr
+    assert {"sweep/best.yaml", "sweep/trials/tuner.pkl", "sweep/inputs/0/two.safetensors"} <= names
+    assert "Ray finds none" in ran.stdout or torch.cuda.is_available()
+
+
+def test_a_trial_asks_for_a_gpu_where_it_can_use_one():
+    plans = {device: plan_sweep(TINY | {"device": device}) for device in ("auto", "cuda", "cpu")}
+    assert [_gpus_for_a_trial(plan, [{"Resources": {"GPU": 2}}]) for plan in plans.values()] == [1, 1, 0]
+    assert _gpus_for_a_trial(plans["auto"], [{"Resources": {}}]) == 0

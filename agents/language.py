@@ -1,0 +1,24 @@
+"""A player that reads and writes text, such as a language model."""
+
+from collections.abc import Callable
+
+from ..common.errors import IllegalActionError
+from ..common.values import whole_number
+from ..envs.game.view import View
+from ..envs.rendering.words import describe, parse_move
+
+
+class TextAgent:
+    """`reply(prompt) -> text`. After a reply that is no legal move it is told why, up to `retries` times."""
+
+    def __init__(self, reply: Callable[[str], str], name: str = "text", retries: int = 2) -> None:
+        self.reply, self.name, self.retries = reply, name, whole_number("retries", retries, 0, 100)
+
+    def act(self, view: View) -> int:
+        prompt = describe(view)
+        for _ in range(self.retries):
+            try:
+                return parse_move(self.reply(prompt), view)
+            except IllegalActionError as error:
+                prompt = f"{describe(view)}\nYour reply {error}."
+        return parse_move(self.reply(prompt), view)

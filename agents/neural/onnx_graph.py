@@ -1,0 +1,60 @@
+"""A checkpoint, with its mask and its second network, as one graph."""
+
+import logging
+import warnings
+from unittest import mock
+
+import torch
+from torch import nn
+
+from ...common.errors import InputError, described
+from ...envs.encodings.compact import CompactEncoding
+from ...envs.encodings.compact_layout import AT
+from .checkpoint import Checkpoint
+from .modules import float32_by_default
+
+
+class _Player(nn.Module):
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        super().__init__()
+        second = checkpoint.heads_up
+        if second and not (
+            second.encoding.name == checkpoint.encoding.name and isinstance(second.encoding, CompactEncoding)
+        ):
+            raise InputError("two networks can be exported together only if they share an encoding built on 'compact'")
+        self.first, self.heads_up = checkpoint.to_torch(), second and second.to_torch()
+
+    def forward(self, observation: torch.Tensor, action_mask: torch.Tensor) -> torch.Tensor:
+        scores = self.first(observation)
+        if self.heads_up:
+            three_are_in = observation[:, AT.players_in : AT.players_in + 1] > 0
+            scores = torch.where(three_are_in, scores, self.heads_up(observation))
+        return torch.where(action_mask.float() > 0, scores, torch.finfo(torch.float32).min)
+
+
+def onnx_bytes(checkpoint: Checkpoint) -> bytes:
+    player, rows = _Player(checkpoint).eval(), {0: "rows"}
+    sample = (
+        torch.zeros(3, checkpoint.sizes[0], dtype=torch.float32),
+        torch.ones(3, checkpoint.sizes[-1], dtype=torch.int8),
+    )
+    names = {"input_names": ["observation", "action_mask"], "output_names": ["scores"]}
+    # The exporter talks of libraries that it lacks and that nothing here needs.
+    with (
+        warnings.catch_warnings(action="ignore"),
+        mock.patch.object(logging.root.manager, "disable", logging.WARNING),
+        float32_by_default(),
+    ):
+        try:
+            program = torch.onnx.export(
+                player, sample, dynamo=True, dynamic_shapes=(rows, rows), verbose=False, **names
+            )  # type: ignore[arg-type]
+        except torch.onnx.OnnxExporterError as error:
+            raise InputError(
+                f"torch cannot export the network {checkpoint.network}: {described(error.__cause__ or error)}"
+            ) from error
+    assert program
+    program.model.metadata_props["encoding"] = checkpoint.encoding.name
+    for node in program.model.graph.all_nodes():
+        node.metadata_props.clear()  # they hold paths of this machine
+    return program.model_proto.SerializeToString()

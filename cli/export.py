@@ -1,0 +1,19 @@
+"""Write a network as ONNX. It needs the extra `onnx`."""
+
+import argparse
+
+from . import options
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("agent", metavar="AGENT", help="champion-2, champion, dqn, a checkpoint or a run folder")
+    parser.add_argument("--out", required=True, metavar="FILE.onnx", help="the file to write")
+    options.add_encoding(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from ..agents import export
+    from ..common.progress import say
+
+    export(arguments.agent, arguments.out)
+    say(f"Wrote {arguments.out}")

@@ -1,0 +1,173 @@
+"""31 for OpenSpiel, on our engine. Importing this registers `python_thirty_one`. It needs the extra `openspiel`.
+
+The first dealer and every card that leaves a shuffled stock is a chance node. Actions are the game's action ids,
+and returns are those of the reward `win`.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from ..common.errors import IllegalActionError
+from ..common.extras import require
+from .encodings import load_encoding
+from .game.actions import ACTIONS, KNOCK, action_name, public_event
+from .game.cards import CARDS, card_name, card_names
+from .game.dealing import DealtByHand
+from .game.match import Match
+from .game.rules import load_rules
+from .game.state import check_players
+from .game.view import View, packed_events
+
+pyspiel = require("pyspiel", "openspiel")
+
+__all__ = ["OpenSpielAgent", "ThirtyOneGame", "ThirtyOneState"]
+
+MOST_DECISIONS = 100_000  # OpenSpiel needs a bound; a match that reaches it is drawn
+_TYPE = pyspiel.GameType(
+    short_name="python_thirty_one",
+    long_name="Thirty-One",
+    dynamics=pyspiel.GameType.Dynamics.SEQUENTIAL,
+    chance_mode=pyspiel.GameType.ChanceMode.EXPLICIT_STOCHASTIC,
+    information=pyspiel.GameType.Information.IMPERFECT_INFORMATION,
+    utility=pyspiel.GameType.Utility.ZERO_SUM,
+    reward_model=pyspiel.GameType.RewardModel.TERMINAL,
+    max_num_players=9,
+    min_num_players=2,
+    provides_information_state_string=True,
+    provides_information_state_tensor=True,
+    provides_observation_string=True,
+    provides_observation_tensor=True,
+    parameter_specification={"players": 2, "rules": "texas"},
+)
+
+
+def _line(view: View) -> str:
+    """The seat's position, with the events since its own last."""
+    events = view.events
+    since = max((index + 1 for index, event in enumerate(events) if event.seat == view.seat), default=0)
+    moves = ",".join(f"{event.seat} {action_name(event.action)}" for event in events[since:])
+    standing = (
+        view.points
+        if view.rules.target_points
+        else [lives + is_in for lives, is_in in zip(view.lives, view.in_game, strict=True)]
+    )
+    passed = [card_name(each & 63) for each in packed_events(view)[since:] if public_event(each).action <= KNOCK]
+    cards = f"tops {' '.join(passed)} pile {card_names(view.discard_pile)} hand {card_names(sorted(view.hand))}"
+    return f"seat {view.seat} round {view.round} dealer {view.dealer} standing {list(standing)} [{moves}] {cards}"
+
+
+def _recalling(recall: str, view: View, action: int) -> str:
+    return f"{recall}{_line(view)} > {action_name(action)}\n"
+
+
+class ThirtyOneState(pyspiel.State):  # type: ignore[name-defined]
+    def __init__(self, game: "ThirtyOneGame") -> None:
+        super().__init__(game)
+        self.table = DealtByHand(game.num_players(), game.rules)
+        self.recalls = [""] * game.num_players()  # what each seat saw and did at its decisions
+
+    def is_terminal(self) -> bool:
+        return self.table.winner is not None or self.table.decisions >= MOST_DECISIONS
+
+    def current_player(self) -> int:
+        if self.is_terminal():
+            return pyspiel.PlayerId.TERMINAL
+        return pyspiel.PlayerId.CHANCE if self.table.awaits_chance else self.table.to_act
+
+    def _legal_actions(self, player: int) -> list[int]:
+        return list(self.table.view(player).legal_actions)
+
+    def chance_outcomes(self) -> list[tuple[int, float]]:
+        outcomes = self.table.chance_outcomes()
+        return [(outcome, 1 / len(outcomes)) for outcome in outcomes]
+
+    def _apply_action(self, action: int) -> None:
+        if action not in (
+            self.table.chance_outcomes() if self.table.awaits_chance else self._legal_actions(self.table.to_act)
+        ):
+            raise IllegalActionError(f"action {action} is illegal in this state")
+        if self.table.awaits_chance:
+            return self.table.settle_chance(action)
+        seat = self.table.to_act
+        self.recalls[seat] = _recalling(self.recalls[seat], self.table.view(seat), action)
+        self.table.play(action)
+
+    def _action_to_string(self, player: int, action: int) -> str:
+        if player != pyspiel.PlayerId.CHANCE:
+            return action_name(action)
+        return card_name(action) if self.table.has_dealer else f"dealer {action}"
+
+    def returns(self) -> list[float]:
+        winner, players = self.table.winner, len(self.recalls)
+        return [0.0 if winner is None else 1.0 if seat == winner else -1 / (players - 1) for seat in range(players)]
+
+    def __str__(self) -> str:
+        return "\n".join(
+            [*(_line(self.table.view(seat)) for seat in range(len(self.recalls))), f"coming {self.table.cards}"]
+        )
+
+
+class _Observer:
+    """With perfect recall the string is exact, while the tensor, `history`, holds this round alone."""
+
+    def __init__(self, players: int, recalls: bool) -> None:
+        self._encoding, self._recalls = load_encoding("history" if recalls else "cards"), recalls
+        self.tensor = np.zeros(self._encoding.layout(players).size, np.float32)
+        self.dict = {"observation": self.tensor}
+
+    def set_from(self, state: ThirtyOneState, player: int) -> None:
+        self.tensor[:] = self._encoding.encode(state.table.view(player))
+
+    def string_from(self, state: ThirtyOneState, player: int) -> str:
+        return state.recalls[player] * self._recalls + _line(state.table.view(player))
+
+
+class ThirtyOneGame(pyspiel.Game):  # type: ignore[name-defined]
+    """The parameters are `players`, and `rules`: a preset or a YAML file."""
+
+    def __init__(self, params: dict[str, Any] | None = None) -> None:
+        options = _TYPE.parameter_specification | (params or {})
+        players = check_players(options["players"])
+        info = pyspiel.GameInfo(ACTIONS, CARDS, players, -1 / (players - 1), 1.0, 0.0, MOST_DECISIONS)
+        super().__init__(_TYPE, info, params or {})
+        self.rules = load_rules(options["rules"])
+
+    def new_initial_state(self) -> ThirtyOneState:
+        return ThirtyOneState(self)
+
+    def max_chance_nodes_in_history(self) -> int:
+        return 32 * MOST_DECISIONS
+
+    def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> _Observer:
+        kind = iig_obs_type or pyspiel.IIGObservationType(perfect_recall=False)
+        if params or not kind.public_info or kind.private_info != pyspiel.PrivateInfoType.SINGLE_PLAYER:
+            raise ValueError("python_thirty_one offers only what one player sees, and takes no parameters")
+        return _Observer(self.num_players(), kind.perfect_recall)
+
+
+class OpenSpielAgent:
+    """An OpenSpiel policy as an agent. It gets a state that looks the same from its seat, with other hidden cards."""
+
+    def __init__(self, policy: Any, name: str = "openspiel", game: Any = None) -> None:
+        self.policy, self.name, self._game = policy, name, game or policy.game
+
+    def check_table(self, players: int) -> None:
+        if players != self._game.num_players():
+            raise ValueError(f"its game has {self._game.num_players()} players")
+
+    def initial_state(self, view: View) -> str:
+        return ""
+
+    def act(self, view: View, recall: str) -> tuple[int, str]:
+        state = self._game.new_initial_state()
+        state.table, state.recalls[view.seat] = (
+            DealtByHand.like(Match.sample(view, np.random.randint(2**31)), view),
+            recall,
+        )
+        actions, chances = zip(*self.policy.action_probabilities(state).items(), strict=True)
+        action = int(np.random.choice(actions, p=np.array(chances, float) / sum(map(float, chances))))
+        return action, _recalling(recall, view, action)
+
+
+pyspiel.register_game(_TYPE, ThirtyOneGame)

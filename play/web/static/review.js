@@ -1,0 +1,86 @@
+// The review of a finished match.
+
+import { api } from "./api.js";
+import { busy, button, capital, el, field, fill, panel, percent, points, select, signed, wait } from "./dom.js";
+import { bars, curve } from "./figures.js";
+import { drawTable } from "./table.js";
+
+function figures(found) {
+  const entries = [
+    ["Result", { null: "Unfinished", true: "Won", false: "Lost" }[found.won]],
+    ["Luck of the cards", signed(found.luck)],
+    ["Cost of the moves", signed(-found.total_cost)],
+    ["Cost per decision", points(found.cost_per_decision, 2)],
+    ...(found.won === null ? [] : [["Result without the luck", percent(found.without_luck, 0)]]),
+  ];
+  return el(
+    "dl.figures",
+    {},
+    entries.map(([name, value]) => el("div", {}, el("dt", {}, name), el("dd", {}, value))),
+  );
+}
+
+export async function review(root, id, seat = "0") {
+  let found;
+  fill(root, el("h1", {}, "Review"));
+  while (!(found = await api(`matches/${id}/review?seat=${seat}`)).moves) {
+    if (!root.isConnected) return;
+    fill(root, el("h1", {}, "Review"), busy("Rating each move", found.progress));
+    await wait(400);
+  }
+  const { moves } = found;
+  const worst = found.worst.map((number) => moves.findIndex((move) => move.number === number));
+  const chances = [...moves.map((move) => move.win_chance), ...(found.won === null ? [] : [Number(found.won)])];
+  const [chart, felt, side] = [el("div"), el("div"), el("div.stack")];
+
+  function show(index) {
+    const move = moves[index];
+    if (!move) return;
+    const costliest = worst.map((each) => {
+      const label = [`Round ${moves[each].round}: ${moves[each].played}`, el("b", {}, signed(-moves[each].cost))];
+      return button(label, () => show(each), { "aria-pressed": String(each === index), "data-focus": `worst-${each}` });
+    });
+    const verdict = move.cost
+      ? `${capital(move.played)} cost ${points(move.cost)} points. Better: ${move.best}.`
+      : "No move was clearly better.";
+    const steps = [
+      button("Previous", () => show(index - 1), { key: "ArrowLeft" }),
+      button("Next", () => show(index + 1), { key: "ArrowRight" }),
+    ];
+    fill(chart, curve("The chance to win at each decision", chances, { marked: worst, cursor: index, onpick: show }));
+    fill(felt, drawTable(move.table));
+    fill(
+      side,
+      panel(
+        `Decision ${index + 1} of ${moves.length}`,
+        el(move.cost ? "p.warning" : "p", { role: "status" }, verdict),
+        bars(move.alternatives),
+        el("div.row", {}, steps),
+      ),
+      panel("The costliest moves", el("div.worst", {}, costliest.length ? costliest : "None cost anything.")),
+    );
+  }
+
+  const seats = select(
+    found.names.map((name, index) => [index, `${index}: ${name}`]),
+    found.seat,
+    (index) => (location.hash = `#/review/${id}/${index}`),
+  );
+  fill(
+    root,
+    el("h1", {}, `Review: ${found.player}`),
+    panel(
+      "Luck against skill",
+      figures(found),
+      el(
+        "p.muted",
+        {},
+        "In points of chance to win the match. The curve is that chance at each decision, and triangles mark the costliest.",
+      ),
+      chart,
+    ),
+    el("div.split", {}, felt, side),
+    el("div.row", {}, field("Seat", seats), el("a.button", { href: `#/watch/${id}` }, "Watch the match")),
+  );
+  show(worst[0] ?? 0);
+}

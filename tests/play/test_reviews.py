@@ -1,0 +1,52 @@
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from helpers import discard, stack, stacked
+
+from thirtyone.agents import load_agent
+from thirtyone.envs import DRAW, KNOCK, TAKE, Match
+from thirtyone.eval import GameRecord, record_match
+from thirtyone.play import review
+from thirtyone.play.replays import frames
+
+
+def recorded(match, *actions):
+    for action in actions:
+        match.play(action)
+    return GameRecord.from_match(match)
+
+
+def test_passing_up_31_is_costly_and_taking_it_is_not():
+    hands = ["AS KS 2H", "7C 8C 9D"]
+    (blunder,), (right,) = (review(recorded(stacked(hands, "QS"), action)).moves for action in (KNOCK, TAKE))
+    assert (blunder.best.action, right.cost) == (TAKE, 0) and 0.03 < blunder.cost < 0.3
+
+
+@pytest.mark.parametrize("thrown", ["2C", "2D"])
+def test_equal_moves_cost_nothing(thrown):
+    record = recorded(stacked(["AS KS 2C", "7H 8H 9D"], "5H 2D"), DRAW, discard(thrown))
+    assert review(record).moves[1].cost == 0
+    assert not list(frames(record, 0, load_agent("guide")))[1].disagrees
+
+
+def test_a_review_knows_only_what_the_seat_did():
+    decks = (stack(["AS 9S 2C", other], "5H") for other in ("AH KH 9H", "2D 3H 4S"))
+    first, second = (review(recorded(Match(seed=0, dealer=1, decks=[deck]), KNOCK)).moves for deck in decks)
+    assert first == second
+
+
+def test_the_command(cli):
+    record = replace(record_match(["random", "expert"], {"lives": 2}, seed=1), names=("<b>me</b>", "expert"))
+    record.save("m.json")
+    found = json.loads(cli("review", "m.json", "--seat", 0, "--json", "--html", "r.html").out)
+    costs = [move["cost"] for move in found["moves"]]
+    assert len(costs) == sum(match.to_act == 0 for match, _ in record.positions()) and min(costs) >= 0
+    assert found["worst"][0]["cost"] == max(costs) > 0.02 and found["cost_per_decision"] == pytest.approx(
+        sum(costs) / len(costs)
+    )
+    assert found["without_luck"] == found["won"] - found["luck"]
+    page = Path("r.html").read_text()
+    assert "<b>me" not in page and page.count("<details") == len(costs)
+    assert "seat must be" in cli("review", "m.json", "--seat", 2).err

@@ -1,0 +1,71 @@
+"""Stable-Baselines3's `VecEnv`, for batched tables."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from stable_baselines3.common.vec_env import VecEnv
+
+from ...agents.vector_env import OneSeatVectorEnv
+
+
+class BatchedVecEnv(VecEnv):
+    """One object stands for all the environments."""
+
+    def step_async(self, actions: np.ndarray) -> None:
+        self._actions = actions
+
+    def env_method(self, method_name: str, *args: Any, indices: Any = None, **kwargs: Any) -> list[Any]:
+        results = getattr(self, method_name)(*args, **kwargs)
+        return list(results) if indices is None else [results[index] for index in self._get_indices(indices)]
+
+    def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
+        return [getattr(self, attr_name) for _ in self._get_indices(indices)]
+
+    def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
+        setattr(self, attr_name, value)
+
+    def env_is_wrapped(self, wrapper_class: Any, indices: Any = None) -> list[bool]:
+        return [False for _ in self._get_indices(indices)]
+
+    def get_images(self) -> Sequence[np.ndarray | None]:
+        return [None] * self.num_envs
+
+    def close(self) -> None:
+        """There is nothing to release."""
+
+
+class MatchesVecEnv(BatchedVecEnv):
+    """An episode is a match. Its last info has `is_success` and, as `Monitor` would give it, `episode`."""
+
+    def __init__(self, vector: OneSeatVectorEnv, seed: int | None) -> None:
+        self._vector, self.render_mode = vector, vector.render_mode
+        super().__init__(vector.num_envs, vector.single_observation_space, vector.single_action_space)
+        self._seeds[0], self._totals = seed, np.zeros((vector.num_envs, 2))  # the return and the steps
+
+    def reset(self) -> np.ndarray:
+        observations, _ = self._vector.reset(seed=self._seeds[0])
+        self._reset_seeds()
+        self._totals[:] = 0
+        return observations
+
+    def step_wait(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[dict[str, Any]]]:
+        observations, rewards, terminated, truncated, info = self._vector.step(self._actions)
+        self._totals[:, 0] += rewards
+        self._totals[:, 1] += 1
+        dones, infos = terminated | truncated, [dict[str, Any]() for _ in range(self.num_envs)]
+        for row in np.flatnonzero(dones).tolist():
+            infos[row] = {
+                "terminal_observation": info["final_obs"][row],
+                "TimeLimit.truncated": bool(truncated[row]),
+                "is_success": bool(info["final_info"]["is_success"][row]),
+                "episode": {"r": float(self._totals[row, 0]), "l": int(self._totals[row, 1])},
+            }
+        self._totals[dones] = 0
+        return observations, rewards, dones, infos
+
+    def action_masks(self) -> np.ndarray:
+        return self._vector.action_masks()
+
+    def get_images(self) -> Sequence[np.ndarray | None]:
+        return self._vector.render()

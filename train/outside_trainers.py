@@ -1,0 +1,15 @@
+"""The fast tables, for a trainer of the user's own."""
+
+from typing import TYPE_CHECKING, Any
+
+from ..agents.vector_env import OneSeatVectorEnv
+
+if TYPE_CHECKING:
+    from stable_baselines3.common.vec_env import VecEnv
+
+
+def sb3_env(tables: int, *arguments: Any, seed: int | None = None, **options: Any) -> "VecEnv":
+    """A Stable-Baselines3 `VecEnv`, with masks. The other arguments are those of `thirtyone/ThirtyOne-v1`."""
+    from .experience.sb3 import MatchesVecEnv  # late, as it loads torch
+
+    return MatchesVecEnv(OneSeatVectorEnv(tables, *arguments, autoreset_mode="SameStep", **options), seed)
