@@ -91,10 +91,8 @@ def _overrides(arguments: argparse.Namespace) -> list[str]:
     apply_overrides(document := read_config(arguments.config), arguments.set)
     specs = config_from(document, check_references=False).agent_specs
     others = [Checkpoint.load(spec) for spec in specs if checkpoint_path(spec).exists()]
-    needed, chosen = (
-        {("encoding", each.encoding.name) for each in others} | {("network", each.network) for each in others},
-        {},
-    )
+    needed = {("encoding", each.encoding.name) for each in others} | {("network", each.network) for each in others}
+    chosen: dict[str, str] = {}
     for key, spec in given:
         name = load_encoding(spec).name if key == "encoding" else kind_of(spec)
         if split_class_spec(spec) and (key, name) in needed and document.data.get(key) != name:

@@ -93,7 +93,9 @@ class Lineup:
             luck[rows] += meter.of_moves(batch, before, actions, copy_tables(batch.tables, rows), subjects[rows])
 
         with recorded_failures(batch, lambda row: [distinct[index].name for index in seating[row]]):
-            play_seats(batch, batch.rows, seating, [agent.act_batch for agent in distinct], meter and play_and_charge)
+            play_seats(
+                batch, batch.rows, seating, [agent.act_batch for agent in distinct], play_and_charge if meter else None
+            )
         tallies = (with_luck_taken_out(batch.tallies, luck) if meter else batch.tallies).reshape(
             deals, players, players, -1
         )

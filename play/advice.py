@@ -130,6 +130,10 @@ def _text(cards: Any) -> Any:
     return cards if cards is None or isinstance(cards, str) else card_names(parse_cards(as_list("cards", cards)))
 
 
+def _numbers(given: Any) -> list[Any]:
+    return given if isinstance(given := plain(given), list) else [given]
+
+
 def _texts(cards: Any) -> list[str]:
     if isinstance(cards := plain(cards), dict):
         return [f"{seat}: {_text(each)}" for seat, each in cards.items()]
@@ -161,9 +165,20 @@ def advise(
     if isinstance(hand, View):
         require_turn(hand)
         return _advice(asked, hand, [(hand, set())], hand.legal_actions)
-    numbers = [each if isinstance(each := plain(given), list) else [each] for given in (lives, points)]
-    told = turns, int(knocked) if knocked is True else knocked, _texts(taken), _texts(discarded), _text(took), bool(low)
-    position = Position(check_players(players), load_rules(rules), _text(hand), _text(top), *numbers, *told)  # type: ignore[arg-type]
+    position = Position(
+        check_players(players),
+        load_rules(rules),
+        _text(hand),
+        _text(top),
+        _numbers(lives),
+        _numbers(points),
+        turns,
+        1 if knocked is True else knocked,
+        _texts(taken),
+        _texts(discarded),
+        _text(took),
+        bool(low),
+    )
     view, guess = position.view(), random.Random(0)
     moves = [move for move in view.legal_actions if move != TAKE or position.top]
     return _advice(asked, view, [guess_past(position, guess) for _ in range(_GUESSED_PASTS)], moves)

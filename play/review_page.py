@@ -9,12 +9,10 @@ from ..envs.game.actions import action_name
 from ..envs.game.cards import card_name
 from ..envs.rendering.scene import Scene
 from ..eval.reporting.figures import Panel, figure_of
-from ..eval.reporting.page import TEMPLATES, embedded
+from ..eval.reporting.page import FOLDER, TEMPLATES, embedded
 from .reviews import Review
 
-_TEMPLATES = TEMPLATES.overlay(
-    loader=jinja2.ChoiceLoader([jinja2.FileSystemLoader(Path(__file__).parent), TEMPLATES.loader])
-)  # type: ignore[list-item]
+_TEMPLATES = TEMPLATES.overlay(loader=jinja2.FileSystemLoader([Path(__file__).parent, FOLDER]))
 
 
 def _draw_chances(review: Review, axes: Any) -> None:

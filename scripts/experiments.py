@@ -11,14 +11,16 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import trials
 from pages import ROOT
 
-from thirtyone.agents import Checkpoint, FunctionAgent, load_agent
-from thirtyone.agents.neural.network import NetworkAgent
+from thirtyone.agents import Agent, Checkpoint, Critic, load_agent
+from thirtyone.agents.neural.checkpoint import STRONGEST
+from thirtyone.agents.neural.levels import FAULTS
 from thirtyone.agents.specs import starting_point
-from thirtyone.envs import KNOCK, PRESETS, load_encoding, load_rules
+from thirtyone.envs import load_rules
 from thirtyone.envs.game import tally
-from thirtyone.eval import evaluate
+from thirtyone.eval import evaluate, exploit_by_search
 from thirtyone.eval.matches import Lineup
 from thirtyone.eval.statistics import DealSums
 from thirtyone.train import RunStatus, load_config, resume, train
@@ -31,16 +33,9 @@ QUIET = {"threads": 1, "eval_every": 10**12, "eval_matches": 100, "eval_against"
 _CHAMPION = ("champion", "champion#heads_up")
 SEED = 2026  # of the reported deals; nothing is chosen on them
 
-# Self-play with none of the techniques below. Its steps take 15 minutes of one Zen 5 core, and twice that
-# on an Ice Lake core, where an exploiter's take 15.
-PLAIN = {
-    "critic_sees_cards": False,
-    "gae_lambda": 0.8,
-    "learning_rate": 1e-3,
-    "ent_coef": 0.03,
-    "final_ent_coef": 0.005,
-}
-PLAIN_STEPS, EXPLOITER_STEPS = 66_000_000, {2: 22_000_000, 4: 18_000_000}
+# Release 1's `quickstart`: the defaults have not changed, and give the same weights.
+RELEASE_1 = {"total_steps": 4_000_000}
+SEEDS = range(3)
 
 RECIPE = BOTH | {"total_steps": 5_000_000, "equal_stakes": True, "share_exponent": 1.7}
 ABLATIONS: dict[str, dict[str, Any]] = {
@@ -90,31 +85,11 @@ def run_and_play(name: str, config: ConfigSpec, against: Any, matches: int, **op
     return cost(status) | {"results": played(agent, against, matches, **options)}
 
 
-def shipped_run(name: str) -> dict[str, Any]:
-    """The run that made a shipped agent, and its curve on a few deals."""
-    status = trained(name, ROOT / "checkpoints" / f"{name}.yaml")
-    points = played(status.folder, ["guide", "expert"], 4000, players=[2, 4] if name == "champion" else 2, curve=True)
-    kept = ("opponent", "players", "steps", "win_rate", "ci95")
-    return cost(status) | {"curve": [{key: p[key] for key in kept} for p in points]}
-
-
-def plain_run() -> RunStatus:
-    return trained("plain", QUIET | PLAIN | {"players": [2, 4], "total_steps": PLAIN_STEPS})
-
-
-def against_plain() -> dict[str, Any]:
-    status = plain_run()
-    results = played("champion", Checkpoint.load(status.folder).agent("plain"), 100_000, players=[2, 4])
-    return cost(status) | {"results": results}
-
-
-def exploiter(target: str, rules: str, players: int, start: str, steps: int | None) -> dict[str, Any]:
+def exploiter(target: str, steps: int | None) -> dict[str, Any]:
     overrides = QUIET | {"eval_against": target} | ({"total_steps": steps} if steps else {})
-    config = exploiter_config(target, players, rules, start, 0, overrides)
-    # Named after the target's weights, so that a new champion never meets an old one's exploiter.
-    weights = "".join(map(fingerprint, _CHAMPION)) if target == "champion" else ""
-    name = f"exploit-{target}{weights}-{rules}-{players}-{start}"
-    return run_and_play(name, config, target, 100_000, players=players, rules=rules)
+    return run_and_play(
+        f"exploit-{target}", exploiter_config(target, 2, "texas", "auto", 0, overrides), target, 100_000
+    )
 
 
 def fingerprint(agent: str) -> str:
@@ -129,52 +104,13 @@ def ablation(label: str) -> dict[str, Any]:
     return run_and_play(name, config, first_network(), 40_000, purpose="validation", **BOTH)
 
 
-def first_network() -> NetworkAgent:
+def first_network() -> Agent:
     return dataclasses.replace(starting_point("champion"), heads_up=None).agent("the champion's first network")
-
-
-def against_first_network() -> list[dict[str, Any]]:
-    return played("champion", first_network(), 200_000, **BOTH)
 
 
 def averaging(steps: int | None) -> dict[str, Any]:
     config = load_config("dqn", QUIET | {"total_steps": 3_000_000, "snapshot_every": 300_000, "average_steps": steps})
     return run_and_play(f"averaging-{steps}", config, ["guide", "expert"], 400_000, purpose="validation")
-
-
-def advised_champion(name: str, rule: Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]) -> FunctionAgent:
-    """The champion, except that `rule(score, on_last_life, would_knock)` decides whether it knocks."""
-    champion, layout = load_agent("champion"), load_encoding("compact").layout(2)
-    assert isinstance(champion, NetworkAgent) and champion.heads_up
-    networks = champion, champion.heads_up
-
-    def choose(observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        fields = layout.split(observations)
-        each = [network.scores(observations, masks.astype(np.int8)) for network in networks]
-        scores = np.where(fields["players_in"][:, :1] > 0, *each)
-        knocks = rule(np.rint(31 * fields["score"][:, 0]), fields["lives"][:, 0] == 0, scores.argmax(1) == KNOCK)
-        scores[:, KNOCK] = -np.inf
-        return np.where(knocks & masks[:, KNOCK] & (fields["top_makes_31"][:, 0] == 0), KNOCK, scores.argmax(1))
-
-    return FunctionAgent(choose, "compact", name)
-
-
-def advice() -> list[dict[str, Any]]:
-    rules: dict[str, Any] = {
-        "knock at 27 or more, and only then": lambda score, last, own: score >= 27,
-        "knock at 25 or more, and only then": lambda score, last, own: score >= 25,
-        "always knock at 25 or more": lambda score, last, own: own | (score >= 25),
-        "never knock under 20": lambda score, last, own: own & (score >= 20),
-        "on the last life, never knock under 27": lambda score, last, own: own & (~last | (score >= 27)),
-    }
-    return [
-        row for name, rule in rules.items() for row in played(advised_champion(name, rule), "champion", 16_000, **BOTH)
-    ]
-
-
-def knocking_at_25() -> list[dict[str, Any]]:
-    agent = advised_champion("knock at exactly 25", lambda score, last, own: score == 25)
-    return played(agent, "champion", 6000, players=[2, 4, 6], rules=BOTH["rules"])
 
 
 def coverage() -> list[dict[str, Any]]:
@@ -224,45 +160,83 @@ def _experiment(
     return Experiment(functools.partial(function, *arguments, **options), agents)
 
 
-def quickstart(seed: int) -> dict[str, Any]:
-    return run_and_play(
-        f"quickstart-seed-{seed}", load_config("quickstart", {"seed": seed, "threads": 1}), ["guide", "expert"], 20_000
-    )
+def recipe(name: str, config: Any, seed: int, **changes: Any) -> dict[str, Any]:
+    whole = load_config(config, {"seed": seed, "threads": 1} | changes)
+    return run_and_play(f"{name}-seed-{seed}", whole, ["champion", "expert"], 30_000)
+
+
+def quickstarts() -> dict[str, Any]:
+    """The two recipes take turns, so that a busy spell slows both."""
+    runs = [(recipe("release-1", RELEASE_1, seed), recipe("quickstart", "quickstart", seed)) for seed in SEEDS]
+    return dict(zip(("release 1", "now"), zip(*runs, strict=True), strict=True))
+
+
+def networks(name: str, config: str, **changes: Any) -> list[dict[str, Any]]:
+    return [recipe(name, config, seed, **QUIET | changes) for seed in SEEDS]
+
+
+def exchange() -> dict[str, float]:
+    """What two workers exchange at each gradient step, and how long that step takes one worker."""
+    run = trained("quickstart-seed-0", load_config("quickstart", {"threads": 1}))
+    layers = Checkpoint.load(run.folder).layers + Critic.load(run.folder).layers
+    return {
+        "bytes": sum(part.nbytes for layer in layers for part in layer),
+        "seconds": run.seconds / (run.steps / run.config.batch_size),
+    }
+
+
+def searched(agent: str, rules: str, seconds: int, workers: int) -> dict[str, Any]:
+    found = exploit_by_search(agent, rules=rules, seconds=seconds, workers=workers, seed=SEED)
+    return found.to_dict() | {"seconds": seconds, "workers": workers}
+
+
+def luck(players: int, matches: int) -> dict[str, Any]:
+    seconds = []
+    for remove_luck in (False, False, True):  # the first compiles
+        started = time.process_time()
+        (result,) = played("champion", "expert", matches, players=players, remove_luck=remove_luck)
+        seconds.append(time.process_time() - started)
+    return result | {"plain_seconds": seconds[1], "seconds": seconds[2]}
+
+
+def _about_the_champion(function: Callable[..., Any], *arguments: Any, **options: Any) -> Experiment:
+    return _experiment(function, *arguments, agents=(STRONGEST, f"{STRONGEST}#heads_up"), **options)
 
 
 EXPERIMENTS: dict[str, Experiment] = {
-    "champion-run": _experiment(shipped_run, "champion", agents=_CHAMPION[:1]),
-    "heads_up-run": _experiment(shipped_run, "heads_up", agents=_CHAMPION[1:]),
-    "first-network": _experiment(against_first_network, agents=_CHAMPION),
-    "dqn-run": _experiment(shipped_run, "dqn", agents=("dqn",)),
-    "baselines": _experiment(played, "champion", ["guide", "expert"], 100_000, agents=_CHAMPION, **BOTH),
-    "presets": _experiment(
-        played, "champion", "expert", 18_000, agents=_CHAMPION, players=[2, 4, 9], rules=list(PRESETS)
+    "against-champion": _about_the_champion(played, STRONGEST, "champion", 100_000, **BOTH),
+    "baselines": _about_the_champion(played, STRONGEST, ["guide", "expert"], 40_000, **BOTH),
+    "champion-baselines": _experiment(played, "champion", ["guide", "expert"], 100_000, agents=_CHAMPION, **BOTH),
+    "random-rules": _about_the_champion(trials.random_games, 200, 600, SEED),
+    "known-hands": _about_the_champion(trials.known_hands, 30_000, SEED),
+    "levels": _about_the_champion(lambda: [played(f"level:{level}", "champion", 10_000)[0] for level in FAULTS]),
+    "advice": _about_the_champion(trials.usual_advice, 8000, SEED),
+    "one-page": _about_the_champion(
+        lambda: played(f"{ROOT}/examples/one_page.py:OnePage", ["guide", "expert", STRONGEST], 4000, players=[2, 4])
     ),
-    "dqn": _experiment(played, "dqn", ["guide", "expert"], 100_000, agents=("dqn",)),
-    "plain": _experiment(against_plain, agents=_CHAMPION),
-    "champion-search-2": _experiment(played, "champion", "search", 6000, agents=_CHAMPION),
-    "champion-search-4": _experiment(played, "champion", "search", 3000, agents=_CHAMPION, players=4),
-    "search": _experiment(played, "search", "expert", 2000, players=[2, 4]),
     **{
-        f"exploiter-{rules}-{players}": _experiment(
-            exploiter, "champion", rules, players, "agent", EXPLOITER_STEPS[players], agents=_CHAMPION
-        )
-        for players in BOTH["players"]
+        f"search-{STRONGEST}-{rules}": _about_the_champion(searched, STRONGEST, rules, 600, 1)
         for rules in BOTH["rules"]
     },
-    **{
-        f"exploit-{target}": _experiment(exploiter, target, "texas", 2, "scratch", None)
-        for target in ("guide", "expert")
-    },
+    "search-champion-texas": _experiment(searched, "champion", "texas", 300, 2, agents=_CHAMPION),
+    "search-champion-scat": _experiment(searched, "champion", "scat", 300, 1, agents=_CHAMPION),
+    "exploit-champion": _experiment(exploiter, "champion", 22_000_000, agents=_CHAMPION),
+    **{f"exploit-{target}": _experiment(exploiter, target, None) for target in ("guide", "expert")},
+    "dqn": _experiment(played, "dqn", ["guide", "expert"], 100_000, agents=("dqn",)),
+    "search": _experiment(played, "search", "expert", 2000, players=[2, 4]),
     **{
         f"ablation-{index}": _experiment(ablation, label, agents=_CHAMPION[:1]) for index, label in enumerate(ABLATIONS)
     },
-    **{f"quickstart-{seed}": _experiment(quickstart, seed) for seed in range(3)},
+    "quickstart": _experiment(quickstarts),
+    "network-gru": _experiment(networks, "gru", "gru"),
+    "network-attention": _experiment(networks, "attention", "attention"),
+    "network-mlp-longer": _experiment(networks, "mlp-longer", "quickstart", total_steps=4_000_000),
+    "workers": _experiment(networks, "workers", "quickstart", workers=2),
+    "exchange": _experiment(exchange),
     "averaging-off": _experiment(averaging, None),
     "averaging-on": _experiment(averaging, 300_000),
-    "advice": _experiment(advice, agents=_CHAMPION),
-    "knocking-at-25": _experiment(knocking_at_25, agents=_CHAMPION),
+    "luck-2": _experiment(luck, 2, 6000),
+    "luck-4": _experiment(luck, 4, 2000),
     "coverage": _experiment(coverage, agents=(*_CHAMPION, "dqn")),
     "speed": _experiment(speed),
 }

@@ -2,31 +2,25 @@
 
 import statistics
 from collections.abc import Callable
-from types import SimpleNamespace
 from typing import Any
 
 from experiments import ABLATIONS
-from matplotlib.figure import Figure
 from pages import ROOT, table
 
-from thirtyone.agents import load_agent
 from thirtyone.cli import main as command
 from thirtyone.cli.bench import describe
-from thirtyone.envs import Match
-from thirtyone.envs.rendering.picture import draw_table
-from thirtyone.envs.rendering.scene import Scene
-from thirtyone.eval.reporting.plots import draw_curves
+from thirtyone.eval.over_seeds import mean_with_interval
 
 Data = dict[str, Any]
 IMAGES = ROOT / "docs" / "images"
 MISSING = "not measured"
-_CURVES = (("champion", 2), ("champion", 4), ("heads_up", 2), ("dqn", 2))
+_PRESETS, _SIZES = ("texas", "scat"), ("2 players (fair: 50%)", "4 players (fair: 25%)")
 
 
 def rate(result: Data | None) -> str:
-    if result is None:
-        return MISSING
-    return f"{result['win_rate']:.1%} ± {50 * (result['ci95'][1] - result['ci95'][0]):.1f}"
+    return (
+        MISSING if result is None else f"{result['win_rate']:.1%} ± {50 * (result['ci95'][1] - result['ci95'][0]):.1f}"
+    )
 
 
 def find(results: Any, **wanted: Any) -> Data | None:
@@ -34,51 +28,169 @@ def find(results: Any, **wanted: Any) -> Data | None:
     return next((row for row in rows if wanted.items() <= row.items()), None)
 
 
-def cost(run: Data) -> tuple[str, str]:
-    return f"{run['steps'] / 1e6:.0f} million", f"{run['seconds'] / 60:.1f} min"
+def _at_both_sizes(results: Any, opponent: str, rules: str) -> list[str]:
+    return [rate(find(results, opponent=opponent, rules=rules, players=players)) for players in (2, 4)]
 
 
 def headline(data: Data) -> str:
+    results, rows = data["against-champion"] + data["baselines"], []
+    for rules in _PRESETS:
+        rows += [
+            (f"`{rules}`: against `{other}`", *_at_both_sizes(results, other, rules))
+            for other in ("champion", "expert", "guide")
+        ]
+        rows.append((f"`{rules}`: a search wins, against it", rate(find(data[f"search-champion-2-{rules}"])), MISSING))
+    return table(("`champion-2`", *_SIZES), rows)
+
+
+def champion_baselines(data: Data) -> str:
+    rows = [
+        (f"`{rules}`: against `{other}`", *_at_both_sizes(data["champion-baselines"], other, rules))
+        for rules in _PRESETS
+        for other in ("expert", "guide")
+    ]
+    return table(("`champion`", *_SIZES), rows)
+
+
+def exploitability(data: Data) -> str:
+    def row(agent: str, rules: str) -> tuple[Any, ...]:
+        found = data[f"search-{agent}-{rules}"]
+        gains = (
+            sum(each["gain"] for each in found["sources"] if each["kind"] == kind)
+            for kind in ("knocks", "takes", "discards")
+        )
+        effort = f"{found['results'][0]['matches']} in {found['seconds']} s × {found['workers']}"
+        return (
+            f"`{agent}`, `{rules}`",
+            rate(find(found)),
+            *(f"{100 * gain:.1f}" for gain in gains),
+            rate(found["checks"]["with_true_hands"]),
+            effort,
+        )
+
+    header = (
+        "against",
+        "the search wins",
+        "points from knocks",
+        "takes",
+        "discards",
+        "checked with the true hands",
+        "matches, time × cores",
+    )
+    return table(header, [row(agent, rules) for agent in ("champion", "champion-2") for rules in _PRESETS])
+
+
+def known_hands(data: Data) -> str:
     rows = [
         (
-            f"`{opponent}`, `{rules}`",
-            *(rate(find(data["baselines"], opponent=opponent, rules=rules, players=n)) for n in (2, 4)),
+            f"`{row['agent']}`, `{row['rules']}`",
+            f"{row['missed']:.1%} of {row['wins']:,}",
+            f"{row['blundered']:.1%} of {row['losses']:,}",
         )
-        for rules in ("texas", "scat")
-        for opponent in ("guide", "expert")
+        for row in data["known-hands"]
     ]
-    return table(("`champion` against", "2 players (fair: 50%)", "4 players (fair: 25%)"), rows)
+    return table(("", "sure wins passed up", "knocks into sure losses"), rows)
 
 
-def stronger_opponents(data: Data) -> str:
-    searches = [find(data.get(f"champion-search-{players}")) for players in (2, 4)]
-    counts = " and ".join(f"{found['matches']:,}" for found in searches if found)
+def random_rules(data: Data) -> str:
+    games = data["random-rules"]
+    over, under = (
+        sum(game["ci95"][0] > 1 / game["players"] for game in games),
+        sum(game["ci95"][1] < 1 / game["players"] for game in games),
+    )
+    ratios = [game["win_rate"] * game["players"] for game in games]
+    row = over, len(games) - over - under, under, f"{statistics.fmean(ratios):.2f}", f"{min(ratios):.2f}"
+    return table(("clearly over a fair share", "not clear", "clearly under", "mean, in fair shares", "lowest"), [row])
+
+
+def levels(data: Data) -> str:
+    return table(
+        ("", *(f"`{row['agent']}`" for row in data["levels"])), [("against `champion`", *map(rate, data["levels"]))]
+    )
+
+
+def _over_seeds(label: str, runs: list[Data]) -> tuple[str, ...]:
+    def mean(opponent: str) -> str:
+        value, interval = mean_with_interval(
+            [row["win_rate"] for run in runs for row in run["results"] if row["opponent"] == opponent]
+        )
+        return rate({"win_rate": value, "ci95": interval})
+
+    return (
+        label,
+        f"{runs[0]['steps'] / 1e6:.0f} million",
+        f"{statistics.fmean(run['seconds'] for run in runs):.0f} s",
+        mean("champion"),
+        mean("expert"),
+    )
+
+
+_OVER_SEEDS = "", "steps", "processor time", "against `champion`", "against `expert`"
+
+
+def quickstart(data: Data) -> str:
+    runs = {"the default keys": data["quickstart"]["release 1"], "`quickstart`": data["quickstart"]["now"]}
+    runs["`quickstart`, `workers: 2` (each worker's time)"] = data["workers"]
+    return table(_OVER_SEEDS, [_over_seeds(*each) for each in runs.items()])
+
+
+def networks(data: Data) -> str:
+    runs = [
+        ("`mlp`", data["quickstart"]["now"]),
+        *((f"`{name}`", data[f"network-{name}"]) for name in ("gru", "attention")),
+    ]
+    return table(_OVER_SEEDS, [_over_seeds(*each) for each in (*runs, ("`mlp`", data["network-mlp-longer"]))])
+
+
+def scaling(data: Data) -> str:
+    """A ring passes the gradient on in 2(N - 1) steps, each with its latency."""
+    size, step = data["exchange"]["bytes"], data["exchange"]["seconds"]
+
+    def speedup(workers: int, latency: float, bytes_a_second: float) -> str:
+        return f"{workers * step / (step + 2 * (workers - 1) * (latency + size / workers / bytes_a_second)):.1f}×"
+
+    links = {"50 µs, 10 Gbit/s": (50e-6, 1.25e9), "200 µs, 1 Gbit/s": (200e-6, 1.25e8)}
+    header = f"a gradient of {size / 1000:.0f} kB every {1000 * step:.0f} ms, over links of", "8 workers", "64 workers"
+    return table(header, [(name, speedup(8, *link), speedup(64, *link)) for name, link in links.items()])
+
+
+def luck(data: Data) -> str:
     rows = [
-        ("15 minutes of plain self-play", *(rate(find(data.get("plain"), players=players)) for players in (2, 4))),
-        (f"`search`, over {counts} matches", *map(rate, searches)),
+        (
+            row["players"],
+            f"{row['matches']:,}",
+            rate(row),
+            f"{row['effective_matches'] / row['matches']:.1f}",
+            f"{row['seconds'] / row['plain_seconds']:.0f}",
+        )
+        for row in (data["luck-2"], data["luck-4"])
     ]
-    return table(("`champion` against, `texas`", "2 players", "4 players"), rows)
+    return table(
+        ("players", "matches", "`champion` against `expert`", "a match is worth", "and takes as long as"), rows
+    )
 
 
-def first_network(data: Data) -> str:
+def advice(data: Data) -> str:
     rows = [
-        (f"`{rules}`", *(rate(find(data["first-network"], rules=rules, players=n)) for n in (2, 4)))
-        for rules in ("texas", "scat")
+        (rule, *(rate(row) for row in data["advice"] if row["agent"] == rule))
+        for rule in dict.fromkeys(row["agent"] for row in data["advice"])
     ]
-    return table(("`champion` against its first network alone", "2 players", "4 players"), rows)
+    return table(("`champion-2`, made to", *_SIZES), rows)
 
 
-def exploiters(data: Data) -> str:
+def one_page(data: Data) -> str:
     rows = [
-        (f"`{rules}`", *(rate(find(data.get(f"exploiter-{rules}-{n}"))) for n in (2, 4))) for rules in ("texas", "scat")
+        (f"`{other}`", *_at_both_sizes(data["one-page"], other, "texas")) for other in ("guide", "expert", "champion-2")
     ]
-    return table(("the exploiter's win rate", "2 players (fair: 50%)", "4 players (fair: 25%)"), rows)
+    return table(("the page against", *_SIZES), rows)
 
 
-def presets(data: Data) -> str:
-    names = dict.fromkeys(row["rules"] for row in data["presets"])
-    rows = [(f"`{name}`", *(rate(find(data["presets"], rules=name, players=n)) for n in (2, 4, 9))) for name in names]
-    return table(("against `expert`", "2 players (fair: 50%)", "4 players (25%)", "9 players (11.1%)"), rows)
+def exploit(data: Data) -> str:
+    runs = {target: data[f"exploit-{target}"] for target in ("guide", "expert", "champion")}
+    return table(
+        ("against", "PPO wins", "steps"),
+        [(f"`{name}`", rate(find(run)), f"{run['steps'] / 1e6:.0f} million") for name, run in runs.items()],
+    )
 
 
 def ablations(data: Data) -> str:
@@ -93,42 +205,8 @@ def ablations(data: Data) -> str:
     )
 
 
-def compute(data: Data) -> str:
-    names = {"champion-run": "`champion`, first network", "heads_up-run": "`champion`, heads-up network"}
-    names |= {"dqn-run": "`dqn`", "plain": "plain self-play"}
-    names |= {
-        name: "exploiter, `{}`, {} players".format(*name.split("-")[1:])
-        for name in data
-        if name.startswith("exploiter-")
-    }
-    rows = [(label, *cost(data[name]), data[name]["processor"]) for name, label in names.items() if name in data]
-    return table(("run", "steps", "time", "processor"), rows)
-
-
 def against_both(label: str, results: Any) -> tuple[str, ...]:
     return label, *(rate(find(results, opponent=opponent)) for opponent in ("guide", "expert"))
-
-
-def quickstart(data: Data) -> str:
-    runs = [data[f"quickstart-{seed}"] for seed in range(3)]
-    rows = [(*against_both(str(seed), run), f"{run['seconds']:.0f} s") for seed, run in enumerate(runs)]
-    return table(("seed", "against `guide`", "against `expert`", "training time, one core"), rows)
-
-
-def advice(data: Data) -> str:
-    rows = [
-        (rule, *(rate(row) for row in data["advice"] if row["agent"] == rule))
-        for rule in dict.fromkeys(row["agent"] for row in data["advice"])
-    ]
-    return table(("`champion`, made to", "`texas`, 2", "`texas`, 4", "`scat`, 2", "`scat`, 4"), rows)
-
-
-def knocking_at_25(data: Data) -> str:
-    rows = [
-        (f"`{rules}`", *(f"{row['knock_loss_rate']:.0%}" for row in data["knocking-at-25"] if row["rules"] == rules))
-        for rules in ("texas", "scat")
-    ]
-    return table(("knocks at 25 that lose", "2 players", "4 players", "6 players"), rows)
 
 
 def coverage(data: Data) -> str:
@@ -145,15 +223,12 @@ def search(data: Data) -> str:
     )
 
 
-def exploit(data: Data) -> str:
-    runs = {target: data[f"exploit-{target}"] for target in ("guide", "expert")}
-    rows = [(f"`thirtyone exploit {target}`", rate(find(run)), *cost(run)) for target, run in runs.items()]
-    return table(("command", "win rate", "steps", "time, one core"), rows)
-
-
+_TABLES = (
+    headline, champion_baselines, exploitability, known_hands, random_rules, levels, quickstart, networks, scaling,
+    luck, advice, one_page, exploit, ablations, coverage, search,
+)  # fmt: skip
 _BLOCKS: dict[str, Callable[[Data], str]] = {
-    **{make.__name__: make for make in (headline, stronger_opponents, exploiters, presets, ablations, compute)},
-    **{make.__name__: make for make in (quickstart, advice, first_network, knocking_at_25, coverage, search, exploit)},
+    **{make.__name__: make for make in _TABLES},
     "dqn": lambda data: table(("", "against `guide`", "against `expert`"), [against_both("`dqn`", data["dqn"])]),
     "averaging": lambda data: table(
         ("DQN's weights", "against `guide`", "against `expert`"),
@@ -174,25 +249,6 @@ def blocks(data: Data) -> dict[str, str]:
     return made
 
 
-def draw_learning_curves(data: Data) -> None:
-    figure = Figure(figsize=(9, 6), layout="constrained")
-    for axes, (name, players) in zip(figure.subplots(2, 2).flat, _CURVES, strict=True):
-        points: Any = [
-            SimpleNamespace(**point) for point in data[f"{name}-run"]["curve"] if point["players"] == players
-        ]
-        draw_curves(axes, points)
-        axes.set_title(f"{name}, {players} players, texas", loc="left")
-        axes.spines[["top", "right"]].set_visible(False)
-    figure.savefig(IMAGES / "learning-curves.png", dpi=90)
-
-
-def draw_pictures(data: Data) -> None:
-    IMAGES.mkdir(exist_ok=True)
-    match, player = Match(5, "scat", seed=11), load_agent("expert")
-    while not (match.view().round == 2 and match.view().knocker is not None):
-        match.play(player.act(match.view()))
-    draw_table(Scene.of(match, match.to_act)).quantize(128).save(IMAGES / "table.png", optimize=True)
-    for rules in ("texas", "scat"):
-        command(["chart", "--rules", rules, "--out", str(IMAGES / f"strategy-{rules}.png")])
-    if all(f"{name}-run" in data for name, _ in _CURVES):
-        draw_learning_curves(data)
+def draw_pictures() -> None:
+    for rules in _PRESETS:
+        command(["chart", "--rules", rules, "--players", "2", "4", "--out", str(IMAGES / f"strategy-{rules}.png")])

@@ -11,7 +11,7 @@ from thirtyone.common.settings import literal_values
 from thirtyone.common.yaml_file import to_yaml
 from thirtyone.envs import PRESETS, Field, Rules, load_encoding, load_rules, state_layout
 from thirtyone.train.algorithms import ALGORITHMS
-from thirtyone.train.config.schema import EpisodicConfig, TrainConfig
+from thirtyone.train.config.schema import AllSeatsKeys, EpisodicConfig, TrainConfig
 
 
 def written(value: Any) -> str:
@@ -29,15 +29,20 @@ def allowed(field: FieldInfo) -> str:
 
 
 def field_rows(fields: Iterable[Field], prefix: str = "") -> Iterator[tuple[str, str, str]]:
+    """Parts that several fields share are listed under the first."""
+    listed = []
     for field in fields:
         yield f"`{prefix}{field.name}`", " × ".join(map(str, field.shape)), field.description
-        if field.parts and len(field.parts.fields) > 1:
+        if field.parts and len(field.parts.fields) > 1 and field.parts not in listed:
+            listed.append(field.parts)
             yield from field_rows(field.parts.fields, f"{field.name}[].")
 
 
 def layout_blocks() -> dict[str, str]:
-    layouts = {name: load_encoding(name).layout for name in ("cards", "compact", "history")} | {"state": state_layout}
-    shared = layouts["cards"](2).fields
+    layouts = {name: load_encoding(name).layout for name in ("cards", "compact", "history", "sequence", "odds")} | {
+        "state": state_layout
+    }
+    shared = layouts["cards"](2).fields + layouts["compact"](2).fields
     blocks = {
         name: table(
             ("field", "shape", "meaning"),
@@ -70,9 +75,14 @@ def rule_blocks() -> dict[str, str]:
 
 def config_blocks() -> dict[str, str]:
     blocks = {}
-    schemas: dict[str, type[TrainConfig]] = {"common": TrainConfig, "episodic": EpisodicConfig, **ALGORITHMS}
+    schemas: dict[str, Any] = {
+        "common": TrainConfig,
+        "episodic": EpisodicConfig,
+        "all-seats": AllSeatsKeys,
+        **ALGORITHMS,
+    }
     for name, schema in schemas.items():
-        defaults = schema.model_validate({}).to_dict()
+        defaults = schema.model_validate({}).model_dump(mode="json")
         rows = [
             (f"`{key}`", written(defaults[key]), allowed(field), field.description)
             for key, field in schema.model_fields.items()

@@ -1,7 +1,7 @@
 """Regenerates every measured figure and picture in the docs.
 
 Measurements are kept in docs/measurements/. One that is missing, or was made with other shipped
-weights, is made again; from nothing, that takes about six hours of one core.
+weights, is made again; from nothing, that takes some hours of one core.
 """
 
 import argparse
@@ -47,7 +47,8 @@ def main() -> None:
 
         data = {name: found for name in EXPERIMENTS if (found := stored(name)) is not None}
         fill(blocks(data))
-        draw_pictures(data)
+        if not arguments.pages:
+            draw_pictures()
 
 
 if __name__ == "__main__":

@@ -69,7 +69,7 @@ def restored_module(weights: ModuleWeights, encoding: Encoding, owner: str) -> n
 def layers_as_module(layers: Sequence[Layer]) -> nn.Module:
     parts: list[nn.Module] = []
     for weight, bias in layers:
-        linear = nn.Linear(*weight.shape[::-1], device="meta")
+        linear = nn.Linear(weight.shape[1], weight.shape[0], device="meta")
         linear.weight, linear.bias = (nn.Parameter(torch.tensor(each, dtype=torch.float32)) for each in (weight, bias))
         parts += [linear, nn.ReLU()]
     return nn.Sequential(*parts[:-1])

@@ -2,6 +2,7 @@
 
 import logging
 import warnings
+from typing import Any
 from unittest import mock
 
 import torch
@@ -38,7 +39,7 @@ def onnx_bytes(checkpoint: Checkpoint) -> bytes:
         torch.zeros(3, checkpoint.sizes[0], dtype=torch.float32),
         torch.ones(3, checkpoint.sizes[-1], dtype=torch.int8),
     )
-    names = {"input_names": ["observation", "action_mask"], "output_names": ["scores"]}
+    names: dict[str, Any] = {"input_names": ["observation", "action_mask"], "output_names": ["scores"]}
     # The exporter talks of libraries that it lacks and that nothing here needs.
     with (
         warnings.catch_warnings(action="ignore"),
@@ -48,7 +49,7 @@ def onnx_bytes(checkpoint: Checkpoint) -> bytes:
         try:
             program = torch.onnx.export(
                 player, sample, dynamo=True, dynamic_shapes=(rows, rows), verbose=False, **names
-            )  # type: ignore[arg-type]
+            )
         except torch.onnx.OnnxExporterError as error:
             raise InputError(
                 f"torch cannot export the network {checkpoint.network}: {described(error.__cause__ or error)}"

@@ -90,6 +90,7 @@ class Beliefs:
         self.of: dict[int, Belief] = {}  # by opponent; the weights add up to 1
         self.is_exact = True  # so far in this round
         self._round: Any = None
+        self._past: Batch  # the table as it stood at the event in hand
         self._seen = self._own = 0
 
     def _uniform(self, seat: int) -> Belief:

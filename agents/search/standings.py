@@ -70,7 +70,8 @@ class Standings:
     @classmethod
     def fitted(cls, agent: Agent, players: int, rules: Rules, matches: int, seed: int) -> Self:
         """The weights that best foretell the winners when an agent plays itself."""
-        batch, seen, owners = Batch(matches, [(players, rules)], logged=agent.needs_views), [], []
+        batch = Batch(matches, [(players, rules)], logged=agent.needs_views)
+        seen, owners = list[tuple[np.ndarray, np.ndarray]](), []
         batch.start(rows := batch.rows, match_seeds(seed, "validation", matches))
         seating = np.zeros((matches, players), np.int64)
         while len(rows) and len(seen) < _MOST_ROUNDS:

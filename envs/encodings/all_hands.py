@@ -39,7 +39,7 @@ def feature_count(places: int) -> int:
 @subroutine
 def _kept(table: Table, seat: int) -> tuple[int, int, int]:
     """The hand or, of four cards, the best three that may be kept."""
-    hand, thrown, best = table.hands[seat], 3, -(1 << 20)
+    hand, thrown, best = table.hands[seat], 3, -1e6
     for slot in range(4 if hand[3] != NO_CARD else 0):
         merit = gain(table, 0, 16 * score_without(table, seat, slot) - VALUE[hand[slot]])
         if merit > best and (hand[slot] != table.taken or table.rules.discard_taken_card):

@@ -25,7 +25,7 @@ ODDS = Layout(
     Field("more_lives", 3, "Own lives are at least 6, 10; the lead in lives over the next player, over 4."),
     Field("more_rules", 4, "A tied knocker pays two; one beaten by 31 does; a taken card may go back; 30.5."),
     Field("cards", 5, "The hand's slots, then the top discard.", CARD),
-    Field("own_image", 1, "What the others have seen of the observer.", NEIGHBOUR),
+    Field("own_image", 1, "What the others have seen of the observer, as in `neighbours`.", NEIGHBOUR),
     Field("next_turns", NEXT_TURNS, "The next player's latest turns, newest first.", TURN),
     Field("own_turns", OWN_TURNS, "The observer's.", TURN),
     Field("previous_turn", 1, "With three or more in, the previous player's.", TURN),

@@ -17,8 +17,9 @@ _METHOD = (
     "Every deal is played with the agent in each seat. The 95% intervals take the deal as the unit of sampling, "
     "and cover the luck of the cards only: another training seed would give another agent."
 )
+FOLDER = Path(__file__).parent
 TEMPLATES = jinja2.Environment(
-    loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True, keep_trailing_newline=True
+    loader=jinja2.FileSystemLoader(FOLDER), autoescape=True, trim_blocks=True, keep_trailing_newline=True
 )
 
 

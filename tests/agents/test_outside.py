@@ -136,6 +136,7 @@ def test_a_text_agent_is_told_why_and_asked_again():
         ),
     ],
 )
-def test_limits(attempt, cause):
+def test_limits(attempt, cause, monkeypatch):
+    monkeypatch.setattr("thirtyone.agents.seating._ENDLESS_ROUND", 900)
     with pytest.raises(InputError, match=cause):
         attempt()

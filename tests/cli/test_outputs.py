@@ -62,12 +62,20 @@ def files(cli):
 @pytest.mark.parametrize(
     "words",
     [
-        "tournament --csv my.safetensors guide expert", "tournament --csv champion guide expert", "replay m.json --gif m.json",
-        "review m.json --html m.json", "review m.json --html link.html", f"eval {QUICK} --csv weights.csv",
-        f"eval {QUICK} --rules rules.yaml --csv rules.yaml", f"eval {QUICK} --html notes.txt", f"eval {QUICK} --csv a --html ./a",
-        "eval bots.py:Chatty --html bots.py", "play --save package.json", "export my.safetensors --out my.safetensors",
+        "tournament --csv my.safetensors guide expert",
+        "tournament --csv champion guide expert",
+        "replay m.json --gif m.json",
+        "review m.json --html m.json",
+        "review m.json --html link.html",
+        f"eval {QUICK} --csv weights.csv",
+        f"eval {QUICK} --rules rules.yaml --csv rules.yaml",
+        f"eval {QUICK} --html notes.txt",
+        f"eval {QUICK} --csv a --html ./a",
+        "eval bots.py:Chatty --html bots.py",
+        "play --save package.json",
+        "export my.safetensors --out my.safetensors",
     ],
-)  # fmt: skip
+)
 def test_an_input_or_a_file_of_another_kind_is_refused(cli, files, words):
     outcome = cli(*words.split())
     assert (outcome.status, outcome.out) == (2, "")

@@ -44,12 +44,10 @@ def test_the_parallel_wrapper_always_offers_a_legal_move():
 
     game, generator = turn_based_aec_to_parallel(make(4)), random.Random(0)
     for seed in range(10):
-        (seen, infos), totals = game.reset(seed=seed), np.zeros(4)
+        (seen, _), totals = game.reset(seed=seed), np.zeros(4)
         while game.agents:
-            active = infos[game.agents[0]]["active_agent"]
-            seen, rewards, _, _, infos = game.step(
-                {active: generator.choice(np.flatnonzero(seen[active]["action_mask"]))}
-            )
+            active = game.aec_env.agent_selection
+            seen, rewards, *_ = game.step({active: generator.choice(np.flatnonzero(seen[active]["action_mask"]))})
             totals += [rewards[agent] for agent in game.possible_agents]
         assert sorted(totals) == pytest.approx([-1 / 3] * 3 + [1])
 
@@ -162,12 +160,22 @@ def test_a_description_is_the_views_alone_and_its_moves_parse(rules):
 @pytest.mark.parametrize(
     ("text", "move"),
     [
-        ("**KNOCK**", KNOCK), ("I'll pick up the 5C.", TAKE), ("Draw from the discard pile", TAKE), ("take one from the stock", DRAW),
-        ("I won't knock; I'll draw.", DRAW), ("I could knock or take. Final move: draw", DRAW), ("draw or knock", None), ("", None),
-        ("Throw the ten of hearts", "10H"), ("discard 6♣️ as it is low", "6C"), ("I keep AS and KS, and discard th.", "10H"),
-        ("discard as", "AS"), ("discard 9D", None), ("discard KS or 6C", None),
+        ("**KNOCK**", KNOCK),
+        ("I'll pick up the 5C.", TAKE),
+        ("Draw from the discard pile", TAKE),
+        ("take one from the stock", DRAW),
+        ("I won't knock; I'll draw.", DRAW),
+        ("I could knock or take. Final move: draw", DRAW),
+        ("draw or knock", None),
+        ("", None),
+        ("Throw the ten of hearts", "10H"),
+        ("discard 6♣️ as it is low", "6C"),
+        ("I keep AS and KS, and discard th.", "10H"),
+        ("discard as", "AS"),
+        ("discard 9D", None),
+        ("discard KS or 6C", None),
     ],
-)  # fmt: skip
+)
 def test_moves_in_words(text, move):
     match = stacked(["AS KS 10H", "2D 3D 4D"], "5C 6C")
     if isinstance(move, str) or text.startswith("discard"):

@@ -22,11 +22,12 @@ from thirtyone.train.runs.curve_log import read_scalars
 
 OWN = """
 import numpy as np, torch
+from torch.nn import BatchNorm1d, Dropout, Linear, Sequential
 class Net(torch.nn.Module):
     def __init__(self, layout, actions):
         super().__init__()
         self.layout = layout
-        self.body = torch.nn.Sequential(torch.nn.Linear(layout.size, 8), torch.nn.BatchNorm1d(8), torch.nn.Dropout(0.1), torch.nn.Linear(8, actions))
+        self.body = Sequential(Linear(layout.size, 8), BatchNorm1d(8), Dropout(0.1), Linear(8, actions))
     def forward(self, observations):
         return self.body(observations) + self.layout.split(observations)["score"]
 class Narrow(Net):
@@ -106,11 +107,16 @@ def test_a_network_with_memory_reads_the_order_of_the_turns(network, tmp_path):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ("network=own.py:Narrow", r"shape \[3, 11\], not shape \[3, 3\]"), ("network=own.py:Plain", "subclass of torch.nn.Module"),
-        ("network=own.py:Nett", "did you mean 'Net'"), ("network=lstm", "unknown network"), ("reward=own.py:scalar", "must return shape"),
-        ("reward=own.py:nan", "NaN"), ("reward=own.py:broken", "AttributeError"), ("reward=own.py:none", "has no function none"),
+        ("network=own.py:Narrow", r"shape \[3, 11\], not shape \[3, 3\]"),
+        ("network=own.py:Plain", "subclass of torch.nn.Module"),
+        ("network=own.py:Nett", "did you mean 'Net'"),
+        ("network=lstm", "unknown network"),
+        ("reward=own.py:scalar", "must return shape"),
+        ("reward=own.py:nan", "NaN"),
+        ("reward=own.py:broken", "AttributeError"),
+        ("reward=own.py:none", "has no function none"),
     ],
-)  # fmt: skip
+)
 def test_a_wrong_class_or_reward_is_refused_before_training(own, change, cause):
     with pytest.raises(InputError, match=cause):
         train("quickstart", "run", [change])

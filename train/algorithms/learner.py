@@ -33,7 +33,7 @@ def _sample(logits: np.ndarray, masks: np.ndarray, dice: np.ndarray, actions: np
         for action in range(logits.shape[1]):
             chances[row, action] = np.exp(logits[row, action] - highest) if masks[row, action] else 0
             total += chances[row, action]
-        remaining, is_finite = dice[row], is_finite and total >= 1
+        remaining, is_finite = dice[row], is_finite and bool(total >= 1)
         for action in range(logits.shape[1]):
             chances[row, action] /= total
             if chances[row, action] > 0 and remaining >= 0:

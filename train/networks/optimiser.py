@@ -56,7 +56,7 @@ class Optimiser(torch.optim.Adam):
     @torch.no_grad()
     def _step_muon(self) -> None:
         rate = self.param_groups[0]["lr"] / self._plan.learning_rate * (self._plan.muon_learning_rate or 0)
-        by_height = defaultdict(list)
+        by_height: dict[int, list[tuple[torch.Tensor, torch.Tensor, float]]] = defaultdict(list)
         for matrix in self._matrices:
             if (gradient := matrix.grad) is not None:
                 if not (state := self.state[matrix]):

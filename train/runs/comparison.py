@@ -122,7 +122,7 @@ class RunComparison:
         from ...eval.reporting.plots import dress, literal
 
         dress(axes, f"Against {self.against}: mean and 95% interval")
-        lines = []
+        lines: list[Any] = []
         for group in self.groups:
             curves = [np.array(curve)[:, [int(by_time), 2]].T for curve in group.curves]
             grid = np.linspace(max(xs[0] for xs, _ in curves), min(xs[-1] for xs, _ in curves), 100)

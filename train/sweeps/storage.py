@@ -19,12 +19,16 @@ _PLAN = "sweep.json"
 
 
 def _map_specs(config: dict[str, Any], change: Callable[[str], str]) -> dict[str, Any]:
-    return config | {
-        **{key: change(config[key]) for key in ("encoding", "network", "reward") if key in config},
-        "start_from": config["start_from"] and change(config["start_from"]),
-        "opponents": {change(spec): weight for spec, weight in config["opponents"].items()},
-        "eval_against": [change(spec) for spec in config["eval_against"]],
-    }
+    classes = {key: change(config[key]) for key in ("encoding", "network", "reward") if key in config}
+    return (
+        config
+        | classes
+        | {
+            "start_from": config["start_from"] and change(config["start_from"]),
+            "opponents": {change(spec): weight for spec, weight in config["opponents"].items()},
+            "eval_against": [change(spec) for spec in config["eval_against"]],
+        }
+    )
 
 
 def inside(location: str, name: str) -> str:

@@ -138,11 +138,14 @@ def test_asking(client):
 @pytest.mark.parametrize(
     ("path", "body", "cause"),
     [
-        ("matches", {"agents": [str(FIXTURES / "run-v1")]}, "unknown agent"), ("watch", {"agents": ["os:getcwd", "guide"]}, "unknown agent"),
-        ("matches", {"agents": ["guide"], "rules": "rules.yaml"}, "rules"), ("matches", {"agents": ["guide"] * 9}, "2 to 9"),
-        ("matches", {"agents": ["guide"], "rules": {"lives": 0}}, "lives"), ("records", {"moves": []}, "not a game record"),
+        ("matches", {"agents": [str(FIXTURES / "run-v1")]}, "unknown agent"),
+        ("watch", {"agents": ["os:getcwd", "guide"]}, "unknown agent"),
+        ("matches", {"agents": ["guide"], "rules": "rules.yaml"}, "rules"),
+        ("matches", {"agents": ["guide"] * 9}, "2 to 9"),
+        ("matches", {"agents": ["guide"], "rules": {"lives": 0}}, "lives"),
+        ("records", {"moves": []}, "not a game record"),
     ],
-)  # fmt: skip
+)
 def test_bad_requests_name_the_cause(client, path, body, cause):
     answer = client.post(f"/api/{path}", json=body)
     assert answer.status_code == 400 and cause in answer.json()["error"]

@@ -188,7 +188,8 @@ from thirtyone.common.ray_cluster import connected
 
 config, place = sys.argv[1:]
 with connected():
-    links = [link for child in psutil.Process().children(True) for link in child.net_connections() if link.status == "LISTEN"]
+    children = psutil.Process().children(True)
+    links = [link for child in children for link in child.net_connections() if link.status == "LISTEN"]
     assert links and {link.laddr.ip for link in links} <= {"127.0.0.1", "::ffff:127.0.0.1", "::1"}
     try:
         ray.cluster_resources().get("GPU") or sweep(plan_sweep(config, overrides=["device=cuda"]), place)

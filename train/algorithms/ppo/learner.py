@@ -102,12 +102,12 @@ class PPOLearner(Learner, MaskablePPO):  # type: ignore[misc]
         MaskablePPO.__init__(
             self,
             "MlpPolicy",
-            None,
+            None,  # type: ignore[arg-type]
             n_steps=config.rollout_steps,
             device=config.device,
             _init_setup_model=False,
             **options,
-        )  # type: ignore[arg-type]
+        )
         self.set_up(workshop)
         self.config, self.tables, self.policy, self.rollout_buffer = config, tables, policy, rollouts
         self.action_space, self.n_envs = spaces.Discrete(workshop.network.actions), config.tables

@@ -1,0 +1,95 @@
+"""Trials of the champions beyond plain matches: odd rules, known hands, and the usual advice."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from thirtyone.agents import FunctionAgent, load_agent
+from thirtyone.agents.neural.checkpoint import STRONGEST
+from thirtyone.agents.neural.scoring import ScoringAgent
+from thirtyone.envs import DISCARD, DRAW, KNOCK, TAKE, load_encoding, load_rules
+from thirtyone.envs.game.batch import Batch
+from thirtyone.envs.game.house_rules import random_rules
+from thirtyone.envs.game.rng import match_seeds
+from thirtyone.envs.game.state import DISCARDING, TURN
+from thirtyone.eval import evaluate
+
+Rule = Callable[
+    [np.ndarray, np.ndarray, np.ndarray], np.ndarray
+]  # of the score, being on the last life, and its own wish
+
+ADVICE: dict[str, Rule] = {
+    "knock at 27 or more, and only then": lambda score, last, own: score >= 27,
+    "knock at 25 or more, and only then": lambda score, last, own: score >= 25,
+    "always knock at 25 or more": lambda score, last, own: own | (score >= 25),
+    "never knock under 20": lambda score, last, own: own & (score >= 20),
+    "on the last life, never knock under 27": lambda score, last, own: own & (~last | (score >= 27)),
+}
+
+
+def random_games(count: int, matches: int, seed: int) -> list[dict[str, Any]]:
+    random, rows = np.random.default_rng(seed), []
+    for _ in range(count):
+        players, rules = int(random.integers(2, 10)), random_rules(random)
+        (result,) = evaluate(STRONGEST, "expert", players=players, rules=rules, matches=matches, seed=seed).results
+        rows.append({"players": players, "win_rate": result.win_rate, "ci95": result.ci95})
+    return rows
+
+
+def _facing_a_known_hand(rules: str, matches: int, seed: int) -> tuple[Batch, np.ndarray]:
+    """Seat 1 takes every discard and throws its hidden cards. Seat 0 plays as `expert`, but never knocks."""
+    batch, expert = Batch(matches, [(2, load_rules(rules))]), load_agent("expert")
+    batch.start(rows := batch.rows, match_seeds(seed, "evaluation", matches))
+    tables, found = batch.tables, []
+    while len(rows := rows[tables["round"][rows] == 0]):
+        is_known = tables["known"][rows, 1, None] >> tables["hands"][rows, 1, :3] & 1
+        is_ready = is_known.all(1) & (tables["seat"][rows] == 0) & (tables["phase"][rows] == TURN)
+        found.append(rows[is_ready])
+        rows, hidden_slot = rows[~is_ready], is_known[~is_ready].argmin(1)
+        own = np.where((own := expert.act_batch(batch, rows)) == KNOCK, DRAW, own)
+        theirs = np.where(tables["phase"][rows] == DISCARDING, DISCARD + tables["hands"][rows, 1, hidden_slot], TAKE)
+        batch.play(rows, np.where(tables["seat"][rows] == 0, own, theirs))
+    return batch, np.concatenate(found)
+
+
+def known_hands(matches: int, seed: int) -> list[dict[str, Any]]:
+    """Taking a 31 wins as surely as a knock does, so it misses nothing."""
+    results, odds = [], load_encoding("odds")
+    for rules in ("texas", "scat"):
+        batch, rows = _facing_a_known_hand(rules, matches, seed)
+        fields = odds.layout(2).split(odds.observe(batch, rows)[0])
+        wins, loses = fields["knock_is_sure"].T > 0
+        for name in ("champion", STRONGEST):
+            moves = load_agent(name).act_batch(batch, rows)
+            is_missed = (moves != KNOCK) & ~((moves == TAKE) & (fields["top_makes_31"][:, 0] > 0))
+            shares = {"missed": is_missed[wins].mean(), "blundered": (moves == KNOCK)[loses].mean()}
+            results.append(
+                {"agent": name, "rules": rules, "wins": int(wins.sum()), "losses": int(loses.sum())} | shares
+            )
+    return results
+
+
+def _advised(name: str, rule: Rule) -> FunctionAgent:
+    champion = load_agent(STRONGEST)
+    assert isinstance(champion, ScoringAgent) and champion.heads_up
+    first, second, layout = champion, champion.heads_up, champion.encoding.layout(2)
+
+    def choose(observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        fields, scores = layout.split(observations), np.empty(masks.shape)
+        for network, rows in ((first, many := fields["players_in"][:, 0] > 0), (second, ~many)):
+            scores[rows] = network.scores(observations[rows], masks[rows].astype(np.int8))
+        knocks = rule(np.rint(31 * fields["score"][:, 0]), fields["lives"][:, 0] == 0, scores.argmax(1) == KNOCK)
+        scores[:, KNOCK] = -np.inf
+        return np.where(knocks & masks[:, KNOCK] & (fields["top_makes_31"][:, 0] == 0), KNOCK, scores.argmax(1))
+
+    return FunctionAgent(choose, champion.encoding, name)
+
+
+def usual_advice(matches: int, seed: int) -> list[dict[str, Any]]:
+    """The champion, made to follow one piece of advice, against free copies of itself."""
+    found = (
+        evaluate(_advised(name, rule), STRONGEST, players=[2, 4], matches=matches, seed=seed)
+        for name, rule in ADVICE.items()
+    )
+    return [result.to_dict() for evaluation in found for result in evaluation.results]
