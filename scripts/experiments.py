@@ -161,8 +161,8 @@ def _experiment(
 
 
 def recipe(name: str, config: Any, seed: int, **changes: Any) -> dict[str, Any]:
-    whole = load_config(config, {"seed": seed, "threads": 1} | changes)
-    return run_and_play(f"{name}-seed-{seed}", whole, ["champion", "expert"], 30_000)
+    whole = load_config(config, QUIET | {"seed": seed} | changes)
+    return run_and_play(f"{name}-seed-{seed}", whole, ["champion", "expert"], 20_000)
 
 
 def quickstarts() -> dict[str, Any]:
@@ -172,12 +172,12 @@ def quickstarts() -> dict[str, Any]:
 
 
 def networks(name: str, config: str, **changes: Any) -> list[dict[str, Any]]:
-    return [recipe(name, config, seed, **QUIET | changes) for seed in SEEDS]
+    return [recipe(name, config, seed, **changes) for seed in SEEDS[:2]]
 
 
 def exchange() -> dict[str, float]:
     """What two workers exchange at each gradient step, and how long that step takes one worker."""
-    run = trained("quickstart-seed-0", load_config("quickstart", {"threads": 1}))
+    run = trained("quickstart-seed-0", load_config("quickstart", QUIET))
     layers = Checkpoint.load(run.folder).layers + Critic.load(run.folder).layers
     return {
         "bytes": sum(part.nbytes for layer in layers for part in layer),
@@ -204,22 +204,22 @@ def _about_the_champion(function: Callable[..., Any], *arguments: Any, **options
 
 
 EXPERIMENTS: dict[str, Experiment] = {
-    "against-champion": _about_the_champion(played, STRONGEST, "champion", 100_000, **BOTH),
-    "baselines": _about_the_champion(played, STRONGEST, ["guide", "expert"], 40_000, **BOTH),
+    "against-champion": _about_the_champion(played, STRONGEST, "champion", 60_000, **BOTH),
+    "baselines": _about_the_champion(played, STRONGEST, ["guide", "expert"], 24_000, **BOTH),
     "champion-baselines": _experiment(played, "champion", ["guide", "expert"], 100_000, agents=_CHAMPION, **BOTH),
-    "random-rules": _about_the_champion(trials.random_games, 200, 600, SEED),
-    "known-hands": _about_the_champion(trials.known_hands, 30_000, SEED),
-    "levels": _about_the_champion(lambda: [played(f"level:{level}", "champion", 10_000)[0] for level in FAULTS]),
-    "advice": _about_the_champion(trials.usual_advice, 8000, SEED),
+    "random-rules": _about_the_champion(trials.random_games, 200, 500, SEED),
+    "known-hands": _about_the_champion(trials.known_hands, 15_000, SEED),
+    "levels": _about_the_champion(lambda: [played(f"level:{level}", "champion", 6000)[0] for level in FAULTS]),
+    "advice": _about_the_champion(trials.usual_advice, 5000, SEED),
     "one-page": _about_the_champion(
-        lambda: played(f"{ROOT}/examples/one_page.py:OnePage", ["guide", "expert", STRONGEST], 4000, players=[2, 4])
+        lambda: played(f"{ROOT}/examples/one_page.py:OnePage", ["guide", "expert", STRONGEST], 2400, players=[2, 4])
     ),
     **{
         f"search-{STRONGEST}-{rules}": _about_the_champion(searched, STRONGEST, rules, 600, 1)
         for rules in BOTH["rules"]
     },
-    "search-champion-texas": _experiment(searched, "champion", "texas", 300, 2, agents=_CHAMPION),
-    "search-champion-scat": _experiment(searched, "champion", "scat", 300, 1, agents=_CHAMPION),
+    "search-champion-texas": _experiment(searched, "champion", "texas", 600, 1, agents=_CHAMPION),
+    "search-champion-scat": _experiment(searched, "champion", "scat", 240, 1, agents=_CHAMPION),
     "exploit-champion": _experiment(exploiter, "champion", 22_000_000, agents=_CHAMPION),
     **{f"exploit-{target}": _experiment(exploiter, target, None) for target in ("guide", "expert")},
     "dqn": _experiment(played, "dqn", ["guide", "expert"], 100_000, agents=("dqn",)),
@@ -235,7 +235,7 @@ EXPERIMENTS: dict[str, Experiment] = {
     "exchange": _experiment(exchange),
     "averaging-off": _experiment(averaging, None),
     "averaging-on": _experiment(averaging, 300_000),
-    "luck-2": _experiment(luck, 2, 6000),
+    "luck-2": _experiment(luck, 2, 5000),
     "luck-4": _experiment(luck, 4, 2000),
     "coverage": _experiment(coverage, agents=(*_CHAMPION, "dqn")),
     "speed": _experiment(speed),

@@ -118,6 +118,7 @@ def _over_seeds(label: str, runs: list[Data]) -> tuple[str, ...]:
 
     return (
         label,
+        str(len(runs)),
         f"{runs[0]['steps'] / 1e6:.0f} million",
         f"{statistics.fmean(run['seconds'] for run in runs):.0f} s",
         mean("champion"),
@@ -125,7 +126,7 @@ def _over_seeds(label: str, runs: list[Data]) -> tuple[str, ...]:
     )
 
 
-_OVER_SEEDS = "", "steps", "processor time", "against `champion`", "against `expert`"
+_OVER_SEEDS = "", "seeds", "steps", "processor time", "against `champion`", "against `expert`"
 
 
 def quickstart(data: Data) -> str:

@@ -37,7 +37,7 @@ def random_games(count: int, matches: int, seed: int) -> list[dict[str, Any]]:
     return rows
 
 
-def _facing_a_known_hand(rules: str, matches: int, seed: int) -> tuple[Batch, np.ndarray]:
+def facing_a_known_hand(rules: str, matches: int, seed: int) -> tuple[Batch, np.ndarray]:
     """Seat 1 takes every discard and throws its hidden cards. Seat 0 plays as `expert`, but never knocks."""
     batch, expert = Batch(matches, [(2, load_rules(rules))]), load_agent("expert")
     batch.start(rows := batch.rows, match_seeds(seed, "evaluation", matches))
@@ -57,7 +57,7 @@ def known_hands(matches: int, seed: int) -> list[dict[str, Any]]:
     """Taking a 31 wins as surely as a knock does, so it misses nothing."""
     results, odds = [], load_encoding("odds")
     for rules in ("texas", "scat"):
-        batch, rows = _facing_a_known_hand(rules, matches, seed)
+        batch, rows = facing_a_known_hand(rules, matches, seed)
         fields = odds.layout(2).split(odds.observe(batch, rows)[0])
         wins, loses = fields["knock_is_sure"].T > 0
         for name in ("champion", STRONGEST):

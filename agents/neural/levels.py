@@ -14,7 +14,7 @@ from .checkpoint import STRONGEST, Checkpoint, shipped_file
 from .network import NetworkAgent
 
 # The size of the faults, in logits. These space the levels evenly in win rate against `champion`.
-FAULTS = {1: 6.0, 2: 3.5, 3: 2.2, 4: 1.2, 5: 0.0}
+FAULTS = {1: 4.9, 2: 3.25, 3: 2.3, 4: 1.5, 5: 0.0}
 _CAUTION, _GREED = 1.0, 0.5
 
 

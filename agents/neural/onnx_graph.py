@@ -3,7 +3,6 @@
 import logging
 import warnings
 from typing import Any
-from unittest import mock
 
 import torch
 from torch import nn
@@ -40,20 +39,18 @@ def onnx_bytes(checkpoint: Checkpoint) -> bytes:
         torch.ones(3, checkpoint.sizes[-1], dtype=torch.int8),
     )
     names: dict[str, Any] = {"input_names": ["observation", "action_mask"], "output_names": ["scores"]}
-    # The exporter talks of libraries that it lacks and that nothing here needs.
-    with (
-        warnings.catch_warnings(action="ignore"),
-        mock.patch.object(logging.root.manager, "disable", logging.WARNING),
-        float32_by_default(),
-    ):
-        try:
+    level = (log := logging.getLogger("torch.onnx")).level
+    try:
+        log.setLevel(logging.ERROR)  # it talks of libraries that it lacks and that nothing here needs
+        with warnings.catch_warnings(action="ignore"), float32_by_default():
             program = torch.onnx.export(
                 player, sample, dynamo=True, dynamic_shapes=(rows, rows), verbose=False, **names
             )
-        except torch.onnx.OnnxExporterError as error:
-            raise InputError(
-                f"torch cannot export the network {checkpoint.network}: {described(error.__cause__ or error)}"
-            ) from error
+    except torch.onnx.OnnxExporterError as error:
+        cause = described(error.__cause__ or error)
+        raise InputError(f"torch cannot export the network {checkpoint.network}: {cause}") from error
+    finally:
+        log.setLevel(level)
     assert program
     program.model.metadata_props["encoding"] = checkpoint.encoding.name
     for node in program.model.graph.all_nodes():

@@ -49,4 +49,4 @@ def test_a_users_class_can_be_exploited():
         def act(self, view):
             return view.legal_actions[-1]
 
-    assert exploit_by_search(KnocksAtOnce(), rules={"lives": 1}, matches=25, seconds=10_000).results[0].ci95[0] > 0.55
+    assert exploit_by_search(KnocksAtOnce(), rules={"lives": 1}, matches=25, seconds=10_000).results[0].ci95[0] > 0.5

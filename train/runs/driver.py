@@ -207,7 +207,7 @@ def train(
 def _wherever_it_lies(value: Any) -> Any:
     """A user's class may have moved to another folder."""
     if isinstance(value, dict):
-        return [(_wherever_it_lies(key), item) for key, item in value.items()]
+        return {_wherever_it_lies(key): item for key, item in value.items()}
     if isinstance(value, list):
         return list(map(_wherever_it_lies, value))
     return Path(value).name if isinstance(value, str) and split_class_spec(value) else value
@@ -239,6 +239,8 @@ def resume_folder(
                 + f"{key} cannot change in mid-run; only {', '.join(_MAY_CHANGE_ON_RESUME)} can. "
                 "For other changes, begin a new run with start_from"
             )
+        if saved["opponents"] == config.opponents:  # their order is part of the state, and an editor may sort them
+            config = config.model_copy(update={"opponents": saved["opponents"]})
         return _run(config, folder, watchers, is_new=False)
 
 

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from thirtyone.agents import load_agent
 from thirtyone.envs import DRAW, SWAP, TAKE, Match, env, hand_score, load_encoding
 
-ENCODINGS = ("cards", "compact", "history")
+ENCODINGS = ("cards", "compact", "history", "sequence", "odds")
 
 
 @settings(max_examples=60)

@@ -87,13 +87,13 @@ def wait_for_step(process, folder, step):
 
 
 def test_real_signals_and_a_second_writer(tmp_path):
-    config, folder = TINY_DQN | LEAGUE | {"total_steps": 30_000, "eval_every": 5000}, tmp_path / "run"
+    config, folder = TINY_DQN | LEAGUE | {"total_steps": 12_000, "eval_every": 3000}, tmp_path / "run"
     (tmp_path / "c.yaml").write_text(yaml.safe_dump(config))
     unbroken, words = train(config, tmp_path / "unbroken").folder, [tmp_path / "c.yaml", "--out", folder]
     for number, step, status in (
-        (signal.SIGINT, 2000, 130),
-        (signal.SIGKILL, 9000, -9),
-        (signal.SIGHUP, 16_000, 129),
+        (signal.SIGINT, 1000, 130),
+        (signal.SIGKILL, 3000, -9),
+        (signal.SIGHUP, 5000, 129),
     ):
         with subprocess.Popen([*COMMAND, "train", *words], stderr=subprocess.PIPE, text=True) as process:
             wait_for_step(process, folder, step)

@@ -1,0 +1,47 @@
+"""Makes `champion-2` from the runs of its two configs. Usage: champion_2.py RUN HEADS_UP_RUN
+
+Where a knock cannot lose, or cannot win, the other moves are often nearly as good or as bad, so self-play leaves
+the choice close. The weights on the two flags of `knock_is_sure` are therefore fitted to the right answer.
+No position without such a flag is touched.
+"""
+
+import dataclasses
+import sys
+
+import numpy as np
+import torch
+from trials import facing_a_known_hand
+
+from thirtyone.agents import Checkpoint
+from thirtyone.agents.neural.checkpoint import STRONGEST, shipped_file
+from thirtyone.envs import KNOCK
+from thirtyone.envs.encodings.odds_layout import ODDS_AT
+
+_FLAGS = slice(ODDS_AT.knock_is_sure, ODDS_AT.knock_is_sure + 2)
+_SEED, _MARGIN = 31, 2.0  # other deals than those reported; logits
+
+
+def with_sure_knocks(checkpoint: Checkpoint) -> Checkpoint:
+    found = (
+        checkpoint.encoding.observe(*facing_a_known_hand(rules, 5000, _SEED))[0] for rules in ("texas", "scat", "wild")
+    )
+    observations = torch.tensor(np.concatenate(list(found)))
+    observations = observations[observations[:, _FLAGS].any(1)]
+    first, *rest = checkpoint.to_torch().requires_grad_(False).children()
+    hidden, flags, network = first(observations), observations[:, _FLAGS], torch.nn.Sequential(*rest)
+    change = torch.zeros(2, hidden.shape[1], requires_grad=True)
+    optimiser = torch.optim.Adam([change], 0.01)
+    for _ in range(150):
+        scores = network(hidden + flags @ change)
+        lead = (scores[:, KNOCK] - scores[:, :KNOCK].amax(1)) * (flags[:, 0] - flags[:, 1])
+        optimiser.zero_grad()
+        ((_MARGIN - lead).relu().square().mean() + 1e-3 * change.square().sum()).backward()
+        optimiser.step()
+    (weight, bias), *layers = checkpoint.layers
+    (weight := weight.copy())[:, _FLAGS] += change.detach().numpy().T
+    return dataclasses.replace(checkpoint, layers=[(weight, bias), *layers])
+
+
+if __name__ == "__main__":
+    many, two = map(Checkpoint.load, sys.argv[1:])
+    dataclasses.replace(many, heads_up=with_sure_knocks(two)).save(shipped_file(STRONGEST))
