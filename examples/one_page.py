@@ -40,21 +40,25 @@ class OnePage:
 
         return max(view.legal_actions, key=merit)
 
+    def wants_to_knock(self, view: View, following: int, now: float, gain: float) -> bool:
+        turns, pickups = min(view.turns[view.seat], 4), len(view.known_hands[following])
+        if sum(view.in_game) > 2:
+            hand = view.hand
+            hopes_for_31 = any(value(a) + value(b) == 21 and a // 13 == b // 13 for a in hand for b in hand)
+            return now >= (17, 19, 19, 20, 23)[turns] and gain <= 0 and not pickups and not hopes_for_31
+        theirs = [event for event in view.events if event.seat == following]
+        threw_high = any(event.action >= DISCARD and value(event.card or 0) >= 9 for event in theirs)
+        just_took = len(theirs) > 1 and theirs[-2].action == TAKE
+        return now >= (21, 19, 20, 20, 21)[turns] + pickups + threw_high + 7 * just_took and gain < 3
+
     def turn(self, view: View, following: int) -> int:
-        hand, top, turns, is_heads_up = view.hand, view.discard_pile[-1], view.turns[view.seat], sum(view.in_game) == 2
+        hand, top = view.hand, view.discard_pile[-1]
         now, with_top = score(hand, view.rules), max(score(without((*hand, top), card), view.rules) for card in hand)
         if with_top == 31:
             return TAKE
-        if is_heads_up:
-            needed = (20 if turns < 2 else 22) + 3 * sum(value(card) >= 9 for card in view.known_hands[following])
-        else:
-            needed = 18 if turns == 0 else 22 if turns < 4 else 25
-        hopes_for_31 = not is_heads_up and any(
-            value(ace) + value(ten) == 21 and ace // 13 == ten // 13 for ace in hand for ten in hand
-        )
-        if KNOCK in view.legal_actions and now >= needed and with_top < now + 4 and not hopes_for_31:
+        if KNOCK in view.legal_actions and self.wants_to_knock(view, following, now, with_top - now):
             return KNOCK
-        return TAKE if with_top >= now + (1 if now >= 22 else 4 if now >= 17 else 6) else DRAW
+        return TAKE if with_top >= now + (1 if now >= 22 else 3 if now >= 17 else 6) else DRAW
 
 
 if __name__ == "__main__":
