@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..common.errors import IllegalActionError, described, printable
+from ..common.errors import IllegalActionError, described
 from ..common.generators import borrowed_generators
 from ..common.plugins import USERS_FAULTS
 from ..envs.encodings import EncodingSpec, load_encoding
@@ -31,7 +31,7 @@ class FunctionAgent(Agent):
         name: str | None = None,
     ) -> None:
         self.function, self.encoding = function, load_encoding(encoding)
-        self.name = printable(name or str(getattr(function, "__name__", "function")))
+        self.name = name or str(getattr(function, "__name__", "function"))
 
     def _call(self, observations: np.ndarray, masks: np.ndarray, batch: Batch, rows: np.ndarray) -> Any:
         return self.function(observations, masks.astype(bool))

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..common.errors import InputError, brief, described, printable
+from ..common.errors import InputError, brief, described
 from ..common.generators import borrowed_generators, seed_generators
 from ..common.plugins import USERS_FAULTS, build_class
 from ..envs.encodings.base import FIRST_ROW
@@ -33,7 +33,7 @@ class ViewAgent(Agent):
     def __init__(self, bot: Any, name: str, class_spec: str | None = None) -> None:
         if not callable(getattr(bot, "act", None)):
             raise InputError(f"{brief(name)} is not an agent: it has no method act(view)")
-        self.bot, self.name, self._class_spec = bot, printable(name), class_spec
+        self.bot, self.name, self._class_spec = bot, name, class_spec
         self._keeps_state = callable(getattr(bot, "initial_state", None))
         self.has_memory = self._keeps_state or (isinstance(bot, Agent) and bot.has_memory)
         self._is_batched = isinstance(bot, Agent) and _is_ours(bot.act) and type(bot).act_batch is not Agent.act_batch

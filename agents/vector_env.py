@@ -134,6 +134,7 @@ class OneSeatVectorEnv(VectorEnv):
         tables, restarting = self._tables, np.flatnonzero(self._has_ended)
         if self._masks is None or (len(restarting) and self.autoreset_mode == AutoresetMode.DISABLED):
             raise InputError("no match is running at some tables; call reset()")
+        actions = actions[:, 0] if getattr(actions, "shape", None) == (self.num_envs, 1) else actions
         ids, rows = self._legal_ids(action_array(actions, self.num_envs), np.flatnonzero(forfeited := ~self._has_ended))
         rewards, _, terminated = tables.step(ids, rows)
         forfeited[rows] = False

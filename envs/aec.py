@@ -191,7 +191,7 @@ class ThirtyOneEnv(AECEnv):
         else:
             decoded = encoding.action_ids(match.view())[action]
         if encoding.actions != ACTIONS and decoded not in match.legal_actions:
-            legal = np.flatnonzero(self.observe(self.agent_selection)["action_mask"]).tolist()
+            legal = np.flatnonzero(encoding.observe_view(match.view())[1]).tolist()
             raise IllegalActionError(f"action {action} is illegal for {self.agent_selection}; legal actions: {legal}")
         return decoded
 

@@ -58,8 +58,6 @@ def action_array(actions: Any, count: int) -> np.ndarray:
         array = np.asarray(actions)
     except (ValueError, TypeError) as error:
         raise IllegalActionError(f"actions must be an array of {count} ints: {error}") from None
-    if array.shape == (count, 1):
-        array = array[:, 0]
     if array.shape != (count,):
         raise IllegalActionError(f"actions must have shape ({count},), one for each table, not {array.shape}")
     if array.dtype.kind not in "iu":

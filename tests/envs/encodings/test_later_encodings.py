@@ -31,10 +31,11 @@ def test_sequence_is_compact_and_then_the_turns_newest_first():
 @pytest.mark.parametrize("rules", ["texas", "scat", "wild", {"goal": "low"}])
 def test_the_odds_of_a_knock_equal_trying_every_card(rules):
     odds, seen = load_encoding("odds"), set()
-    for match in itertools.chain(*(positions(2, rules, seed, 0, 50) for seed in range(12))):
-        view = match.view()
-        if KNOCK not in view.legal_actions or len(theirs := view.known_hands[1 - view.seat]) < 3:
+    for match in itertools.chain(*(positions(2, rules, seed, 0, 60) for seed in range(150))):
+        if int(match.tables["known"][0, 1 - match.to_act]).bit_count() < 3 or KNOCK not in match.legal_actions:
             continue
+        view = match.view()
+        theirs = view.known_hands[1 - view.seat]
 
         def merit(cards, view=view):
             return (-1 if view.low else 1) * reference.score(cards, view.rules.three_of_a_kind, view.low)
@@ -65,4 +66,4 @@ def test_their_meaning_never_changes():
                     else load_encoding(name).observe(batch, batch.rows)
                 )
                 digest.update(np.rint(numbers[0] * 997).astype(np.int16).tobytes())
-    assert [digest.hexdigest()[:8] for digest in digests.values()] == ["DIGESTS"]
+    assert [digest.hexdigest()[:8] for digest in digests.values()] == ["4e897163", "4352498c", "12303260"]
