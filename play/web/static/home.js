@@ -34,7 +34,7 @@ export async function home(root) {
       {},
       el("div.cards", {}, perfect),
       el("h1", {}, "Three cards. One suit. Thirty-one."),
-      el("p", {}, "Play a gentle opponent or the strongest there is, with a coach at your elbow."),
+      el("p", {}, "Play a gentle opponent or our strongest, with a coach at your elbow."),
       start,
     ),
     el(
