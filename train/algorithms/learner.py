@@ -93,6 +93,9 @@ class Learner:
     def start_from(self, weights: Tensors) -> None:
         raise NotImplementedError
 
+    def start_critic_from(self, critic: Critic) -> None:
+        raise NotImplementedError
+
     def critic(self) -> Critic | None:
         return None
 

@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from ...agents.neural.checkpoint import checkpoint_path
+from ...agents.neural.critic import CRITIC, Critic
 from ...agents.neural.network import layers_to_tensors
 from ...agents.specs import starting_point
-from ...common.errors import InputError
+from ...common.errors import InputError, warn
 from ...common.tensor_file import Tensors
 from .schema import TrainConfig
 
@@ -27,3 +29,14 @@ def first_weights(config: TrainConfig) -> Tensors:
         return start.weights
     (weight, bias), *rest = start.layers
     return layers_to_tensors([(np.pad(weight, ((0, 0), (0, plan.inputs - weight.shape[1]))), bias), *rest])
+
+
+def first_critic(start_from: str, fresh: Critic | None) -> Critic | None:
+    """The critic of the run that `start_from` names, where it is of the new one's kind."""
+    if fresh is None or not (file := checkpoint_path(start_from) / CRITIC).is_file():
+        return None
+    old = Critic.load(file)
+    if len({(each.equal_stakes, *(weight.shape for weight, _ in each.layers)) for each in (old, fresh)}) == 1:
+        return old
+    warn(f"the critic of {start_from} is of another shape or unit than this run's, which therefore starts afresh")
+    return None

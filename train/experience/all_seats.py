@@ -97,11 +97,17 @@ class AllSeatsTables:
         self._note_standings(batch, rows, now)
         return (now[rows, 0] - before[:, 0]) / (before[:, 1] if self.payoff.equal_stakes else 1)
 
-    def play_on(self, batch: Batch, origins: np.ndarray, ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Play a move in each row, and other agents' replies. Returns rewards by seat, and where the round ended."""
-        play_aligned(batch, batch.rows, ids)
-        self._let_others_play(batch, batch.rows, origins)
-        rewards, ended = np.zeros((len(ids), self.places), np.float32), batch.tables["phase"] == ROUND_OVER
+    def play_on(self, batch: Batch, rows: np.ndarray, origins: np.ndarray, ids: np.ndarray) -> None:
+        """Play a move in each of these rows, and other agents' replies."""
+        play_aligned(batch, rows, ids)
+        self._let_others_play(batch, rows, origins)
+
+    def is_self_play(self, rows: np.ndarray) -> np.ndarray:
+        return self.facing[rows] == _SELF
+
+    def outcomes(self, batch: Batch, origins: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Rewards by seat, and where the round has ended."""
+        rewards, ended = np.zeros((len(origins), self.places), np.float32), batch.tables["phase"] == ROUND_OVER
         rows = np.flatnonzero(ended)
         rewards[rows] = self._earned(batch, origins, rows)
         return rewards, ended
@@ -163,7 +169,8 @@ class AllSeatsTables:
         """Play a legal action at each table. Returns rewards `[table, seat]`, and where an episode ended."""
         batch, movers = self.batch, self.sight.order[:, 0]
         ids = self.encoding.decode(batch, batch.rows, actions)
-        rewards, ended = self.play_on(batch, batch.rows, ids)
+        self.play_on(batch, batch.rows, batch.rows, ids)
+        rewards, ended = self.outcomes(batch, batch.rows)
         finished = self._go_on(np.flatnonzero(ended), rewards)
         if self._function:
             played = np.where(np.arange(self.places) == movers[:, None], ids[:, None], -1).ravel()

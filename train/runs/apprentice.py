@@ -8,6 +8,7 @@ import numpy as np
 import torch
 
 from ...agents.base import Agent
+from ...agents.neural.critic import Critic
 from ...common.generators import borrowed_generators
 from ...common.machine import require_memory
 from ...common.tensor_file import Tensors, prefixed, under
@@ -50,10 +51,12 @@ class Apprentice:
     def is_due(self, interval: int) -> bool:
         return self.steps // interval > (self.steps - self.config.steps_per_rollout) // interval
 
-    def start(self, weights: Tensors | None = None) -> None:
+    def start(self, weights: Tensors | None = None, critic: Critic | None = None) -> None:
         """Every worker takes the leader's first weights."""
         if weights:
             self.learner.start_from(weights)
+        if critic:
+            self.learner.start_critic_from(critic)
         own = {name: value.numpy(force=True) for name, value in self.learner.policy.state_dict().items()}
         self.learner.policy.load_state_dict({name: torch.tensor(array) for name, array in self._team.tell(own).items()})
         self.league.set_current(self.learner.weights())

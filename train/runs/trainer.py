@@ -15,7 +15,7 @@ from ...common.files import write_atomically
 from ...common.tensor_file import Tensors, prefixed, read_tensor_file, tensor_bytes, under
 from ..algorithms.learner import between
 from ..config.schema import TrainConfig
-from ..config.starting import first_weights
+from ..config.starting import first_critic, first_weights
 from ..team import Team
 from . import followers
 from .apprentice import Apprentice
@@ -65,7 +65,10 @@ class Trainer:
 
     def start(self) -> None:
         self.team.tell(followers.START)
-        self.apprentice.start(first_weights(self.config) if self.config.start_from else None)
+        if start := self.config.start_from:
+            self.apprentice.start(first_weights(self.config), first_critic(start, self.learner.critic()))
+        else:
+            self.apprentice.start()
         self.saved_weights = self.learner.weights()
 
     def checkpoint(self) -> Checkpoint:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from helpers import TINY, TINY_ALL_SEATS, TINY_DQN, TINY_LOOKAHEAD, TINY_PLAYOUT
 
-from thirtyone.agents import Checkpoint
+from thirtyone.agents import Checkpoint, Critic
 from thirtyone.envs import InputError
 from thirtyone.eval import evaluate
 from thirtyone.train import exploit, load_config, train
@@ -27,9 +27,12 @@ SMALL = {
         TINY_DQN | SMALL | {"buffer_size": 50_000, "target_update_interval": 4000},
         TINY_PLAYOUT | SMALL | {"rollout_steps": 1, "total_steps": 10_000},
         TINY_LOOKAHEAD | SMALL | {"total_steps": 120_000, "critic_arch": [32], "optimizer": "muon"},
+        TINY_LOOKAHEAD
+        | SMALL
+        | {"total_steps": 120_000, "optimizer": "muon", "plays_replies": True, "exploration": 0.1},
         TINY_ALL_SEATS | SMALL | {"n_epochs": 1, "gae_lambda": 0.6, "total_steps": 120_000},
     ],
-    ids=[*ALGORITHMS, "all seats"],
+    ids=[*ALGORITHMS, "replies", "all seats"],
 )
 def test_self_play_learns_what_luck_could_not(config, tmp_path):
     """Random play wins under 3% against `guide`."""
@@ -61,6 +64,7 @@ CHANGES = {
     "exploration_fraction": 0.2, "temperature": 0.01, "final_temperature": 5, "compare_within": 0.01,
     "random_rules": 0.5, "optimizer": "muon", "muon_learning_rate": 0.1, "learning_seats": "all", "critic_arch": [8],
     "critic_reads_observation": True, "odd_starts": 0.5, "td_lambda": 0.1, "hindsight": 1, "critic_head_start": 600,
+    "plays_replies": True, "exploration": 0.5, "removes_luck": True,
 }  # fmt: skip
 TESTED_ELSEWHERE = {
     "algorithm",
@@ -158,6 +162,15 @@ def test_the_league_favours_snapshots_that_still_win():
 def test_a_run_can_start_from_a_checkpoint(config, tiny_run, tmp_path):
     run = train(config | {"start_from": str(tiny_run), "seed": 9, "learning_rate": 1e-9}, tmp_path / "run")
     assert np.allclose(weights(run.folder), weights(tiny_run), atol=1e-6)
+
+
+def test_a_run_hands_on_its_critic(tmp_path):
+    first = train(TINY_LOOKAHEAD, tmp_path / "first").folder
+    config = TINY_LOOKAHEAD | {"start_from": str(first), "seed": 9, "learning_rate": 1e-9}
+    second = train(config, tmp_path / "second").folder
+    assert np.allclose(Critic.load(second).layers[0][0], Critic.load(first).layers[0][0], atol=1e-6)
+    with pytest.warns(UserWarning, match="starts afresh"):
+        train(config | {"critic_arch": [8]}, tmp_path / "third")
 
 
 def test_an_exploiter_starts_from_the_agent_where_it_can(tiny_run, tmp_path):

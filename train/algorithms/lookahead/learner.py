@@ -15,10 +15,13 @@ from ....agents.neural.critic import Critic
 from ....agents.neural.seat_values import by_place, by_seat
 from ....common.machine import format_bytes, require_memory
 from ....common.tensor_file import Tensors
-from ....envs.game.state import NOBODY
+from ....envs.game.actions import DRAW
+from ....envs.game.batch import Batch
+from ....envs.game.state import DISCARDING, NOBODY, ROUND_OVER
 from ....envs.rewards import SHARE
 from ...config.plans import Payoff, Workshop
 from ...experience.all_seats import AllSeatsTables
+from ...experience.draw_luck import draw_surprises, luck_in
 from ...networks.optimiser import Optimiser
 from ...networks.policies import critic_network, policy_network, weight_generator
 from ..learner import Learner, between, sample_actions
@@ -35,6 +38,8 @@ class _Step(NamedTuple):
     expected: np.ndarray  # by seat, over the policy's moves
     chosen: np.ndarray  # by seat, after the move played
     goes_on: np.ndarray
+    explores: np.ndarray
+    surprises: np.ndarray
 
 
 class _Networks(nn.Module):
@@ -74,13 +79,37 @@ class LookaheadLearner(Learner):
     def start_from(self, weights: Tensors) -> None:
         self.policy.actor.load_tensors(weights)
 
+    def start_critic_from(self, critic: Critic) -> None:
+        self.policy.critic.load_layers(critic.layers)
+
     def critic(self) -> Critic:
         return Critic(self.policy.critic.layers(), None if self._critic_start else self.plan.encoding, True)
 
-    def _values_after(self, rows: np.ndarray, moves: np.ndarray) -> np.ndarray:
-        """By seat: the reward where the move ends the round, and otherwise the critic's opinion."""
+    def _worth_by_policy(self, observations: np.ndarray) -> np.ndarray:
+        return self.policy.actor(self.tensor(observations)).numpy(force=True) * np.float32(LIVES_PER_LOGIT)
+
+    def _play_replies(self, copies: Batch, origins: np.ndarray, temperature: float) -> None:
+        """In self-play, finish the mover's turn and begin the next player's. Other agents reply by themselves."""
+        tables, phases = self.tables, copies.tables["phase"]
+
+        def play(is_due: np.ndarray) -> None:
+            if len(rows := np.flatnonzero(is_due & tables.is_self_play(origins))):
+                observations, masks = tables.encoding.observe(copies, rows)
+                moves, _ = sample_actions(
+                    self._worth_by_policy(observations) / np.float32(temperature), masks, self.random
+                )
+                tables.play_on(copies, rows, origins, tables.encoding.decode(copies, rows, moves))
+
+        play(phases == DISCARDING)
+        play(phases != ROUND_OVER)
+
+    def _values_after(self, rows: np.ndarray, moves: np.ndarray, temperature: float) -> np.ndarray:
+        """By seat: the reward where the round is over, and otherwise the critic's opinion."""
         tables, copies = self.tables, self.tables.batch.copy_of(rows)
-        values, ended = tables.play_on(copies, rows, tables.encoding.decode(copies, copies.rows, moves))
+        tables.play_on(copies, copies.rows, rows, tables.encoding.decode(copies, copies.rows, moves))
+        if self.config.plays_replies:
+            self._play_replies(copies, rows, temperature)
+        values, ended = tables.outcomes(copies, rows)
         in_play = np.flatnonzero(~ended)
         inputs, order = tables.critics_sight(copies, in_play, rows[in_play], observes=not self._critic_start)
         values[in_play] = by_seat(self.policy.critic(self.tensor(inputs)).numpy(force=True), order)
@@ -89,15 +118,19 @@ class LookaheadLearner(Learner):
     def _step(self, time: int, temperature: float) -> _Step:
         tables, sight, every_table = self.tables, self.tables.sight, self.tables.batch.rows
         np.concatenate([sight.observations, sight.hands], axis=1, out=self._inputs[time])
-        outputs = self.policy.actor(self.tensor(sight.observations)).numpy(force=True) * np.float32(LIVES_PER_LOGIT)
+        outputs = self._worth_by_policy(sight.observations)
         actions, chances = sample_actions(outputs / np.float32(temperature), sight.masks, self.random)
+        explores = np.zeros(len(actions), bool)
+        if self.config.exploration:
+            explores = self.random.random(len(actions)) < self.config.exploration
+            actions[explores] = sample_actions(0 * outputs[explores], sight.masks[explores], self.random)[0]
         outputs[sight.masks == 0] = -np.inf
         weights = np.exp((outputs - outputs.max(1, keepdims=True)) / np.float32(self.config.compare_within))
         odds = np.minimum(weights / _SURELY_VALUED + _LEAST_CHANCE, 1) * sight.masks
         is_valued = self.random.random(odds.shape, np.float32) < odds
         is_valued[every_table, actions] = True
         rows, moves = np.nonzero(is_valued)
-        values = self._values_after(rows, moves)
+        values = self._values_after(rows, moves, temperature)
         self._worth[time] = 0
         self._worth[time, rows, moves] = values[np.arange(len(rows)), sight.order[rows, 0]]
         self._weights[time] = is_valued * np.maximum(weights, _SURELY_VALUED)
@@ -105,19 +138,31 @@ class LookaheadLearner(Learner):
         shares = chances[rows, moves] / (1 - (1 - odds[rows, moves]) * (1 - chances[rows, moves]))
         firsts = np.searchsorted(rows, every_table)
         expected = np.add.reduceat(values * shares[:, None], firsts) / np.add.reduceat(shares, firsts)[:, None]
+        surprises = draw_surprises(tables.batch.tables) * is_valued[:, DRAW, None]
         rewards, ended = tables.advance(actions)
         self.count_step(actions=actions, rewards=rewards, dones=ended, new_obs=tables.sight.observations)
-        return _Step(sight.order, actions, expected, values[moves == actions[rows]], ~ended[:, None])
+        return _Step(
+            sight.order,
+            actions,
+            expected,
+            values[moves == actions[rows]],
+            ~ended[:, None],
+            explores[:, None],
+            surprises,
+        )
 
     def collect(self, progress: float) -> None:
         config, every_table = self.config, self.tables.batch.rows
         temperature = between(config.temperature, config.final_temperature, progress)
         self.logger.record("train/temperature", temperature)
         steps = [self._step(time, temperature) for time in range(config.rollout_steps)]
+        if config.removes_luck:
+            draws = self._worth[..., DRAW]
+            draws -= luck_in(draws.ravel(), np.concatenate([step.surprises for step in steps])).reshape(draws.shape)
         ahead = steps[-1].chosen
         for time, step in reversed(list(enumerate(steps))):
             surprise = (ahead - step.chosen) * step.goes_on
-            ahead = step.expected + np.float32(config.td_lambda) * surprise
+            ahead = step.expected + np.float32(config.td_lambda) * surprise * ~step.explores
             self._returns[time], self._in_use[time] = by_place(ahead, step.order), step.order != NOBODY
             self._worth[time, every_table, step.actions] += config.hindsight * surprise[every_table, step.order[:, 0]]
 

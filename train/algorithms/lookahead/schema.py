@@ -22,6 +22,11 @@ class LookaheadConfig(AllSeatsKeys, TrainConfig):
     )
     td_lambda: Share = Field(0.8, description="The λ of the critic's returns: lower trusts the critic more.")
     hindsight: Share = Field(0.0, description="How far what followed a move corrects the critic's opinion of it.")
+    plays_replies: bool = Field(
+        False, description="In self-play, the critic is asked only once the next player has begun their turn."
+    )
+    removes_luck: bool = Field(False, description="The worth of a draw is corrected for the card that it brought.")
+    exploration: Share = Field(0.0, description="The share of moves played at random, so that rare lines are learned.")
     critic_head_start: int = Field(0, ge=0, description="Steps in which only the critic learns, as `start_from` needs.")
 
     def learner(self, workshop: Workshop) -> "Learner":

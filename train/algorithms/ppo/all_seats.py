@@ -27,6 +27,9 @@ class AllSeatsPPO(PPOLearner):
         )
         super().__init__(config, workshop, tables, policy, rollouts)
 
+    def start_critic_from(self, critic: Critic) -> None:
+        self.policy.critic.load_layers(critic.layers)
+
     def critic(self) -> Critic:
         encoding = self.plan.encoding if self.config.critic_reads_observation else None
         return Critic(self.policy.critic.layers(), encoding, self.config.equal_stakes)
