@@ -1,4 +1,7 @@
-"""Trains OpenSpiel's own DQN against random play, and evaluates it here. Usage: openspiel_dqn.py [MATCHES]"""
+"""Trains OpenSpiel's own DQN against random play, and evaluates it here. Usage: openspiel_dqn.py [MATCHES]
+
+That DQN also needs `pip install dm-tree`. It reads raw cards and is paid once a match, so it learns slowly.
+"""
 
 import sys
 
@@ -12,10 +15,8 @@ from thirtyone.envs.openspiel import OpenSpielAgent
 from thirtyone.eval import evaluate
 
 np.random.seed(0)
-game, matches = (
-    pyspiel.load_game("python_thirty_one", {"players": 2, "rules": "texas"}),
-    int(sys.argv[1]) if sys.argv[1:] else 3000,
-)
+matches = int(sys.argv[1]) if sys.argv[1:] else 3000
+game = pyspiel.load_game("python_thirty_one", {"players": 2, "rules": "texas"})
 table = rl_environment.Environment(game, observation_type=rl_environment.ObservationType.OBSERVATION)
 table.seed(0)
 learner = dqn.DQN(
@@ -42,4 +43,4 @@ class Greedy(policy.Policy):
 
 
 (result,) = evaluate(OpenSpielAgent(Greedy(game, [0, 1])), "random", matches=200).results
-print(f"against random: {result.win_rate:.1%}")
+print(f"against random: {result.win_rate:.1%}, with a last loss of {float(learner.loss):.5f}")

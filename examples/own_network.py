@@ -33,7 +33,7 @@ if __name__ == "__main__":
     own = {
         "network": f"{__file__}:Residual",
         "reward": f"{__file__}:bold",
-        "total_steps": sys.argv[1] if sys.argv[1:] else 1e6,
+        "total_steps": float(sys.argv[1]) if sys.argv[1:] else 1e6,
     }
     with tempfile.TemporaryDirectory() as folder:
         run = train("quickstart", folder, own | {"eval_every": 1e9, "eval_against": "guide"})

@@ -9,7 +9,7 @@ from stable_baselines3.common.logger import KVWriter, Logger
 
 from thirtyone.train import load_config, train
 
-config = load_config("quickstart", {"total_steps": sys.argv[1]} if sys.argv[1:] else {})
+config = load_config("quickstart", {"total_steps": float(sys.argv[1])} if sys.argv[1:] else {})
 with wandb.init(project="thirtyone", mode="offline", config=config.to_dict()) as run:
 
     class ToWandb(KVWriter):

@@ -15,9 +15,8 @@ from thirtyone.envs.game.rng import match_seeds
 from thirtyone.envs.game.state import DISCARDING, TURN
 from thirtyone.eval import evaluate
 
-Rule = Callable[
-    [np.ndarray, np.ndarray, np.ndarray], np.ndarray
-]  # of the score, being on the last life, and its own wish
+# Of the score, being on the last life, and the agent's own wish.
+Rule = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 
 ADVICE: dict[str, Rule] = {
     "knock at 27 or more, and only then": lambda score, last, own: score >= 27,

@@ -32,7 +32,7 @@ def test_every_package_is_listed_and_typed():
 def test_every_exported_name_exists_and_no_subpackage_hides_one(layer):
     module = importlib.import_module(f"thirtyone.{layer}")
     assert all(hasattr(module, name) for name in module.__all__)
-    assert not {path.stem for path in (ROOT / layer).iterdir()} & set(module.__all__)
+    assert not {path.name.removesuffix(".py") for path in (ROOT / layer).iterdir()} & set(module.__all__)
 
 
 def test_the_version_is_the_packages():

@@ -53,7 +53,7 @@ def test_a_sweep_keeps_its_finished_trial_and_goes_on_with_the_other(tmp_path):
     finished = sorted(sweep.glob("trials/candidate-0-*/checkpoint_*"))
     # Tune goes back to the last checkpoint in its own record, which may be older than the newest.
     stopped = shutil.copytree(min(sweep.glob("trials/candidate-1-*/checkpoint_*")), tmp_path / "stopped")
-    assert 0 < Checkpoint.load(stopped).steps < 40_000
+    assert 0 < Checkpoint.load(max(sweep.glob("trials/candidate-1-*/checkpoint_*"))).steps < 40_000
 
     outcome = subprocess.run([*COMMAND, "sweep", "--resume", sweep], capture_output=True, text=True)
     assert outcome.returncode == 0, outcome.stderr

@@ -151,9 +151,8 @@ class Learner:
         agent = self.plan.checkpoint(self.config.algorithm, self.weights()).agent("the learner")
         scores = agent.scores(rows, masks)
         if not (deterministic or agent.gives_values):
-            scores += np.random.default_rng().gumbel(
-                size=scores.shape
-            )  # not the run's generator, so the run is the same
+            # Not the run's generator, so the run is the same.
+            scores += np.random.default_rng().gumbel(size=scores.shape)
         return scores.argmax(1).reshape(np.shape(observation)[:-1]), state
 
     def save(self, path: Any, *_options: Any, **_more: Any) -> None:

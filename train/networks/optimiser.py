@@ -60,9 +60,8 @@ class Optimiser(torch.optim.Adam):
         for matrix in self._matrices:
             if (gradient := matrix.grad) is not None:
                 if not (state := self.state[matrix]):
-                    state.update(
-                        step=torch.zeros(()), momentum=torch.zeros_like(matrix)
-                    )  # Adam reloads none without a step
+                    # Adam reloads no state that lacks a step.
+                    state.update(step=torch.zeros(()), momentum=torch.zeros_like(matrix))
                 update = gradient.lerp_(state["momentum"].lerp_(gradient, 1 - _MOMENTUM), _MOMENTUM)
                 stretch = max(1, matrix.shape[0] / matrix.shape[1]) ** 0.5
                 by_height[min(matrix.shape)].append(
@@ -70,8 +69,8 @@ class Optimiser(torch.optim.Adam):
                 )
                 matrix.grad = None  # so Adam leaves it alone
         for group in by_height.values():
-            for (matrix, _, stretch), update in zip(group, _orthogonalised([each[1] for each in group]), strict=True):
-                matrix.sub_(update, alpha=rate * stretch)
+            for (wide, _, stretch), update in zip(group, _orthogonalised([each[1] for each in group]), strict=True):
+                wide.sub_(update, alpha=rate * stretch)
 
     def step(self, closure: Any = None) -> None:  # type: ignore[override]
         self._team.average_gradients(self.param_groups[0]["params"])

@@ -72,9 +72,8 @@ class CurveLog:
                 for key, value in config.items()
             }
             self._append(summary=hparams_pb(plain))
-            self._append(
-                summary=text_pb("config", "    " + to_yaml(config).replace("\n", "\n    "))
-            )  # indented, as code
+            as_code = "    " + to_yaml(config).replace("\n", "\n    ")
+            self._append(summary=text_pb("config", as_code))
 
     def _append(self, **fields: Any) -> None:
         with self._path.open("ab") as file:

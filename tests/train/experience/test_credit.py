@@ -1,11 +1,14 @@
 """Each seat's return is its own payoff, and only a truncation bootstraps."""
 
+import itertools
+
 import numpy as np
 import pytest
 import torch
-from helpers import TINY, TINY_ALL_SEATS, TINY_DQN, TINY_LOOKAHEAD
+from helpers import TINY, TINY_ALL_SEATS, TINY_DQN, TINY_LOOKAHEAD, positions
 
 from thirtyone.train import load_config
+from thirtyone.train.experience.draw_luck import draw_surprises
 from thirtyone.train.experience.transitions import Transitions, n_step_transitions
 from thirtyone.train.runs.folder import RunFolder
 from thirtyone.train.runs.hardware import fit_to_machine
@@ -214,3 +217,12 @@ def test_stock_maskable_ppo_runs_on_the_vec_env(started):
 
     env = started(TINY | {"max_episode_steps": 4}).env
     assert MaskablePPO("MlpPolicy", env, n_steps=8, n_epochs=1, seed=0).learn(256).num_timesteps == 256
+
+
+def test_the_luck_of_a_draw_is_nothing_over_all_the_cards_that_could_come():
+    for match in itertools.islice((each for each in positions(3, "texas", 0) if each.view().phase == "turn"), 12):
+        tables = np.repeat(match.tables, count := match.tables["stock_size"][0])
+        for row in range(count):
+            tables["stock"][row, :count] = np.roll(tables["stock"][row, :count], row)
+        surprises = draw_surprises(tables)
+        assert surprises.any() and np.abs(surprises.mean(0)).max() < 1e-5
