@@ -69,6 +69,11 @@ def inline(function: Function) -> Function:
     return subroutine(function, forceinline=True)
 
 
+def entry_point(compiled: Any, *examples: Any) -> Callable[..., Any]:
+    """A kernel for arguments of exactly these types. A call takes half as long, as nothing checks them."""
+    return compiled.compile(tuple(map(numba.typeof, examples)))
+
+
 def on_first_compilation(notify: Callable[[], None]) -> contextlib.AbstractContextManager[Any]:
     """Within this context, call `notify` once if anything has to be compiled."""
     notify_once = functools.cache(notify)

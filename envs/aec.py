@@ -13,8 +13,9 @@ from ..common.errors import IllegalActionError, InputError, brief
 from ..common.jit import kernel
 from ..common.values import choose, whole_number
 from .encodings import EncodingSpec, load_encoding
-from .encodings.base import FIRST_ROW, CompiledEncoding
+from .encodings.base import CompiledEncoding
 from .encodings.global_state import global_states, state_layout
+from .encodings.single import Observer
 from .game.actions import ACTIONS, action_id
 from .game.match import Match, RoundResult
 from .game.rng import play_seed
@@ -90,9 +91,8 @@ class ThirtyOneEnv(AECEnv):
         self._size = self.encoding.layout(self.players).size
         self._match: Match | None = None
         self._seed, self._matches = secrets.randbits(64), 0
-        self._is_compiled = isinstance(self.encoding, CompiledEncoding)
-        self._takes_ids = self._is_compiled and self.encoding.actions == ACTIONS
-        self._observations, self._masks = self.encoding.empty(1, self.players)
+        self._takes_ids = isinstance(self.encoding, CompiledEncoding) and self.encoding.actions == ACTIONS
+        self._observer = Observer(self.encoding, self.players)
         self._leaving: list[str] = []  # those who have finished come first, to take their leave with `step(None)`
 
         low, high = self.encoding.bounds
@@ -241,15 +241,10 @@ class ThirtyOneEnv(AECEnv):
             raise InputError(f"unknown agent {brief(agent)}; they are player_0 to player_{self.players - 1}") from None
 
     def observe(self, agent: str) -> dict[str, np.ndarray]:
-        match, seat = self._match or self.match, self._seat(agent)
-        if self._is_compiled:
-            type(self.encoding).write(match.tables, FIRST_ROW, seat, self._observations, self._masks)  # type: ignore[attr-defined]
-            observation, mask = self._observations.flatten(), self._masks.flatten()
-        else:
-            observation, mask = self.encoding.observe_view(match.view(seat))
+        seen = self._observer.observe(self._match or self.match, self._seat(agent))
         if self._leaving or not self.agents:
-            mask.fill(0)
-        return {"observation": observation, "action_mask": mask}
+            seen["action_mask"].fill(0)
+        return seen
 
     def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
         self.match  # noqa: B018 (raises before a reset)

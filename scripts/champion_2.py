@@ -27,7 +27,10 @@ _BOTH = {
     "learning_rate": 2e-4, "muon_learning_rate": 0.002,
 }  # fmt: skip
 SECOND_STAGES: dict[str, dict[str, Any]] = {
-    "champion-2": _BOTH | {"total_steps": 30_000_000},
+    "champion-2": _BOTH | {
+        "total_steps": 26_000_000, "opponents": {"self": 9, "champion": 10, "expert": 1},
+        "random_rules": 0.15, "temperature": 0.015, "final_temperature": 0.01, "hindsight": 0.15,
+    },
     "champion-2-heads-up": _BOTH | {
         "total_steps": 45_000_000, "opponents": {"self": 10, "champion": 28, "expert": 1, "guide": 1},
         "random_rules": 0.1, "odd_starts": 0.03, "temperature": 0.02, "plays_replies": True,

@@ -1,15 +1,16 @@
 """One match, played a decision at a time, with every input checked."""
 
 import copy
+import functools
 import secrets
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 
 from ...common.errors import IllegalActionError, InputError, brief
-from ...common.jit import kernel
+from ...common.jit import entry_point, kernel
 from ...common.values import whole_number
 from . import engine
 from .actions import action_id, action_name, public_event
@@ -66,6 +67,11 @@ def _status(tables: np.ndarray) -> tuple[int, int, int]:
 def _play(tables: np.ndarray, action: int) -> tuple[int, int, int, int]:
     event = engine.play(tables[0], action)
     return event, tables[0].phase, tables[0].seat, engine.legal_actions(tables[0])
+
+
+@functools.cache
+def _for_one_table(compiled: Any, *others: Any) -> Callable[..., Any]:
+    return entry_point(compiled, np.zeros(1, TABLE), *others)
 
 
 @kernel
@@ -204,7 +210,7 @@ class Match:
             action = action_id(action)
         if not self._legal >> action & 1:
             raise IllegalActionError("the match is over" if self.is_over else why_illegal(action, self.view()))
-        event, self._phase, self._seat, self._legal = _play(self.tables, action)
+        event, self._phase, self._seat, self._legal = _for_one_table(_play, 0)(self.tables, action)
         self._events.append(event)
         if self._phase != ROUND_OVER:
             return False

@@ -1,0 +1,33 @@
+"""Observations of a single match, at the least cost for each."""
+
+from typing import Any
+
+import numpy as np
+
+from ...common.jit import entry_point
+from ..game.match import Match
+from ..game.state import TABLE
+from .base import FIRST_ROW, CompiledEncoding, Encoding
+
+
+class Observer:
+    """Gives the observation and the mask as PettingZoo wants them, in arrays that are the caller's to keep."""
+
+    def __init__(self, encoding: Encoding, players: int) -> None:
+        self._encoding, self._players = encoding, players
+        self._observations, self._masks = encoding.empty(1, players)
+        self._observation, self._mask = self._observations[0], self._masks[0]
+        self._write = None
+        if isinstance(encoding, CompiledEncoding):
+            examples = np.zeros(1, TABLE), FIRST_ROW, 0, self._observations, self._masks
+            self._write = entry_point(type(encoding).write, *examples)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Observer, (self._encoding, self._players)  # a copy of a view would no longer be one
+
+    def observe(self, match: Match, seat: int) -> dict[str, np.ndarray]:
+        if self._write is None:
+            observation, mask = self._encoding.observe_view(match.view(seat))
+            return {"observation": observation, "action_mask": mask}
+        self._write(match.tables, FIRST_ROW, seat, self._observations, self._masks)
+        return {"observation": self._observation.copy(), "action_mask": self._mask.copy()}
