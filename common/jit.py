@@ -74,6 +74,18 @@ def entry_point(compiled: Any, *examples: Any) -> Callable[..., Any]:
     return compiled.compile(tuple(map(numba.typeof, examples)))
 
 
+def frequent_kernel(function: Function) -> Function:
+    """A kernel that Python calls for every move, always with the types of its first call. See `entry_point`."""
+    compiled, enter = kernel(function), None
+
+    def call(*arguments: Any) -> Any:
+        nonlocal enter
+        enter = enter or entry_point(compiled, *arguments)
+        return enter(*arguments)
+
+    return call  # type: ignore[return-value]
+
+
 def on_first_compilation(notify: Callable[[], None]) -> contextlib.AbstractContextManager[Any]:
     """Within this context, call `notify` once if anything has to be compiled."""
     notify_once = functools.cache(notify)

@@ -8,7 +8,8 @@ from .aec_v1 import ThirtyOneEnvV1
 from .encodings import Encoding, Field, Layout, load_encoding, register_encoding, state_layout
 from .game.actions import CALL_HIGH, CALL_LOW, DISCARD, DRAW, KEEP, KNOCK, SWAP, TAKE, Event, action_name
 from .game.cards import card_name, parse_cards
-from .game.match import Match, RoundResult
+from .game.match import Match
+from .game.round_result import RoundResult
 from .game.rules import PRESETS, Rules, load_rules
 from .game.scoring import hand_score
 from .game.view import View

@@ -10,15 +10,16 @@ from gymnasium import spaces
 from pettingzoo import AECEnv
 
 from ..common.errors import IllegalActionError, InputError, brief
-from ..common.jit import kernel
+from ..common.jit import frequent_kernel
 from ..common.values import choose, whole_number
 from .encodings import EncodingSpec, load_encoding
 from .encodings.base import CompiledEncoding
 from .encodings.global_state import global_states, state_layout
 from .encodings.single import Observer
 from .game.actions import ACTIONS, action_id
-from .game.match import Match, RoundResult
+from .game.match import Match
 from .game.rng import play_seed
+from .game.round_result import RoundResult
 from .game.rules import RulesSpec, load_rules
 from .game.state import check_players
 from .game.view import View
@@ -26,7 +27,7 @@ from .rendering.modes import RENDER_MODES, render
 from .rewards import collect, has_finished, reward_id
 
 
-@kernel
+@frequent_kernel
 def _collect(tables: np.ndarray, reward: int, paid: np.ndarray, owed: np.ndarray) -> int:
     """Fill `owed`, and return the seats that have finished as a bit set."""
     collect(tables[0], reward, paid, owed)
@@ -93,6 +94,7 @@ class ThirtyOneEnv(AECEnv):
         self._seed, self._matches = secrets.randbits(64), 0
         self._takes_ids = isinstance(self.encoding, CompiledEncoding) and self.encoding.actions == ACTIONS
         self._observer = Observer(self.encoding, self.players)
+        self._paid, self._owed = np.zeros(self.players), np.zeros(self.players)
         self._leaving: list[str] = []  # those who have finished come first, to take their leave with `step(None)`
 
         low, high = self.encoding.bounds
@@ -140,7 +142,7 @@ class ThirtyOneEnv(AECEnv):
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = self.terminations.copy()
         self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
-        self._paid, self._owed = np.zeros(self.players), np.zeros(self.players)
+        self._paid.fill(0)
         self._steps = self._rounds_reported = 0
         self._rewards_are_set, self._leaving = False, []
         # The rewards for a dealt 31 wait for the first step, unless a stacked deck has put someone out.

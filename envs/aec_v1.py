@@ -7,7 +7,7 @@ import numpy as np
 
 from ..common.values import whole_number
 from .aec import ThirtyOneEnv
-from .game.match import RoundResult
+from .game.round_result import RoundResult
 
 
 class ThirtyOneEnvV1(ThirtyOneEnv):

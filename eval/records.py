@@ -17,7 +17,8 @@ from ..common.values import as_list
 from ..envs.game.actions import ACTIONS, action_name, public_event
 from ..envs.game.batch import Batch
 from ..envs.game.cards import card_names, parse_cards
-from ..envs.game.match import Match, RoundResult
+from ..envs.game.match import Match
+from ..envs.game.round_result import RoundResult
 from ..envs.game.rules import Rules, RulesSpec, load_rules
 
 FORMAT = "thirtyone game record"

@@ -1,50 +1,30 @@
 """One match, played a decision at a time, with every input checked."""
 
 import copy
-import functools
 import secrets
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
 import numpy as np
 
 from ...common.errors import IllegalActionError, InputError, brief
-from ...common.jit import entry_point, kernel
+from ...common.jit import frequent_kernel, kernel
 from ...common.values import whole_number
 from . import engine
 from .actions import action_id, action_name, public_event
 from .cards import NO_CARD, card_name, card_names, parse_cards
 from .hidden import resample
 from .rng import play_seed
+from .round_result import RoundResult, empty_summary, round_result, sum_up
 from .rules import Rules, RulesSpec, load_rules
-from .scoring import from_halves
-from .state import ENDINGS, MATCH_OVER, NOBODY, ROUND_OVER, TABLE, blank_table, check_players, tables_from_bytes
+from .state import MATCH_OVER, NOBODY, ROUND_OVER, TABLE, blank_table, check_players, tables_from_bytes
 from .view import View, actions_in, packed_events, redacted_table
 
 Deck = str | Iterable[int | str]
 
 
-@dataclass(frozen=True)
-class RoundResult:
-    """How a round ended. The tuples have an entry for each seat; one that was out has no hand or score."""
-
-    round: int
-    dealer: int
-    reason: str  # "knock", "thirty_one", "stock_limit" or "stalled"
-    knocker: int | None
-    low: bool
-    void: bool  # it would have put out everyone, so it cost nothing
-    hands: tuple[tuple[int, ...], ...]
-    scores: tuple[float | None, ...]
-    lives_lost: tuple[int, ...]
-    lives: tuple[int, ...]
-    in_game: tuple[bool, ...]
-    points: tuple[float, ...]
-
-
 # These take the array: Numba needs far longer to receive a single record.
-@kernel
+@frequent_kernel
 def _open(tables: np.ndarray, seed: Any, dealer: int, stacked: bool) -> tuple[int, int, int]:
     if stacked:
         engine.prepare_match(tables[0], seed, dealer)
@@ -63,15 +43,18 @@ def _status(tables: np.ndarray) -> tuple[int, int, int]:
     return tables[0].phase, tables[0].seat, engine.legal_actions(tables[0])
 
 
-@kernel
+@frequent_kernel
 def _play(tables: np.ndarray, action: int) -> tuple[int, int, int, int]:
     event = engine.play(tables[0], action)
     return event, tables[0].phase, tables[0].seat, engine.legal_actions(tables[0])
 
 
-@functools.cache
-def _for_one_table(compiled: Any, *others: Any) -> Callable[..., Any]:
-    return entry_point(compiled, np.zeros(1, TABLE), *others)
+@frequent_kernel
+def _close_round(tables: np.ndarray, summary: np.ndarray, deals: bool) -> tuple[int, int, int]:
+    sum_up(tables[0], summary)
+    if engine.pass_the_deal(tables[0]) and deals:
+        engine.begin_round(tables[0])
+    return tables[0].phase, tables[0].seat, engine.legal_actions(tables[0])
 
 
 @kernel
@@ -210,7 +193,7 @@ class Match:
             action = action_id(action)
         if not self._legal >> action & 1:
             raise IllegalActionError("the match is over" if self.is_over else why_illegal(action, self.view()))
-        event, self._phase, self._seat, self._legal = _for_one_table(_play, 0)(self.tables, action)
+        event, self._phase, self._seat, self._legal = _play(self.tables, action)
         self._events.append(event)
         if self._phase != ROUND_OVER:
             return False
@@ -226,9 +209,9 @@ class Match:
     def _finish_rounds(self) -> None:
         while self._phase == ROUND_OVER:
             self._finished_rounds.append(self.tables.tobytes())
-            summary = np.empty(6 + _BY_SEAT * self.players, np.int64)
+            summary = empty_summary(self.players)
             self._phase, self._seat, self._legal = _close_round(self.tables, summary, not self.decks)
-            self._results.append(_round_result(summary.tolist(), bool(self.rules.target_points)))
+            self._results.append(round_result(summary, self.players))
             if self._phase != MATCH_OVER:
                 self._round_start = len(self._events)
                 if self.decks:
@@ -243,52 +226,3 @@ def why_illegal(action: int, view: View) -> str:
 def _hands(table: np.void, players: int) -> tuple[tuple[int, ...], ...]:
     hands = table["hands"][:players].tolist()
     return tuple([tuple(hand[:3] if hand[3] == NO_CARD else hand) if hand[0] != NO_CARD else () for hand in hands])
-
-
-_BY_SEAT = 8  # four cards, the score, lives lost, lives and points
-
-
-@kernel
-def _close_round(tables: np.ndarray, summary: np.ndarray, deals: bool) -> tuple[int, int, int]:
-    """Sum it up in plain numbers, which reach Python much faster than a record's fields, and pass the deal."""
-    table = tables[0]
-    summary[0], summary[1], summary[2], summary[3] = table.round, table.dealer, table.ending, table.knocker
-    summary[4], summary[5] = table.low, table.void
-    for seat in range(table.players):
-        own = summary[6 + _BY_SEAT * seat :]
-        own[0], own[1], own[2], own[3] = (
-            table.hands[seat, 0],
-            table.hands[seat, 1],
-            table.hands[seat, 2],
-            table.scores[seat],
-        )
-        own[4], own[5] = table.lives_lost[seat], max(table.lives[seat] - table.rules.county, 0)
-        own[6], own[7] = table.lives[seat], table.points[seat]
-    if engine.pass_the_deal(table) and deals:
-        engine.begin_round(table)
-    return table.phase, table.seat, engine.legal_actions(table)
-
-
-_SCORES = [None, *map(from_halves, range(1, 63))]
-
-
-def _round_result(numbers: list[int], has_points: bool) -> RoundResult:
-    result, hands = (
-        object.__new__(RoundResult),
-        zip(numbers[6::_BY_SEAT], numbers[7::_BY_SEAT], numbers[8::_BY_SEAT], strict=True),
-    )
-    result.__dict__.update(  # a frozen dataclass's own `__init__` takes longer than the round
-        round=numbers[0],
-        dealer=numbers[1],
-        reason=ENDINGS[numbers[2]],
-        knocker=None if numbers[3] == NOBODY else numbers[3],
-        low=numbers[4] == 1,
-        void=numbers[5] == 1,
-        hands=tuple([hand if hand[0] != NO_CARD else () for hand in hands]),
-        scores=tuple([_SCORES[score] for score in numbers[9::_BY_SEAT]]),
-        lives_lost=tuple(numbers[10::_BY_SEAT]),
-        lives=tuple(numbers[11::_BY_SEAT]),
-        in_game=tuple(map(bool, numbers[12::_BY_SEAT])),
-        points=tuple(map(from_halves, numbers[13::_BY_SEAT]) if has_points else numbers[13::_BY_SEAT]),
-    )
-    return result

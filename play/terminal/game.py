@@ -7,7 +7,8 @@ from ...agents.base import Agent
 from ...agents.seating import refuse_endless_rounds
 from ...common.errors import printable
 from ...envs.game.actions import CALL_HIGH, CALL_LOW, DISCARD, DRAW, KEEP, KNOCK, SWAP, TAKE, Event, is_discard
-from ...envs.game.match import Match, RoundResult
+from ...envs.game.match import Match
+from ...envs.game.round_result import RoundResult
 from ...envs.game.view import View
 from ...envs.rendering.scene import Scene
 from ...envs.rendering.text import TextStyle, table_text

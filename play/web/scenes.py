@@ -9,7 +9,8 @@ from ...agents.base import Agent
 from ...common.settings import literal_values
 from ...envs.game.actions import DISCARD, TAKE, action_name, is_discard
 from ...envs.game.cards import CARDS, JOKER, RANK_NAMES, SUIT_SYMBOLS, card_name
-from ...envs.game.match import Match, RoundResult
+from ...envs.game.match import Match
+from ...envs.game.round_result import RoundResult
 from ...envs.game.rules import PRESETS, Rules, load_rules
 from ...envs.game.view import View
 from ...envs.rendering.scene import Scene

@@ -1,0 +1,81 @@
+"""How a round ended, passed from the engine as plain numbers, which reach Python much faster than a record's fields."""
+
+import functools
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ...common.jit import inline
+from .cards import NO_CARD
+from .scoring import from_halves
+from .state import ENDINGS, NOBODY, Table
+
+# A summary has the round's number, each seat's cards and score, and then the standing of the table and of each seat.
+_BY_SEAT, _OF_THE_TABLE = 4, 6
+_SCORES = [None, *map(from_halves, range(1, 63))]
+
+
+@dataclass(frozen=True)
+class RoundResult:
+    """How a round ended. The tuples have an entry for each seat; one that was out has no hand or score."""
+
+    round: int
+    dealer: int
+    reason: str  # "knock", "thirty_one", "stock_limit" or "stalled"
+    knocker: int | None
+    low: bool
+    void: bool  # it would have put out everyone, so it cost nothing
+    hands: tuple[tuple[int, ...], ...]
+    scores: tuple[float | None, ...]
+    lives_lost: tuple[int, ...]
+    lives: tuple[int, ...]
+    in_game: tuple[bool, ...]
+    points: tuple[float, ...]
+
+
+def empty_summary(players: int) -> np.ndarray:
+    return np.empty(1 + _OF_THE_TABLE + 2 * _BY_SEAT * players, np.int64)
+
+
+@inline
+def sum_up(table: Table, summary: np.ndarray) -> None:
+    summary[0], standing = table.round, summary[1 + _BY_SEAT * table.players :]
+    standing[0], standing[1], standing[2] = table.dealer, table.ending, table.knocker
+    standing[3], standing[4], standing[5] = table.low, table.void, table.rules.target_points
+    for seat in range(table.players):
+        cards, held, own = (
+            table.hands[seat],
+            summary[1 + _BY_SEAT * seat :],
+            standing[_OF_THE_TABLE + _BY_SEAT * seat :],
+        )
+        held[0], held[1], held[2], held[3] = cards[0], cards[1], cards[2], table.scores[seat]
+        own[0], own[1] = table.lives_lost[seat], max(table.lives[seat] - table.rules.county, 0)
+        own[2], own[3] = table.lives[seat], table.points[seat]
+
+
+@functools.lru_cache(4096)  # few standings are common
+def _standing(numbers: tuple[int, ...]) -> dict[str, Any]:
+    dealer, ending, knocker, low, void, has_points = numbers[:_OF_THE_TABLE]
+    lives_lost, lives, in_game, points = (numbers[_OF_THE_TABLE + place :: _BY_SEAT] for place in range(_BY_SEAT))
+    return {
+        "dealer": dealer,
+        "reason": ENDINGS[ending],
+        "knocker": None if knocker == NOBODY else knocker,
+        "low": bool(low),
+        "void": bool(void),
+        "lives_lost": lives_lost,
+        "lives": lives,
+        "in_game": tuple(map(bool, in_game)),
+        "points": tuple(map(from_halves, points)) if has_points else points,
+    }
+
+
+def round_result(summary: np.ndarray, players: int) -> RoundResult:
+    numbers, end, hands, scores = tuple(summary.tolist()), 1 + _BY_SEAT * players, [], []
+    for start in range(1, end, _BY_SEAT):
+        hands.append(() if numbers[start] == NO_CARD else numbers[start : start + 3])
+        scores.append(_SCORES[numbers[start + 3]])
+    result = object.__new__(RoundResult)  # a frozen dataclass's own `__init__` takes longer than the round
+    result.__dict__.update(_standing(numbers[end:]), round=numbers[0], hands=tuple(hands), scores=tuple(scores))
+    return result
