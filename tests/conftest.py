@@ -12,8 +12,9 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
-# A shell starts background jobs with Ctrl-C ignored, and the commands under test would inherit that.
+# A background job ignores Ctrl-C, and one under nohup SIGHUP. The commands under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 @pytest.fixture
