@@ -14,6 +14,7 @@ from typing import Any, Self
 import cloudpickle
 import loky
 import psutil
+from loky.process_executor import TerminatedWorkerError
 
 from .errors import InputError
 from .stopping import STOP_SIGNALS
@@ -54,8 +55,11 @@ def processes(count: int) -> Iterator[Any]:
     pool = loky.ProcessPoolExecutor(count, initializer=_begin, initargs=(os.getpid(),), env=_ONE_THREAD)
     try:
         yield pool
-    except loky.BrokenProcessPool as error:
+    except TerminatedWorkerError as error:
         raise WorkerError("a worker process died, from a crash or for lack of memory") from error
+    except loky.BrokenProcessPool as error:  # its cause is the worker's traceback, as text
+        cause = str(error.__cause__ or error).strip('"\n').splitlines()[-1]
+        raise WorkerError(f"a worker process could not load its job: {cause}") from error
     finally:
         pool.shutdown(kill_workers=True)
 

@@ -1,5 +1,6 @@
 import os
 import signal
+from unittest import mock
 
 os.environ.update(
     RAY_USAGE_STATS_ENABLED="0", WANDB_ERROR_REPORTING="false", OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1"
@@ -15,6 +16,15 @@ settings.load_profile("seeded")
 # A background job ignores Ctrl-C, and one under nohup SIGHUP. The commands under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 signal.signal(signal.SIGHUP, signal.SIG_DFL)
+
+
+@pytest.fixture(autouse=True)
+def forgotten_encodings():
+    """Workers are sent every registered encoding, so one test's must not reach the next."""
+    from thirtyone.envs.encodings import ENCODINGS
+
+    with mock.patch.dict(ENCODINGS):
+        yield
 
 
 @pytest.fixture
