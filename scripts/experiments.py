@@ -215,7 +215,7 @@ EXPERIMENTS: dict[str, Experiment] = {
         lambda: played(f"{ROOT}/examples/one_page.py:OnePage", ["guide", "expert", STRONGEST], 2400, players=[2, 4])
     ),
     **{
-        f"search-{STRONGEST}-{rules}": _about_the_champion(searched, STRONGEST, rules, 420, 1)
+        f"search-{STRONGEST}-{rules}": _about_the_champion(searched, STRONGEST, rules, 600, 1)
         for rules in BOTH["rules"]
     },
     "search-champion-texas": _experiment(searched, "champion", "texas", 600, 1, agents=_CHAMPION),
