@@ -150,11 +150,12 @@ def test_quickstarts_tuning_gives_way_to_any_override(change):
     assert load_config("quickstart", [change]).to_dict()[key] == {"no": False, "9": 9}.get(value, value)
 
 
-def test_a_run_starts_from_an_encoding_that_its_own_extends(tiny_run, tmp_path):
-    run = train(
-        TINY | {"encoding": "odds", "start_from": str(tiny_run), "learning_rate": 1e-12, "total_steps": 256},
-        tmp_path / "run",
-    )
+@pytest.mark.parametrize("larger", [{"encoding": "odds"}, {"net_arch": [16, 16, 16]}], ids=["fields", "layers"])
+def test_a_run_starts_from_a_smaller_network_with_the_same_play(larger, tiny_run, tmp_path):
+    still = {"start_from": str(tiny_run), "learning_rate": 1e-12, "total_steps": 256}
+    with pytest.raises(InputError, match=r"needs net_arch: \[16\]"):
+        load_config(TINY | still | {"net_arch": [16, 8]})
+    run = train(TINY | still | larger, tmp_path / "run")
     for match in positions(2, "texas", 0, limit=20):
         assert load_agent(run.folder).probabilities(match.view()) == pytest.approx(
             load_agent(tiny_run).probabilities(match.view()), abs=1e-5

@@ -73,6 +73,7 @@ class OptimiserPlan:
     final_learning_rate: float
     muon_learning_rate: float | None
     is_fused: bool
+    muon_weight_decay: float = 0.0
 
 
 @dataclass(frozen=True)

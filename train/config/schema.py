@@ -119,6 +119,7 @@ class TrainConfig(Settings):
     muon_learning_rate: float = Field(
         0.02, gt=0, description="Muon's step at the start; it changes in step with Adam's."
     )
+    muon_weight_decay: Share = Field(0.0, description="Each step shrinks Muon's matrices by this times its size.")
     max_grad_norm: float = Field(0.5, gt=0, description="Longer gradients are scaled down to this.")
     average_steps: Steps | None = Field(None, description="Save a moving average of the weights over so many steps.")
     eval_every: Steps | None = Field(
@@ -258,7 +259,11 @@ class TrainConfig(Settings):
         idle = (
             {} if self.opponents.get(PAST) else dict.fromkeys(("snapshot_every", "max_snapshots"), "the opponent past")
         )
-        idle |= {} if self.optimizer == "muon" else {"muon_learning_rate": "optimizer: muon"}
+        idle |= (
+            {}
+            if self.optimizer == "muon"
+            else dict.fromkeys(("muon_learning_rate", "muon_weight_decay"), "optimizer: muon")
+        )
         return idle | ({"net_arch": "a built-in network"} if self.has_own_network else {})
 
     def table_plan(self, rank: int = 0) -> TablePlan:
@@ -286,7 +291,13 @@ class TrainConfig(Settings):
         # A gradient averaged over N workers is √N times less noisy, and there are N times fewer steps to take.
         gain = math.sqrt(self.workers)
         muon = gain * self.muon_learning_rate if self.optimizer == "muon" else None
-        return OptimiserPlan(gain * self.learning_rate, gain * self.final_learning_rate, muon, self.device != "mps")
+        return OptimiserPlan(
+            gain * self.learning_rate,
+            gain * self.final_learning_rate,
+            muon,
+            self.device != "mps",
+            self.muon_weight_decay,
+        )
 
     def learner(self, workshop: Workshop) -> "Learner":
         """The algorithm at its tables. Only now is torch imported."""

@@ -12,22 +12,29 @@ from .schema import TrainConfig
 
 
 def first_weights(config: TrainConfig) -> Tensors:
-    """An encoding that only adds fields to the checkpoint's will do: they start with weights of 0."""
+    """The new network may be larger, and still starts with the same outputs.
+
+    Fields added to the encoding get weights of 0, and repeats of the last hidden layer pass it on unchanged.
+    """
     start, plan = starting_point(config.start_from or ""), config.network_plan()
     old, new = (encoding.layout(plan.players).fields for encoding in (start.encoding, plan.encoding))
     adds_fields = not start.module and old == new[: len(old)] and isinstance(plan.encoding, type(start.encoding))
+    hidden = start.sizes[1:-1]
+    repeats = 0 if start.module else max(len(plan.hidden) - len(hidden), 0)
     wrong = {
         f"algorithm: {start.algorithm}": start.gives_values != config.gives_values,
         f"network: {start.network}": start.network != plan.kind,
         f"encoding: {start.encoding.name}": start.encoding.name != plan.encoding.name and not adds_fields,
-        f"net_arch: {start.sizes[1:-1]}": start.sizes[1:-1] != list(plan.hidden) and not config.has_own_network,
+        f"net_arch: {hidden}": hidden + hidden[-1:] * repeats != list(plan.hidden) and not config.has_own_network,
     }
     if any(wrong.values()):
         raise InputError(f"this checkpoint needs {' and '.join(need for need, is_wrong in wrong.items() if is_wrong)}")
     start.agent(config.start_from or "").check_table(plan.players)
     if start.module:
         return start.weights
-    (weight, bias), *rest = start.layers
+    width = start.layers[-1][0].shape[1]
+    unchanged = np.eye(width, dtype=np.float32), np.zeros(width, np.float32)
+    (weight, bias), *rest = [*start.layers[:-1], *[unchanged] * repeats, start.layers[-1]]
     return layers_to_tensors([(np.pad(weight, ((0, 0), (0, plan.inputs - weight.shape[1]))), bias), *rest])
 
 

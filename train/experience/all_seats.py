@@ -143,12 +143,10 @@ class AllSeatsTables:
             rows = rows[tables["phase"][rows] == ROUND_OVER]
         return finished
 
-    def critics_sight(
-        self, batch: Batch, rows: np.ndarray, origins: np.ndarray, *, observes: bool = False
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def critics_sight(self, batch: Batch, rows: np.ndarray, origins: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         hands, order = critic_inputs(batch, rows, self.places)
         hands[:, TABLE_AT.others_differ] = self.facing[origins] != _SELF
-        return np.hstack([self.encoding.observe(batch, rows)[0], hands]) if observes else hands, order
+        return hands, order
 
     def _look(self) -> None:
         batch = self.batch

@@ -70,7 +70,7 @@ class Optimiser(torch.optim.Adam):
                 matrix.grad = None  # so Adam leaves it alone
         for group in by_height.values():
             for (wide, _, stretch), update in zip(group, _orthogonalised([each[1] for each in group]), strict=True):
-                wide.sub_(update, alpha=rate * stretch)
+                wide.mul_(1 - rate * self._plan.muon_weight_decay).sub_(update, alpha=rate * stretch)
 
     def step(self, closure: Any = None) -> None:  # type: ignore[override]
         self._team.average_gradients(self.param_groups[0]["params"])

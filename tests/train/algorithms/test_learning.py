@@ -95,6 +95,14 @@ def test_every_key_changes_the_weights(config, tmp_path):
         assert not np.array_equal(base, weights(train(config | {key: CHANGES[key]}, tmp_path / key).folder)), key
 
 
+def test_weight_decay_shrinks_the_hidden_matrices(tmp_path):
+    def size(decay):
+        config = TINY | {"optimizer": "muon", "muon_learning_rate": 0.1, "muon_weight_decay": decay}
+        return np.linalg.norm(Checkpoint.load(train(config, tmp_path / str(decay)).folder).layers[0][0])
+
+    assert size(1) < 0.7 * size(0)
+
+
 def test_threads_and_device_are_honoured(tmp_path):
     import torch
 

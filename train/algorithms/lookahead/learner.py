@@ -5,6 +5,7 @@ their mean over the hands that it cannot tell apart. No luck of later draws or m
 worth many of PPO's. Play is the softmax of the outputs, so self-play tends to a smoothed equilibrium.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -23,13 +24,23 @@ from ...config.plans import Payoff, Workshop
 from ...experience.all_seats import AllSeatsTables
 from ...experience.draw_luck import draw_surprises, luck_in
 from ...networks.optimiser import Optimiser
-from ...networks.policies import critic_network, policy_network, weight_generator
+from ...networks.policies import Policy, critic_network, policy_network, weight_generator
 from ..learner import Learner, between, sample_actions
 from .schema import LookaheadConfig
 
 LIVES_PER_LOGIT = 0.05  # a checkpoint holds logits, as one from PPO does
 _LEAST_CHANCE = 0.03  # of valuing a move, so that one wrongly thought bad is found again
 _SURELY_VALUED = 0.3  # a move with this weight in the loss; one with less is valued as much less often
+_ROW_BLOCK = 128  # torch compiles a bfloat16 product anew for each count of rows, so counts are rounded up
+
+
+def _in_blocks(count: int) -> int:
+    return count + -count % _ROW_BLOCK
+
+
+def _write_side_by_side(parts: Sequence[np.ndarray], out: torch.Tensor) -> None:
+    for part, columns in zip(parts, out.split([part.shape[1] for part in parts], 1), strict=True):
+        columns.copy_(torch.from_numpy(part))
 
 
 class _Step(NamedTuple):
@@ -66,7 +77,7 @@ class LookaheadLearner(Learner):
         self._rollout_bytes = config.steps_per_rollout * (4 * width + 200)
         require_memory(self._rollout_bytes, "a rollout", "lower tables or rollout_steps")
         self.policy = _Networks(config, workshop, width - self._critic_start, self.tables.places)
-        self._inputs = np.empty((*shape, width), np.float32)
+        self._inputs = torch.empty((*shape, width), dtype=self.policy.actor.compute_dtype, device=self.device)
         self._worth, self._weights = np.zeros((2, *shape, self.plan.actions), np.float32)
         self._returns, self._in_use = np.zeros((2, *shape, self.tables.places), np.float32)
 
@@ -85,8 +96,15 @@ class LookaheadLearner(Learner):
     def critic(self) -> Critic:
         return Critic(self.policy.critic.layers(), None if self._critic_start else self.plan.encoding, True)
 
+    def _outputs(self, network: Policy, *parts: np.ndarray) -> np.ndarray:
+        count, width = len(parts[0]), sum(part.shape[1] for part in parts)
+        inputs = self._inputs.new_empty(_in_blocks(count), width)
+        _write_side_by_side(parts, inputs[:count])
+        inputs[count:] = 0
+        return network(inputs)[:count].numpy(force=True)
+
     def _worth_by_policy(self, observations: np.ndarray) -> np.ndarray:
-        return self.policy.actor(self.tensor(observations)).numpy(force=True) * np.float32(LIVES_PER_LOGIT)
+        return self._outputs(self.policy.actor, observations) * np.float32(LIVES_PER_LOGIT)
 
     def _play_replies(self, copies: Batch, origins: np.ndarray, temperature: float) -> None:
         """In self-play, finish the mover's turn and begin the next player's. Other agents reply by themselves."""
@@ -111,13 +129,14 @@ class LookaheadLearner(Learner):
             self._play_replies(copies, rows, temperature)
         values, ended = tables.outcomes(copies, rows)
         in_play = np.flatnonzero(~ended)
-        inputs, order = tables.critics_sight(copies, in_play, rows[in_play], observes=not self._critic_start)
-        values[in_play] = by_seat(self.policy.critic(self.tensor(inputs)).numpy(force=True), order)
+        hands, order = tables.critics_sight(copies, in_play, rows[in_play])
+        observed = [] if self._critic_start else [tables.encoding.observe(copies, in_play)[0]]
+        values[in_play] = by_seat(self._outputs(self.policy.critic, *observed, hands), order)
         return values
 
     def _step(self, time: int, temperature: float) -> _Step:
         tables, sight, every_table = self.tables, self.tables.sight, self.tables.batch.rows
-        np.concatenate([sight.observations, sight.hands], axis=1, out=self._inputs[time])
+        _write_side_by_side([sight.observations, sight.hands], self._inputs[time])
         outputs = self._worth_by_policy(sight.observations)
         actions, chances = sample_actions(outputs / np.float32(temperature), sight.masks, self.random)
         explores = np.zeros(len(actions), bool)
@@ -175,13 +194,14 @@ class LookaheadLearner(Learner):
     def improve(self, progress: float) -> None:
         config, policy, losses = self.config, self.policy, []
         self.logger.record("train/learning_rate", policy.optimizer.schedule(progress))
-        arrays = self._inputs, self._returns, self._in_use, self._worth, self._weights
-        inputs, returns, in_use, worth, weights = (self.tensor(array).flatten(0, 1) for array in arrays)
-        has_choice = (weights > 0).sum(1) > 1
+        arrays = self._returns, self._in_use, self._worth, self._weights
+        returns, in_use, worth, weights = (self.tensor(array).flatten(0, 1) for array in arrays)
+        inputs, has_choice = self._inputs.flatten(0, 1), (weights > 0).sum(1) > 1
         order = self.tensor(self.random.permutation(len(inputs)))
         for rows in order.tensor_split(max(len(order) // config.batch_size, 1)):
             choices = rows[has_choice[rows]]
             rows = torch.cat([choices, rows[~has_choice[rows]]])
+            choices = rows[: _in_blocks(len(choices))]  # a position with one move adds nothing to the loss
             shown = inputs.index_select(0, rows)
             errors = (policy.critic(shown[:, self._critic_start :]) - returns[rows]) * in_use[rows]
             value_loss = errors.square().mean()
