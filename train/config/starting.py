@@ -34,8 +34,9 @@ def first_weights(config: TrainConfig) -> Tensors:
         return start.weights
     width = start.layers[-1][0].shape[1]
     unchanged = np.eye(width, dtype=np.float32), np.zeros(width, np.float32)
-    (weight, bias), *rest = [*start.layers[:-1], *[unchanged] * repeats, start.layers[-1]]
-    return layers_to_tensors([(np.pad(weight, ((0, 0), (0, plan.inputs - weight.shape[1]))), bias), *rest])
+    (weight, bias), *middle, output = start.layers
+    first = np.pad(weight, ((0, 0), (0, plan.inputs - weight.shape[1]))), bias
+    return layers_to_tensors([first, *middle, *[unchanged] * repeats, output])
 
 
 def first_critic(start_from: str, fresh: Critic | None) -> Critic | None:
