@@ -25,6 +25,7 @@ from ..eval.statistics import Interval
 from .opinions import are_alike
 
 _CLEAR, _CLEAR_IF_ALIKE = 2.0, 4.0  # standard errors
+_DOUBT = 0.02  # the lead asked of a move that the network rules out: less may be a bluff that fools only the model
 _HANDS, _WORLDS = 5000, 3000  # shared among the opponents, and among the players
 
 
@@ -67,11 +68,9 @@ class Adviser:
 
         def leads_clearly(first: int, second: int) -> bool:
             lead = chances[first] - chances[second]
-            return bool(
-                lead.mean()
-                > (_CLEAR_IF_ALIKE if are_alike(moves[first], moves[second], view) else _CLEAR) * standard_error(lead)
-                + 1e-9
-            )
+            errors = _CLEAR_IF_ALIKE if are_alike(moves[first], moves[second], view) else _CLEAR
+            doubt = _DOUBT * (favour[moves[second]] - favour[moves[first]])
+            return bool(lead.mean() > max(errors * standard_error(lead), doubt) + 1e-9)
 
         estimates = [
             mean if leads_clearly(index, usual) else min(mean, means[usual]) for index, mean in enumerate(means)

@@ -39,6 +39,7 @@ from thirtyone.play.strategy import observe_strategy, shares
 )
 def test_advice(cli, words, answer):
     assert json.loads(cli("advise", *shlex.split(words), "--json").out).items() >= answer.items()
+    assert f"says: {answer['move']}" in cli("advise", *shlex.split(words)).out
 
 
 def chances(cli, words):
