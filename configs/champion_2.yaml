@@ -2,31 +2,34 @@
 algorithm: lookahead
 seed: 31
 start_from: champion
-total_steps: 3e7
+total_steps: 1.2e8
 players: [3, 4, 4, 4, 4, 4, 6, 9]
 rules: [texas, scat]
-random_rules: 0.25
+random_rules: 0.15
 odd_starts: 0.02
-opponents: {self: 12, champion: 6, expert: 1, guide: 1}
+opponents: {self: 9, champion: 9, expert: 1, guide: 1}
 
 encoding: odds
-net_arch: [256, 128]
-critic_arch: [128, 64]
+net_arch: [256, 128, 128, 128, 128]
+critic_arch: [128, 128, 128]
 critic_reads_observation: yes
 critic_head_start: 1.5e6
 share_exponent: 1.7
-hindsight: 0.3
-temperature: 0.025
-final_temperature: 0.012
+hindsight: 0.15
+exploration: 0.02
+removes_luck: yes
+temperature: 0.02
+final_temperature: 0.01
 compare_within: 0.07
 tables: 2048
 rollout_steps: 12
 batch_size: 4096
 optimizer: muon
 learning_rate: 4e-4
-muon_learning_rate: 0.004
+muon_learning_rate: 0.008
+muon_weight_decay: 0.03
 
-eval_every: 1e7
-eval_matches: 4000
+eval_every: 2e7
+eval_matches: 8000
 eval_against: [champion]
 threads: 1

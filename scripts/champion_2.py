@@ -1,6 +1,6 @@
 """Makes `champion-2`. From the checkout's root: champion_2.py [CONFIG ...], or none to train both and join them.
 
-Each network is trained by its config, and then again from there, with the changes in `SECOND_STAGES`. Runs resume.
+Each network is trained by its config. Runs resume.
 
 Where a knock cannot lose, or cannot win, the other moves are often nearly as good or as bad, so self-play leaves
 the choice close. The weights on the two flags of `knock_is_sure` are therefore fitted to the right answer.
@@ -10,7 +10,6 @@ No position without such a flag is touched.
 import dataclasses
 import sys
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
@@ -20,22 +19,9 @@ from thirtyone.agents import Checkpoint
 from thirtyone.agents.neural.checkpoint import STRONGEST, shipped_file
 from thirtyone.envs import KNOCK
 from thirtyone.envs.encodings.odds_layout import ODDS_AT
-from thirtyone.train import load_config, resume, train
+from thirtyone.train import resume, train
 
-_BOTH = {
-    "seed": 32, "critic_head_start": 0, "hindsight": 0.1, "exploration": 0.02, "removes_luck": True,
-    "learning_rate": 2e-4, "muon_learning_rate": 0.002,
-}  # fmt: skip
-SECOND_STAGES: dict[str, dict[str, Any]] = {
-    "champion-2": _BOTH | {
-        "total_steps": 26_000_000, "opponents": {"self": 9, "champion": 10, "expert": 1},
-        "random_rules": 0.15, "temperature": 0.015, "final_temperature": 0.01, "hindsight": 0.15,
-    },
-    "champion-2-heads-up": _BOTH | {
-        "total_steps": 45_000_000, "opponents": {"self": 10, "champion": 28, "expert": 1, "guide": 1},
-        "random_rules": 0.1, "odd_starts": 0.03, "temperature": 0.02, "plays_replies": True,
-    },
-}  # fmt: skip
+_CONFIGS = "champion-2", "champion-2-heads-up"
 _FLAGS = slice(ODDS_AT.knock_is_sure, ODDS_AT.knock_is_sure + 2)
 _SEED, _MARGIN = 31, 2.0  # other deals than those reported; logits
 
@@ -61,22 +47,16 @@ def with_sure_knocks(checkpoint: Checkpoint) -> Checkpoint:
     return dataclasses.replace(checkpoint, layers=[(weight, bias), *layers])
 
 
-def _finished(folder: Path, config: str, changes: dict[str, Any]) -> Path:
-    status = resume(folder) if folder.exists() else train(load_config(config, changes), folder)
+def trained(config: str) -> Checkpoint:
+    folder = Path("runs", config)
+    status = resume(folder) if folder.exists() else train(config, folder)
     if status.stopped_by:
         raise KeyboardInterrupt
-    return folder
-
-
-def trained(config: str) -> Checkpoint:
-    first = _finished(Path("runs", config), config, {})
-    return Checkpoint.load(
-        _finished(Path(f"{first}-again"), config, SECOND_STAGES[config] | {"start_from": str(first)})
-    )
+    return Checkpoint.load(folder)
 
 
 if __name__ == "__main__":
-    networks = [trained(config) for config in sys.argv[1:] or SECOND_STAGES]
+    networks = [trained(config) for config in sys.argv[1:] or _CONFIGS]
     if not sys.argv[1:]:
         many, two = networks
         dataclasses.replace(many, heads_up=with_sure_knocks(two)).save(shipped_file(STRONGEST))

@@ -218,8 +218,8 @@ EXPERIMENTS: dict[str, Experiment] = {
         f"search-{STRONGEST}-{rules}": _about_the_champion(searched, STRONGEST, rules, 600, 1)
         for rules in BOTH["rules"]
     },
-    "search-champion-texas": _experiment(searched, "champion", "texas", 600, 1, agents=_CHAMPION),
-    "search-champion-scat": _experiment(searched, "champion", "scat", 180, 1, agents=_CHAMPION),
+    "search-champion-texas": _experiment(searched, "champion", "texas", 300, 2, agents=_CHAMPION),
+    "search-champion-scat": _experiment(searched, "champion", "scat", 600, 1, agents=_CHAMPION),
     "exploit-champion": _experiment(exploiter, "champion", 22_000_000, agents=_CHAMPION),
     **{f"exploit-{target}": _experiment(exploiter, target, None) for target in ("guide", "expert")},
     "dqn": _experiment(played, "dqn", ["guide", "expert"], 100_000, agents=("dqn",)),

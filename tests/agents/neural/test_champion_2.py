@@ -30,11 +30,8 @@ def test_it_is_small_and_needs_no_torch():
 @pytest.mark.parametrize(
     ("name", "spec"), [("champion-2", "champion-2"), ("champion-2-heads-up", "champion-2#heads_up")]
 )
-def test_the_shipped_configs_are_those_that_made_it(name, spec, trials):
-    stored = starting_point(spec).config
-    assert stored["start_from"] == f"runs/{name}"
-    changes = __import__("champion_2").SECOND_STAGES[name] | {"precision": "float32", "start_from": None}
-    assert load_config(name, changes) == load_config(stored | {"start_from": None})
+def test_the_shipped_configs_are_those_that_made_it(name, spec):
+    assert load_config(name, {"precision": "float32"}) == load_config(starting_point(spec).config)
 
 
 def test_it_knocks_rightly_where_the_other_hand_is_known(trials):
