@@ -9,17 +9,16 @@ No position without such a flag is touched.
 
 import dataclasses
 import sys
-from pathlib import Path
 
 import numpy as np
 import torch
+from experiments import trained
 from trials import facing_a_known_hand
 
 from thirtyone.agents import Checkpoint
 from thirtyone.agents.neural.checkpoint import STRONGEST, shipped_file
 from thirtyone.envs import KNOCK
 from thirtyone.envs.encodings.odds_layout import ODDS_AT
-from thirtyone.train import resume, train
 
 _CONFIGS = "champion-2", "champion-2-heads-up"
 _FLAGS = slice(ODDS_AT.knock_is_sure, ODDS_AT.knock_is_sure + 2)
@@ -47,16 +46,8 @@ def with_sure_knocks(checkpoint: Checkpoint) -> Checkpoint:
     return dataclasses.replace(checkpoint, layers=[(weight, bias), *layers])
 
 
-def trained(config: str) -> Checkpoint:
-    folder = Path("runs", config)
-    status = resume(folder) if folder.exists() else train(config, folder)
-    if status.stopped_by:
-        raise KeyboardInterrupt
-    return Checkpoint.load(folder)
-
-
 if __name__ == "__main__":
-    networks = [trained(config) for config in sys.argv[1:] or _CONFIGS]
+    networks = [Checkpoint.load(trained(config, config).folder) for config in sys.argv[1:] or _CONFIGS]
     if not sys.argv[1:]:
         many, two = networks
         dataclasses.replace(many, heads_up=with_sure_knocks(two)).save(shipped_file(STRONGEST))

@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import hashlib
+import os
 import platform
 import re
 import time
@@ -31,6 +32,7 @@ RUNS = ROOT / "runs"
 BOTH: dict[str, Any] = {"players": [2, 4], "rules": ["texas", "scat"]}
 QUIET = {"threads": 1, "eval_every": 10**12, "eval_matches": 100, "eval_against": "expert"}
 _CHAMPION = ("champion", "champion#heads_up")
+_ONE_PAGE = os.path.relpath(ROOT / "examples/one_page.py") + ":OnePage"  # relative, since results store it
 SEED = 2026  # of the reported deals; nothing is chosen on them
 
 # Release 1's `quickstart`: the defaults have not changed, and give the same weights.
@@ -211,9 +213,7 @@ EXPERIMENTS: dict[str, Experiment] = {
     "known-hands": _about_the_champion(trials.known_hands, 15_000, SEED),
     "levels": _about_the_champion(lambda: [played(f"level:{level}", "champion", 6000)[0] for level in FAULTS]),
     "advice": _about_the_champion(trials.usual_advice, 5000, SEED),
-    "one-page": _about_the_champion(
-        lambda: played(f"{ROOT}/examples/one_page.py:OnePage", ["guide", "expert", STRONGEST], 2400, players=[2, 4])
-    ),
+    "one-page": _about_the_champion(played, _ONE_PAGE, ["guide", "expert", STRONGEST], 2400, players=[2, 4]),
     **{
         f"search-{STRONGEST}-{rules}": _about_the_champion(searched, STRONGEST, rules, 600, 1)
         for rules in BOTH["rules"]
