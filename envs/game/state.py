@@ -23,10 +23,22 @@ HIGH, LOW, DEALER_PICKS = range(3)
 NOBODY = -1
 RECENT_EVENTS = 64
 
-_RULES = [(name, value.dtype) for name, value in Rules.model_construct().compiled().items()]
+
+def record_type(fields: list[Any]) -> np.dtype:
+    """Build an aligned record type in which every byte belongs to a field.
+
+    NumPy copies a record field by field and leaves padding unset, while views are compared and hashed by their bytes.
+    So the fields are ordered from the widest alignment down, which leaves no gaps between them, and a field `spare`
+    fills the end.
+    """
+    ordered = sorted(fields, key=lambda field: -np.dtype([field])[0].alignment)
+    return np.dtype([*ordered, ("spare", "u1", (8 - np.dtype(ordered).itemsize % 8,))], align=True)
+
+
+_RULES = record_type([(name, value.dtype) for name, value in Rules.model_construct().compiled().items()])
 _SEATS = (MAX_PLAYERS,)
 
-# Widest fields first, so that there is no padding and equal tables have equal bytes. Scores are doubled.
+# Scores and points are in half points, so that 30.5 is an int.
 _FIELDS: list[Any] = [
     ("seed", "u8"),
     ("stream", "u8"),  # this round's random numbers
@@ -36,7 +48,7 @@ _FIELDS: list[Any] = [
     ("known", "i8", _SEATS),  # those, and cards still held from a turned-over stock
     ("discarded", "i8", _SEATS),
     ("passed", "i8", _SEATS),  # top discards declined for a draw
-    ("rules", np.dtype(_RULES, align=True)),
+    ("rules", _RULES),
     ("round", "i4"),
     ("decisions", "i4"),  # in the match
     ("event_count", "i4"),  # in the round
@@ -71,7 +83,7 @@ _FIELDS: list[Any] = [
     ("scores", "i1", _SEATS),
     ("lives_lost", "i1", _SEATS),
 ]
-TABLE = np.dtype([*_FIELDS, ("spare", "u1", (8 - np.dtype(_FIELDS).itemsize % 8,))], align=True)
+TABLE = record_type(_FIELDS)
 
 
 def check_players(players: Any) -> int:
@@ -83,7 +95,8 @@ def _blank_table(players: int, rules: Rules) -> bytes:
     table = np.zeros(1, TABLE)
     table["players"] = players
     table["phase"] = MATCH_OVER
-    table["rules"] = tuple(rules.compiled().values())
+    for name, value in rules.compiled().items():
+        table["rules"][name] = value
     return table.tobytes()
 
 
