@@ -4,6 +4,7 @@ import json
 
 import pytest
 from helpers import FIXTURES
+from json_surface import json_surface
 from surface import REQUIRED, surface
 
 RELEASES = sorted(FIXTURES.glob("surface-*.json"))
@@ -46,3 +47,31 @@ def test_a_break_is_noticed():
     assert set(lost(old, new)) == {
         "eval --curve", "envs.View.hand", "eval.evaluate", "train.train", "envs.Tables.__init__", "ppo n_epochs",
     }  # fmt: skip
+
+
+def lost_json(old, new):
+    """The routes that no longer take an old request, and the fields that an answer no longer has."""
+
+    def takes_old_requests(before, now):
+        return (
+            now is not None
+            and all(key in now and default in (REQUIRED, now[key]) for key, default in before.items())
+            and all(before.get(key) == REQUIRED for key, default in now.items() if default == REQUIRED)
+        )
+
+    routes = [key for key, each in old["requests"].items() if not takes_old_requests(each, new["requests"].get(key))]
+    return routes + [key for part in ("responses", "commands") for key, _ in old[part].items() - new[part].items()]
+
+
+def test_no_route_or_json_field_that_was_released_has_gone():
+    now = json_surface()
+    for snapshot in sorted(FIXTURES.glob("json-surface-*.json")):
+        assert lost_json(json.loads(snapshot.read_text()), now) == [], snapshot.name
+
+
+def test_a_break_in_the_json_is_noticed():
+    old, new = (json.loads((FIXTURES / "json-surface-0.2.0.json").read_text()) for _ in range(2))
+    del new["requests"]["GET /api/history"], new["commands"]["review.luck"]
+    new["requests"]["POST /api/advice"]["top"] = REQUIRED
+    new["responses"]["POST /api/watch.id"] = "number"
+    assert set(lost_json(old, new)) == {"GET /api/history", "review.luck", "POST /api/advice", "POST /api/watch.id"}

@@ -1,4 +1,4 @@
-"""Runs and a sweep that release 1 stopped half way. Beside each run is the state in which release 1 finished it."""
+"""Runs and a sweep that a release stopped half way. Beside each run is the state in which that release finished it."""
 
 import json
 import shutil
@@ -13,7 +13,6 @@ from helpers import COMMAND, FIXTURES
 from thirtyone.agents import Checkpoint
 from thirtyone.train import resume
 
-HALF_WAY = FIXTURES / "half-way-v1"
 PARTS = ("layers.", "learner/policy/", "learner/optimiser/", "league/record", "league/snapshot1")
 
 
@@ -25,11 +24,11 @@ def state(file):
     }
 
 
-@pytest.mark.parametrize("algorithm", ["ppo", "dqn", "playout"])
-def test_a_run_opens_whole_and_ends_as_it_would_have(algorithm, tmp_path):
-    folder, opened = shutil.copytree(HALF_WAY / algorithm, tmp_path / "run"), {}
+@pytest.mark.parametrize("run", ["v1/ppo", "v1/dqn", "v1/playout", "v2/lookahead", "v2/gru", "v2/workers"])
+def test_a_run_opens_whole_and_ends_as_it_would_have(run, tmp_path):
+    folder, opened = shutil.copytree(FIXTURES / f"half-way-{run}", tmp_path / "run"), {}
     stored = state(folder / "resume.safetensors")
-    for part in (*PARTS, *["learner/replay/"] * (algorithm == "dqn")):
+    for part in (*PARTS, *["learner/replay/"] * (run == "v1/dqn")):
         assert any(name.startswith(part) and array.any() for name, array in stored.items()), part
 
     def keep_the_first_save(status):
@@ -40,13 +39,13 @@ def test_a_run_opens_whole_and_ends_as_it_would_have(algorithm, tmp_path):
     for name, array in stored.items():
         assert np.array_equal(opened[name], array, equal_nan=True), name
     ended = state(folder / "resume.safetensors")
-    for name, array in state(HALF_WAY / f"{algorithm}-finished.safetensors").items():
+    for name, array in state(FIXTURES / f"half-way-{run}-finished.safetensors").items():
         # Processors round differently; one lost moment or transition would move a weight by a step of 0.001.
         assert ended[name] == pytest.approx(array, rel=2e-3, abs=1e-4, nan_ok=True), name
 
 
 def test_a_sweep_keeps_its_finished_trial_and_goes_on_with_the_other(tmp_path):
-    with tarfile.open(HALF_WAY / "sweep.tar.xz") as archive:
+    with tarfile.open(FIXTURES / "half-way-v1" / "sweep.tar.xz") as archive:
         archive.extractall(tmp_path, filter="data")
     sweep = tmp_path / "sweep"
     (before,) = json.loads((sweep / "ranking.json").read_text())
