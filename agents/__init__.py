@@ -12,7 +12,7 @@ from .neural.checkpoint import Checkpoint
 from .neural.critic import Critic
 from .neural.exporting import export
 from .scripted.baselines import RandomAgent
-from .search.monte_carlo import SearchAgent
+from .search.agent import SearchAgent
 from .specs import load_agent
 from .vector_env import OneSeatVectorEnv
 

@@ -6,20 +6,29 @@ from typing import Any
 import numpy as np
 
 from ..common.errors import InputError, printable_lines, warn
-from ..common.jit import inline
+from ..common.jit import inline, kernel
+from ..envs.game.actions import ACTIONS
 from ..envs.game.batch import Batch
 from ..envs.game.engine import AGENT_CHOICES
 from ..envs.game.match import Match
-from ..envs.game.rng import derive
+from ..envs.game.rng import derive, scale
 from ..envs.game.rules import Rules
 from ..envs.game.state import Table
 from ..envs.game.view import View
 
 
 class AgentError(InputError):
-    """An agent raised or moved illegally. Evaluation attaches `record`, the match up to that moment.
+    """An agent raised an exception, or moved illegally.
 
-    `partial` holds the results that had finished.
+    Args:
+        agent: The agent's name.
+        problem: What it did.
+        view: What it was shown.
+        row: The row of its table in the batch.
+        record: The `GameRecord` of the match up to that moment, which an evaluation attaches.
+
+    Attributes:
+        partial: The results that had finished, or None.
     """
 
     partial: Any = None
@@ -31,7 +40,7 @@ class AgentError(InputError):
 
     @property
     def place(self) -> str:
-        """The line of the agent's code that raised, if one did."""
+        """The file and line of the agent's code that raised, or empty text."""
         frames = traceback.extract_tb(self.__cause__.__traceback__) if self.__cause__ else []
         return self._place or "".join(
             f"{frame.filename}, line {frame.lineno}, in {frame.name}" for frame in frames[-1:]
@@ -45,40 +54,113 @@ class AgentError(InputError):
 
 
 class Agent:
-    """A player. Your own needs only `act(view)`, and need not inherit from this."""
+    """A player. Your own needs only `act(view)`, and need not inherit from this.
+
+    Attributes:
+        name: What reports call it.
+        needs_views: Whether batches must keep their events for it.
+        has_memory: Whether its moves depend on what it kept from earlier ones.
+        samples: Whether it draws its moves from `probabilities`.
+        batch_size: How many matches to play at once: enough for speed, and few enough to show progress.
+    """
 
     name = "agent"
-    needs_views = True  # whether batches must keep their events for it
-    has_memory = False  # its moves depend on what it kept from earlier ones
-    batch_size = 256  # matches to play at once: enough for speed, few enough to show progress
+    needs_views = True
+    has_memory = False
+    samples = False
+    batch_size = 256
 
     def act(self, view: View) -> int:
-        """The action id to play."""
+        """Choose a move.
+
+        Args:
+            view: What the seat to act may know.
+
+        Returns:
+            A legal action id.
+        """
         raise NotImplementedError
 
     def probabilities(self, view: View) -> dict[int, float]:
-        """How much the agent favours each legal action; the shares add up to 1."""
+        """Say how much the agent favours each move. A greedy network gives its softmax, yet plays its top move.
+
+        Args:
+            view: What the seat to act may know.
+
+        Returns:
+            A share for each legal action id. They add up to 1.
+        """
         choice = self.act(view)
         return {action: float(action == choice) for action in view.legal_actions}
 
     def values(self, view: View) -> dict[int, float] | None:
-        """The return that the agent expects from each legal action, if it estimates one."""
+        """Estimate the return of each move.
+
+        Args:
+            view: What the seat to act may know.
+
+        Returns:
+            A value for each legal action id, or None if the agent makes no such estimate.
+        """
         return None
 
     def check_table(self, players: int) -> None:
-        """Raise if the agent cannot play at a table of this size."""
+        """Raise `InputError` if the agent cannot play at a table of so many `players`."""
 
     def unfamiliar(self, players: int, rules: Rules) -> str:
-        """What of this game the agent was not trained for, if anything."""
+        """Say what the agent was not trained for.
+
+        Args:
+            players: The size of the table.
+            rules: The rules of the game.
+
+        Returns:
+            The new features of that game in words, or empty text.
+        """
         return ""
 
     def act_in(self, match: Match) -> int:
-        """`act` for the seat that is to act in a match."""
+        """Choose a move in a single match, which keeps the agent's memory and seeds its random numbers.
+
+        Args:
+            match: A match in which this agent is to act.
+
+        Returns:
+            A legal action id.
+        """
         return self.act(match.view())
 
     def act_batch(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
-        """A legal action id for each of the rows."""
+        """Choose moves at many tables at once.
+
+        Args:
+            batch: The tables.
+            rows: The rows of the batch at which this agent is to act.
+
+        Returns:
+            A legal action id for each of the rows.
+        """
         return np.array([self.act(batch.view(row)) for row in rows], np.int64)
+
+    def action_probabilities(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
+        """Give the probability with which the agent really plays each action, at many tables at once.
+
+        An agent that does not set `samples` is taken to be deterministic, so the action that it plays gets 1.
+
+        Args:
+            batch: The tables.
+            rows: The rows of the batch at which this agent is to act.
+
+        Returns:
+            An array `[row, action id]` whose rows add up to 1.
+        """
+        probabilities = np.zeros((len(rows), ACTIONS))
+        if not self.samples:
+            probabilities[np.arange(len(rows)), self.act_batch(batch, rows)] = 1
+        for index, row in enumerate(rows if self.samples else ()):
+            by_action = self.probabilities(batch.view(row))
+            probabilities[index, list(by_action)] = list(by_action.values())
+        return probabilities
 
 
 def check_game(agent: Agent, players: int, rules: Rules) -> None:
@@ -89,16 +171,30 @@ def check_game(agent: Agent, players: int, rules: Rules) -> None:
 
 
 def training_caveat(agent: Agent, players: int, rules: Rules) -> str:
+    """Return a sentence that warns of a game that the agent was not trained for, or empty text."""
     unfamiliar = agent.unfamiliar(players, rules)
     return unfamiliar and f"{agent.name} was not trained for {unfamiliar}, and may play far worse there"
 
 
 def require_turn(view: View) -> None:
+    """Raise `InputError` unless the view's seat is to act."""
     if not view.legal_actions:
         raise InputError(f"seat {view.seat} is not to act in this view, so there is no move to choose")
 
 
 @inline
-def choice_bits(table: Table) -> Any:
-    """Random bits for the decision at hand, the same in any batch and unrelated to the shuffles."""
+def decision_bits(table: Table) -> Any:
+    """Return random bits for the decision at hand. They are the same in any batch, and unrelated to the shuffles."""
     return derive(derive(table.seed, AGENT_CHOICES), table.decisions)
+
+
+@kernel
+def _write_uniforms(tables: np.ndarray, rows: np.ndarray, uniforms: np.ndarray) -> None:
+    for index in range(len(rows)):
+        uniforms[index] = scale(decision_bits(tables[rows[index]]), 1 << 30) / (1 << 30)
+
+
+def decision_uniforms(tables: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Return `decision_bits` as a uniform number from 0 to 1 for each of the rows."""
+    _write_uniforms(tables, rows, uniforms := np.empty(len(rows)))
+    return uniforms

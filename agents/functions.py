@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ..common.errors import IllegalActionError, described
-from ..common.generators import borrowed_generators
-from ..common.plugins import USERS_FAULTS
+from ..common.errors import IllegalActionError, describe_error
+from ..common.generators import seeded_generators
+from ..common.plugins import USER_ERRORS
 from ..envs.encodings import EncodingSpec, load_encoding
 from ..envs.encodings.base import FIRST_ROW
 from ..envs.game.actions import action_array
@@ -16,11 +16,17 @@ from ..envs.game.match import Match
 from ..envs.game.rng import decision_seeds
 from ..envs.game.view import View
 from .base import Agent, require_turn
-from .guards import fault_at, legal_moves, shown_to
+from .validation import agent_error_at, checked_actions, redacted_for
 
 
 class FunctionAgent(Agent):
-    """A batched `function(observations, masks) -> actions`, in the given encoding. The masks are bool."""
+    """A batched function as an agent.
+
+    Args:
+        function: Takes observations and bool masks, with a row for each table, and returns an action for each.
+        encoding: The encoding of the observations and the actions.
+        name: The agent's name in reports. By default it is the function's.
+    """
 
     batch_size = 2048
 
@@ -37,32 +43,32 @@ class FunctionAgent(Agent):
         return self.function(observations, masks.astype(bool))
 
     def _first_failing(self, observations: np.ndarray, masks: np.ndarray, batch: Batch, rows: np.ndarray) -> int:
-        """The row that makes the function raise on its own, so that the report shows the right position."""
+        """Find a row on which the function raises by itself, so that the report shows the right position."""
         for index in range(len(masks)):
             try:
                 self._call(observations[index : index + 1], masks[index : index + 1], batch, rows[index : index + 1])
-            except USERS_FAULTS:
+            except USER_ERRORS:
                 return int(rows[index])
         return int(rows[0])
 
     def _moves(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
-        shown = shown_to(self.encoding, batch, rows)
+        shown = redacted_for(self.encoding, batch, rows)
         observations, masks = self.encoding.observe(*shown)
         try:
             result = self._call(observations, masks, batch, rows)
-        except USERS_FAULTS as error:
+        except USER_ERRORS as error:
             row = self._first_failing(observations, masks, batch, rows)
-            raise fault_at(self.name, f"raised {described(error)}", batch, row) from error
+            raise agent_error_at(self.name, f"raised {describe_error(error)}", batch, row) from error
         try:
             actions = action_array(result, len(masks))
         except IllegalActionError as error:
-            raise fault_at(self.name, f"moved illegally: {error}", batch, rows[0]) from None
+            raise agent_error_at(self.name, f"moved illegally: {error}", batch, rows[0]) from None
         allowed = (masks * (actions[:, None] == np.arange(masks.shape[1]))).any(axis=1)
         if not allowed.all():
             index = int(allowed.argmin())
             problem = f"moved illegally: action {actions[index]} is not one of {np.flatnonzero(masks[index]).tolist()}"
-            raise fault_at(self.name, problem, batch, rows[index])
-        return legal_moves(self.name, self.encoding.decode(*shown, actions), batch, rows)
+            raise agent_error_at(self.name, problem, batch, rows[index])
+        return checked_actions(self.name, self.encoding.decode(*shown, actions), batch, rows)
 
     def act(self, view: View) -> int:
         require_turn(view)
@@ -71,19 +77,23 @@ class FunctionAgent(Agent):
     def act_in(self, match: Match) -> int:
         batch = Batch.of_view(match.view())
         batch.memories[0] = match.memories
-        with borrowed_generators(decision_seeds(match.tables, FIRST_ROW)[0]):
+        with seeded_generators(decision_seeds(match.tables, FIRST_ROW)[0]):
             return int(self._moves(batch, FIRST_ROW)[0])
 
     def act_batch(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
-        with borrowed_generators(sum(decision_seeds(batch.tables, rows[:1]))):
+        with seeded_generators(sum(decision_seeds(batch.tables, rows[:1]))):
             return self._moves(batch, rows)
 
 
 class RecurrentAgent(FunctionAgent):
-    """A batched `function(observations, masks, states, starts) -> (actions, states)`, with a memory.
+    """A batched function with a memory, as an agent.
 
-    Each seat at each table has a row of `states`. At its first move of a match that row is `initial_state`,
-    and its entry in `starts` is true.
+    Args:
+        function: Takes observations, masks, states and starts, and returns the actions and the next states. Each seat
+            at each table has a row of `states`. Its entry in `starts` is true at its first move of a match.
+        initial_state: A seat's state at that first move.
+        encoding: The encoding of the observations and the actions.
+        name: The agent's name in reports. By default it is the function's.
     """
 
     has_memory = True
@@ -103,9 +113,9 @@ class RecurrentAgent(FunctionAgent):
         places = [(batch.memories.setdefault(row, {}), seat) for row, seat in zip(rows.tolist(), seats, strict=True)]
         states = np.stack([memories.get(seat, self.initial) for memories, seat in places])
         starts = np.array([seat not in memories for memories, seat in places])
-        actions, following = self.function(observations, masks.astype(bool), states, starts)  # type: ignore[call-arg]
-        if (following := np.array(following)).shape != states.shape:
-            raise ValueError(f"it was given states of shape {states.shape}, but returned {following.shape}")
-        for (memories, seat), state in zip(places, following, strict=True):
+        actions, next_states = self.function(observations, masks.astype(bool), states, starts)  # type: ignore[call-arg]
+        if (next_states := np.array(next_states)).shape != states.shape:
+            raise ValueError(f"it was given states of shape {states.shape}, but returned {next_states.shape}")
+        for (memories, seat), state in zip(places, next_states, strict=True):
             memories[seat] = state
         return actions

@@ -15,7 +15,7 @@ from ..envs.game.actions import DRAW, action_id
 from ..envs.game.rules import Rules, RulesSpec
 from ..envs.game.view import View
 from ..envs.rendering.modes import RENDER_MODES, render
-from ..envs.rewards import forfeited_standing, reward_id
+from ..envs.rewards import forfeit_payoff, reward_id
 from .base import Agent, check_game
 from .scripted.baselines import RandomAgent
 from .seating import play_match
@@ -23,6 +23,7 @@ from .specs import AgentSpec, load_agent
 
 
 def load_opponents(opponents: AgentSpec | Sequence[AgentSpec], players: int, rules: Rules) -> list[Agent]:
+    """Load one opponent, or one for each other seat, and check that they can play this game."""
     specs = as_list("opponents", opponents)
     if len(specs) not in (1, players - 1):
         raise InputError(f"give one opponent or {players - 1}, one for each other seat, not {len(specs)}")
@@ -33,13 +34,21 @@ def load_opponents(opponents: AgentSpec | Sequence[AgentSpec], players: int, rul
 
 
 class OneSeatEnv(gymnasium.Env):
-    """An episode is a match, and ends when the learner goes out or wins.
+    """`thirtyone/ThirtyOne-v0`: one seat against agents. An episode is a match, until the learner is out or wins.
 
     Args:
-        opponents: one agent for all the other seats, or a list with one for each, from the learner's left.
+        players: The size of the table, from 2 to 9.
+        rules: A preset's name, a mapping of options, a YAML file or `Rules`.
+        opponents: One agent for all the other seats, or a list with one for each, from the learner's left.
+        encoding: An encoding's name, its class or `FILE.py:Class`.
+        reward: `win`, `lives` or `share`.
+        render_mode: `ansi`, `human`, `rgb_array` or None.
         on_illegal: `raise`, or `lose` to forfeit the match.
-        seat: the learner's seat; by default drawn anew for each match.
-        max_steps: truncate the match after this many of the learner's decisions.
+        seat: The learner's seat. By default it is drawn anew for each match.
+        max_steps: Truncate the match after this many of the learner's decisions.
+
+    Raises:
+        InputError: An argument is not valid.
     """
 
     metadata: ClassVar[dict[str, Any]] = {"render_modes": list(RENDER_MODES), "render_fps": 2}  # type: ignore[misc]
@@ -76,7 +85,15 @@ class OneSeatEnv(gymnasium.Env):
     def reset(
         self, *, seed: int | None = None, options: Mapping[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
-        """Start a match. The options are those of the AEC environment: `dealer` and `decks`."""
+        """Start a match, and play up to the learner's first decision.
+
+        Args:
+            seed: Fixes the deals, the seat and the opponents' random moves.
+            options: `dealer` is the first dealer's seat, and `decks` the first rounds' decks.
+
+        Returns:
+            The observation, and an info with `action_mask` and `seat`.
+        """
         super().reset(seed=None if seed is None else whole_number("seed", seed, 0))
         game, seed = self._game, self._deal_seed(seed)
         while True:
@@ -120,6 +137,19 @@ class OneSeatEnv(gymnasium.Env):
         return seen["observation"]
 
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
+        """Play the learner's move, and the opponents' replies.
+
+        Args:
+            action: One of the encoding's actions.
+
+        Returns:
+            The observation, the reward, whether the match ended for the learner, whether it was truncated, and an info
+            with `action_mask`. The last info also has `is_success`.
+
+        Raises:
+            IllegalActionError: The action is not legal, and `on_illegal` is `raise`.
+            InputError: No match is running.
+        """
         game = self._game
         if not self._is_running:
             raise InputError("no match is running; call reset()")
@@ -144,31 +174,35 @@ class OneSeatEnv(gymnasium.Env):
         return observation, reward, terminated, truncated, info | outcome | {"action_mask": self._mask}
 
     def _forfeit(self) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
-        payoff = forfeited_standing(self._game.match.tables, self.seat, self._reward, self._earned)
+        total = forfeit_payoff(self._game.match.tables, self.seat, self._reward, self._earned)
         self._is_running = False
         observation = self._observe()
         info = {"is_success": False, "illegal_action": True, "action_mask": self._mask}
-        return observation, payoff - self._earned, True, False, info
+        return observation, total - self._earned, True, False, info
 
     def action_masks(self) -> np.ndarray:
-        """Which actions are legal now, as sb3-contrib expects it."""
+        """Return which actions are legal now, as sb3-contrib expects it."""
         self._game.match  # noqa: B018 (raises before a reset)
         return self._mask.astype(bool)
 
     def view(self) -> View:
-        """All that the learner may know."""
+        """Return all that the learner may know."""
         return self._game.view(self._name)
 
     def state(self) -> np.ndarray:
-        """The table with its hidden cards, for a centralised critic."""
+        """Return the table with its hidden cards, for a centralised critic."""
         return self._game.state()
 
     def render(self) -> Any:
+        """Return the table from the learner's seat as text or an RGB array, or print it, as `render_mode` says."""
         return render(self._game.match, self.render_mode, self.seat)
 
 
 class OneSeatEnvV1(OneSeatEnv):
-    """`thirtyone/ThirtyOne-v1`. The deals come from `np_random`, every info has the same keys, and no mask is empty."""
+    """`thirtyone/ThirtyOne-v1`: a `OneSeatEnv`, with the same arguments, that suits more libraries.
+
+    The deals come from `np_random`, every info has the same keys, and no mask is empty.
+    """
 
     def _deal_seed(self, seed: int | None) -> int:
         return int(self.np_random.integers(2**63)) if seed is None else seed

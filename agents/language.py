@@ -9,12 +9,22 @@ from ..envs.rendering.words import describe, parse_move
 
 
 class TextAgent:
-    """`reply(prompt) -> text`. After a reply that is no legal move it is told why, up to `retries` times."""
+    """A player that is prompted with `describe(view)`, and whose reply is read by `parse_move`.
+
+    Args:
+        reply: Takes the prompt and returns the reply.
+        name: The agent's name in reports.
+        retries: How often it is told why a reply was no legal move, and asked again.
+    """
 
     def __init__(self, reply: Callable[[str], str], name: str = "text", retries: int = 2) -> None:
         self.reply, self.name, self.retries = reply, name, whole_number("retries", retries, 0, 100)
 
     def act(self, view: View) -> int:
+        """Return the action id that the reply for `view` names.
+
+        Raises `IllegalActionError` if the last try names none.
+        """
         prompt = describe(view)
         for _ in range(self.retries):
             try:

@@ -13,22 +13,25 @@ from ..envs.game.rules import MAX_PLAYERS
 from ..envs.game.state import ROUND_OVER
 from .base import Agent
 
-CALLER = -1  # in a seating: no agent plays this seat
+CALLER = -1  # A seating says who plays each seat: an index into a list of agents, or this for the caller.
 
 Act = Callable[[Batch, np.ndarray], np.ndarray]
 
-_ENDLESS_ROUND = 20_000  # decisions
+_ENDLESS_ROUND = 20_000  # a round of more decisions than this is taken to be endless
 _TURNS_BETWEEN_CHECKS = 1000
 
 
 def one_against(seats: np.ndarray, own: int, facing: np.ndarray) -> np.ndarray:
-    """A seating with `own` in one seat at each table, and that table's entry of `facing` in the others."""
+    """Return a seating with `own` in one seat at each table, and that table's entry of `facing` in the others."""
     return np.where(np.arange(MAX_PLAYERS) == seats[:, None], own, facing[:, None])
 
 
 @kernel
 def _find_movers(tables: np.ndarray, seating: np.ndarray, rows: np.ndarray, movers: np.ndarray) -> int:
-    """Move to the front the rows at which an agent is to act and the caller has not gone out, and count them."""
+    """Move to the front of `rows` those at which an agent is to act and the caller is not out, and count them.
+
+    `movers` gets the agent that is to act at each.
+    """
     count = 0
     for row in rows:
         table, has_caller, caller_is_in = tables[row], False, False
@@ -41,6 +44,7 @@ def _find_movers(tables: np.ndarray, seating: np.ndarray, rows: np.ndarray, move
 
 
 def refuse_endless_rounds(tables: np.ndarray) -> None:
+    """Raise `InputError` if a round with no lap limit has gone on for too long."""
     laps = tables["rules"]["max_laps"]
     if (tables["event_count"][(laps == 0) | (laps > _ENDLESS_ROUND)] > _ENDLESS_ROUND).any():
         raise InputError(f"a round has run for {_ENDLESS_ROUND:,} decisions, as nobody knocks; set max_laps")
@@ -52,16 +56,20 @@ def play_seats(
     seating: np.ndarray,
     acts: Sequence[Act],
     play: Callable[[np.ndarray, np.ndarray], None] | None = None,
-    most_decisions: int | None = None,
+    max_decisions: int | None = None,
 ) -> None:
-    """Play each row by `acts[seating[row, seat]]` until the caller is to act or is out, or play has stopped.
+    """Let agents play until, at each row, the caller is to act or is out, or play has stopped.
 
     Args:
-        play: in place of `batch.play`.
-        most_decisions: stop there, wherever a table stands.
+        batch: The tables.
+        rows: The rows to play.
+        seating: An array `[row, seat]` of indices into `acts`, or `CALLER`.
+        acts: The agents' `act_batch` methods.
+        play: Plays the chosen actions, in place of `batch.play`.
+        max_decisions: Stop after so many, wherever a table stands.
     """
     play, rows, movers = play or batch.play, rows.copy(), np.empty(len(rows), np.int64)
-    for decision in itertools.islice(itertools.count(1), most_decisions):
+    for decision in itertools.islice(itertools.count(1), max_decisions):
         count = _find_movers(batch.tables, seating, rows, movers)
         if not count:
             return
@@ -74,7 +82,7 @@ def play_seats(
 
 
 def play_match(match: Match, agents: Sequence[Agent | None], play: Callable[[int], object] | None = None) -> None:
-    """`play_seats` for a single match, with an agent for each seat and None for the caller's."""
+    """Do as `play_seats` for a single match, with an agent for each seat and None for the caller's."""
     play, caller = play or match.play, agents.index(None) if None in agents else None
     for decision in itertools.count(1):
         if (seat := match.to_act) is None or (agent := agents[seat]) is None:

@@ -5,16 +5,16 @@ from pathlib import Path
 from typing import Any
 
 from ..common.errors import InputError, brief, suggest
-from ..common.generators import borrowed_generators
+from ..common.generators import seeded_generators
 from ..common.plugins import build_class, split_class_spec
 from ..common.values import typed_count, whole_number
 from .base import Agent
+from .neural.architectures import NetworkSpec, network_classes
 from .neural.checkpoint import HEADS_UP, SHIPPED, Checkpoint, checkpoint_path
-from .neural.designs import NetworkSpec, networks_named
 from .neural.levels import FAULTS, LevelAgent
-from .outside import ViewAgent
 from .scripted.baselines import ExpertAgent, GuideAgent, RandomAgent
-from .search.monte_carlo import SearchAgent
+from .search.agent import SearchAgent
+from .user_agent import UserAgent
 
 AgentSpec = Any  # a name, a path, a class spec, or an object with `act(view)`
 
@@ -27,7 +27,7 @@ BASELINES: dict[str, type[Agent]] = {
 
 
 def _is_trusted(agent: Any) -> bool:
-    """Only our own classes, unaltered, may see the true tables and skip the checks."""
+    """Say whether an agent is one of our own classes, unaltered. Only those see the true tables, and go unchecked."""
     is_ours = isinstance(agent, Agent) and type(agent).__module__.startswith("thirtyone.")
     return is_ours and not {"act", "act_batch"} & vars(agent).keys()
 
@@ -37,12 +37,13 @@ def _search_budget(name: str) -> int | None:
 
 
 def is_built_in(spec: str) -> bool:
+    """Say whether a spec names a baseline, a level or a shipped network."""
     name = spec.strip().lower()
     return name in BASELINES or name in SHIPPED or name.startswith("level:") or _search_budget(name) is not None
 
 
-def starting_point(spec: str) -> Checkpoint:
-    """The network that `start_from` names: a checkpoint's first, or with `#heads_up` its second."""
+def load_starting_checkpoint(spec: str) -> Checkpoint:
+    """Load the network that `start_from` names: a checkpoint's first, or with `#heads_up` its second."""
     path = spec.removesuffix(f"#{HEADS_UP}")
     checkpoint = Checkpoint.load(checkpoint_path(path))
     if path == spec:
@@ -53,7 +54,7 @@ def starting_point(spec: str) -> Checkpoint:
 
 
 def absolute_spec(spec: str) -> str:
-    """The same spec in a form that works from any folder."""
+    """Return the same spec in a form that works from any folder."""
     if is_built_in(spec):
         return spec.strip().lower()
     if parts := split_class_spec(spec):
@@ -75,7 +76,7 @@ def _from_text(spec: str) -> Agent:
     if name and os.path.exists(checkpoint_path(spec)):
         return Checkpoint.load(checkpoint_path(spec)).agent(name if name in SHIPPED else spec)
     if split_class_spec(spec):
-        return ViewAgent(build_class(spec), spec, absolute_spec(spec))
+        return UserAgent(build_class(spec), spec, absolute_spec(spec))
     if os.sep in spec or "." in spec:
         raise InputError(f"no agent at {spec}: there is no such checkpoint or run folder")
     raise InputError(
@@ -85,13 +86,21 @@ def _from_text(spec: str) -> Agent:
 
 
 def load_agent(spec: AgentSpec, *, network: NetworkSpec | None = None) -> Agent:
-    """An agent from a baseline's or shipped checkpoint's name, a path, `FILE.py:Class` or any object with `act`.
+    """Load an agent.
 
     Args:
-        network: the class, or `FILE.py:Class`, of a checkpoint that was trained with a network of your own.
+        spec: A baseline's or a shipped network's name, a checkpoint or its path, a run folder, `FILE.py:Class`, or any
+            class or object with `act(view)`.
+        network: The class, or `FILE.py:Class`, of a checkpoint that was trained with a network of your own.
+
+    Returns:
+        The agent. Your own is wrapped so that its moves are checked.
+
+    Raises:
+        InputError: There is no such agent, or it cannot be loaded.
     """
     if network:
-        with networks_named([network]):
+        with network_classes([network]):
             return load_agent(spec)
     if _is_trusted(spec):
         return spec
@@ -105,7 +114,7 @@ def load_agent(spec: AgentSpec, *, network: NetworkSpec | None = None) -> Agent:
         return Checkpoint.load(spec).agent(str(spec))
     if callable(spec) and not hasattr(spec, "act"):
         raise InputError("wrap a batched function as FunctionAgent(function, encoding), to say what it reads")
-    with borrowed_generators(0):
+    with seeded_generators(0):
         bot = spec() if isinstance(spec, type) else spec
     name = getattr(bot, "name", None)
-    return ViewAgent(bot, name if isinstance(name, str) and name != Agent.name else type(bot).__name__)
+    return UserAgent(bot, name if isinstance(name, str) and name != Agent.name else type(bot).__name__)

@@ -12,23 +12,42 @@ from ..common.errors import InputError, brief
 from ..common.values import choose, plain, whole_number
 from ..envs.encodings import EncodingSpec, load_encoding
 from ..envs.game.actions import DRAW, action_array
-from ..envs.game.batch import first_illegal
+from ..envs.game.batch import Batch, first_illegal
 from ..envs.game.match import Match
 from ..envs.game.rng import match_seeds
-from ..envs.game.rules import RulesSpec, load_rules
+from ..envs.game.rules import MAX_PLAYERS, RulesSpec, load_rules
 from ..envs.game.state import check_players
 from ..envs.rendering.modes import RENDER_MODES, render
-from ..envs.rewards import forfeited_standing, reward_id
+from ..envs.rewards import forfeit_payoff, reward_id
 from ..envs.tables import MOST_TABLES, check_actions, require_tables
 from .gym_env import load_opponents
-from .one_seat import OneSeatTables
+from .seated_tables import SeatedTables, draw_seats
+from .seating import CALLER
 from .specs import AgentSpec
 
 _MODES = {mode.value.lower(): mode for mode in AutoresetMode}
 
 
 class OneSeatVectorEnv(VectorEnv):
-    """The arguments are those of `OneSeatEnv`, and the infos those of `thirtyone/ThirtyOne-v1`, as arrays."""
+    """Many `OneSeatEnvV1`s in one batch, as `gymnasium.make_vec` builds them. The infos are arrays.
+
+    Args:
+        num_envs: The number of tables.
+        players: The size of each table, from 2 to 9.
+        rules: A preset's name, a mapping of options, a YAML file or `Rules`.
+        opponents: One agent for all the other seats, or a list with one for each, from the learner's left.
+        encoding: An encoding's name, its class or `FILE.py:Class`.
+        reward: `win`, `lives` or `share`.
+        render_mode: `ansi`, `human`, `rgb_array` or None.
+        on_illegal: `raise`, or `lose` to forfeit the match.
+        seat: The learner's seat. By default it is drawn anew for each match.
+        max_steps: Truncate a match after this many of the learner's decisions.
+        max_episode_steps: The same, under the name that `make_vec` passes.
+        autoreset_mode: When a finished table starts its next match, as in Gymnasium.
+
+    Raises:
+        InputError: An argument is not valid, or the tables do not fit in memory.
+    """
 
     def __init__(
         self,
@@ -43,7 +62,7 @@ class OneSeatVectorEnv(VectorEnv):
         on_illegal: str = "raise",
         seat: int | None = None,
         max_steps: int | None = None,
-        max_episode_steps: int | None = None,  # as `make_vec` passes it
+        max_episode_steps: int | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
     ) -> None:
         self.num_envs, game = (
@@ -63,23 +82,29 @@ class OneSeatVectorEnv(VectorEnv):
         self.single_action_space = spaces.Discrete(self.encoding.actions)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
-        self._tables = OneSeatTables(
-            self.num_envs,
-            [game],
-            load_opponents(opponents, *game),
-            self._reward,
-            seat=None if seat is None else whole_number("seat", seat, 0, game[0] - 1),
-            logged=self.encoding.needs_views or bool(render_mode),
-        )
+        agents = load_opponents(opponents, *game)
+        logged = bool(render_mode) or self.encoding.needs_views or any(agent.needs_views for agent in agents)
+        self._tables = SeatedTables(Batch(self.num_envs, [game], logged=logged), agents, self._reward)
+        self._seats, self._draws_seats = np.zeros(self.num_envs, np.int64), seat is None
+        self._seats[:] = 0 if seat is None else whole_number("seat", seat, 0, game[0] - 1)
+        # By the learner's seat: the agent in each seat, counting leftwards from the learner.
+        distances = (np.arange(MAX_PLAYERS) - np.arange(game[0])[:, None]) % game[0]
+        self._seatings = np.where(distances == 0, CALLER, (distances - 1) % len(agents))
         self._steps, self._has_ended = np.zeros(self.num_envs, np.int64), np.zeros(self.num_envs, bool)
         self._masks: np.ndarray | None = None
 
     def _start(self, rows: np.ndarray, seeds: np.ndarray | None = None) -> None:
-        self._tables.start(rows, seeds)
-        self._steps[rows], self._has_ended[rows] = 0, False
+        self._steps[rows], self._has_ended[rows], tables = 0, False, self._tables
+        while len(rows):
+            tables.start(rows, seeds)
+            if self._draws_seats:
+                draw_seats(tables.batch.tables, rows, self._seats)
+            tables.seating[rows] = self._seatings[self._seats[rows]]
+            tables.let_agents_play(rows)
+            rows, seeds = rows[tables.finished(rows)], None  # out before a first decision, so dealt afresh
 
     def _info(self, rows: np.ndarray, masks: np.ndarray, forfeited: np.ndarray) -> dict[str, Any]:
-        seats = self._tables.seats[rows]
+        seats = self._seats[rows]
         return {
             "action_mask": masks,
             "seat": seats,
@@ -87,20 +112,32 @@ class OneSeatVectorEnv(VectorEnv):
             "illegal_action": forfeited[rows],
         }
 
-    def _look(self, rows: np.ndarray, forfeited: np.ndarray) -> tuple[np.ndarray, dict[str, Any]]:
+    def _observe(self, rows: np.ndarray, forfeited: np.ndarray) -> tuple[np.ndarray, dict[str, Any]]:
         batch, ended = self._tables.batch, np.flatnonzero(self._has_ended[rows])
-        batch.tables["seat"][rows[ended]] = self._tables.seats[rows[ended]]  # the last view is the learner's too
+        # So that the final observation is from the learner's seat.
+        batch.tables["seat"][rows[ended]] = self._seats[rows[ended]]
         observations, masks = self.encoding.observe(batch, rows)
         masks[ended, DRAW] |= ~masks[ended].any(axis=1)
         return observations, self._info(rows, masks, forfeited)
 
-    def _look_at_all(self, forfeited: np.ndarray) -> tuple[np.ndarray, dict[str, Any]]:
-        observations, info = self._look(self._tables.batch.rows, forfeited)
+    def _observe_all(self, forfeited: np.ndarray) -> tuple[np.ndarray, dict[str, Any]]:
+        observations, info = self._observe(self._tables.batch.rows, forfeited)
         self._masks = info["action_mask"]
         return observations, info | {f"_{key}": np.ones(self.num_envs, bool) for key in info}
 
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[np.ndarray, dict[str, Any]]:
-        """`seed` is one for all, or a list. The option `reset_mask` says which tables to start afresh."""
+        """Start matches.
+
+        Args:
+            seed: One seed for all the tables, or a list with one for each.
+            options: `reset_mask` is a bool for each table, which says whether to start it afresh.
+
+        Returns:
+            The observations, and the infos.
+
+        Raises:
+            InputError: The seeds or the options do not fit the tables.
+        """
         options, seed = dict(options or {}), plain(seed)
         chosen = np.asarray(options.pop("reset_mask", np.ones(self.num_envs, bool)))
         if options or chosen.shape != (self.num_envs,) or chosen.dtype != bool:
@@ -115,10 +152,10 @@ class OneSeatVectorEnv(VectorEnv):
         for row, own in enumerate(seed if isinstance(seed, list) else ()):
             seeds[row] = seeds[row] if own is None else match_seeds(own, "play", 1)[0]
         self._start(np.flatnonzero(chosen), seeds[chosen])
-        return self._look_at_all(np.zeros(self.num_envs, bool))
+        return self._observe_all(np.zeros(self.num_envs, bool))
 
     def _legal_ids(self, actions: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The game's action ids for those of the rows that do not forfeit, and those rows."""
+        """Return the game's action ids for those of the rows that do not forfeit, and those rows."""
         batch, masks = self._tables.batch, self.action_masks
         ids = self.encoding.decode(batch, rows, actions[rows])
         if first_illegal(batch.tables, rows, ids) < 0:
@@ -130,19 +167,30 @@ class OneSeatVectorEnv(VectorEnv):
         return ids[is_legal], rows[is_legal]
 
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
-        """If an action is refused, no table moves. That of a table whose match has just ended is ignored."""
+        """Play the learner's move at each table, and the opponents' replies.
+
+        Args:
+            actions: One of the encoding's actions for each table. That of a table whose match has just ended is
+                ignored.
+
+        Returns:
+            The observations, the rewards, where a match ended, where one was truncated, and the infos.
+
+        Raises:
+            IllegalActionError: An action is not legal, and `on_illegal` is `raise`. No table has moved.
+        """
         tables, restarting = self._tables, np.flatnonzero(self._has_ended)
         if self._masks is None or (len(restarting) and self.autoreset_mode == AutoresetMode.DISABLED):
             raise InputError("no match is running at some tables; call reset()")
         actions = actions[:, 0] if getattr(actions, "shape", None) == (self.num_envs, 1) else actions
         ids, rows = self._legal_ids(action_array(actions, self.num_envs), np.flatnonzero(forfeited := ~self._has_ended))
-        rewards, _, terminated = tables.step(ids, rows)
-        forfeited[rows] = False
+        tables.play(rows, ids)
+        rewards = tables.collect(rows)[0][tables.batch.rows, self._seats].astype(np.float32)
+        terminated, forfeited[rows] = np.zeros(self.num_envs, bool), False
+        terminated[rows] = tables.finished(rows)
         for row in np.flatnonzero(forfeited):
-            earned = np.nan_to_num(tables.paid[row])
-            rewards[row] = (
-                forfeited_standing(tables.batch.tables[row:], int(tables.seats[row]), self._reward, earned) - earned
-            )
+            earned = tables.paid[row, seat := int(self._seats[row])]
+            rewards[row] = forfeit_payoff(tables.batch.tables[row:], seat, self._reward, earned) - earned
         self._steps += 1
         self._start(restarting)
         terminated |= forfeited
@@ -150,13 +198,13 @@ class OneSeatVectorEnv(VectorEnv):
         self._has_ended, final = terminated | truncated, {}
         if self.autoreset_mode == AutoresetMode.SAME_STEP and self._has_ended.any():
             final, forfeited = self._finish(forfeited), np.zeros_like(forfeited)
-        observations, info = self._look_at_all(forfeited)
+        observations, info = self._observe_all(forfeited)
         return observations, rewards, terminated, truncated, info | final
 
     def _finish(self, forfeited: np.ndarray) -> dict[str, Any]:
         """Start the next matches, and return the last observations and infos of those that ended."""
         ended, rows = self._has_ended.copy(), np.flatnonzero(self._has_ended)
-        observations, info = self._look(rows, forfeited)
+        observations, info = self._observe(rows, forfeited)
         final_obs, final_info = np.full(self.num_envs, None), {}
         for row, observation in zip(rows.tolist(), observations, strict=True):
             final_obs[row] = observation
@@ -167,11 +215,12 @@ class OneSeatVectorEnv(VectorEnv):
         return {"final_obs": final_obs, "_final_obs": ended, "final_info": final_info, "_final_info": ended}
 
     def action_masks(self) -> np.ndarray:
+        """Return which actions are legal at each table, as sb3-contrib expects it."""
         if self._masks is None:
             raise InputError("call reset() before using the environment")
         return self._masks.astype(bool)
 
     def render(self) -> Any:
-        """Each table as the learner sees it."""
-        views = (self._tables.batch.view(row, int(seat)) for row, seat in enumerate(self._tables.seats))
+        """Render each table as the learner sees it."""
+        views = (self._tables.batch.view(row, int(seat)) for row, seat in enumerate(self._seats))
         return tuple(render(Match.sample(view, 0), self.render_mode, view.seat) for view in views)

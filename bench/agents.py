@@ -17,7 +17,7 @@ from .timing import rate
 
 
 def training(seconds: float, config: str, threads: int, workers: int = 1) -> dict[str, float]:
-    """A shipped config from its second rollout to its last, with its logging but without evaluations."""
+    """Time a shipped config from its second rollout to its last, with its logging but without evaluations."""
     marks: list[tuple[int, float, float]] = []
 
     def mark(status: RunStatus) -> None:
@@ -33,7 +33,7 @@ def training(seconds: float, config: str, threads: int, workers: int = 1) -> dic
 
 
 def plain_maskable_ppo(seconds: float) -> dict[str, float]:
-    """MaskablePPO with its defaults on one Gymnasium environment with `cards`."""
+    """Time MaskablePPO with its defaults, on one Gymnasium environment with `cards`."""
     from sb3_contrib import MaskablePPO
 
     model = MaskablePPO("MlpPolicy", gymnasium.make("thirtyone/ThirtyOne-v0"), seed=0, device="cpu")
@@ -46,6 +46,7 @@ def plain_maskable_ppo(seconds: float) -> dict[str, float]:
 
 
 def evaluation(seconds: float) -> dict[str, float]:
+    """Time 100,000 matches of `champion` against `expert`."""
     evaluate("champion", "expert", matches=2)
     matches, start = 100_000 if seconds >= 1 else 1000, time.perf_counter()
     evaluate("champion", "expert", matches=matches)
@@ -53,6 +54,7 @@ def evaluation(seconds: float) -> dict[str, float]:
 
 
 def single_move(seconds: float) -> dict[str, float]:
+    """Time one `act(view)` of `champion-2`."""
     champion, match, views = load_agent("champion-2"), Match(4, seed=0), []
     while not match.is_over:
         views.append(match.view())
@@ -61,6 +63,7 @@ def single_move(seconds: float) -> dict[str, float]:
 
 
 def help_command(seconds: float) -> dict[str, float]:
+    """Time `thirtyone --help`."""
     times = []
     for _ in range(5):
         start = time.perf_counter()

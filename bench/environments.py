@@ -32,7 +32,7 @@ def _random_legal(masks: np.ndarray, seed: int, actions: np.ndarray) -> None:
 
 
 def tables(seconds: float, encoding: str, count: int) -> dict[str, float]:
-    """`Tables` of four, and the memory that each table adds with its observation."""
+    """Time `Tables` of four players, and measure the memory that each table adds with its observation."""
 
     def player(size: int) -> Any:
         batch, actions, calls = (
@@ -76,10 +76,12 @@ def _aec_rate(game: Any, seconds: float) -> dict[str, float]:
 
 
 def aec(seconds: float) -> dict[str, float]:
+    """Time our PettingZoo environment."""
     return _aec_rate(env(), seconds)
 
 
 def pettingzoo_leduc(seconds: float) -> dict[str, float]:
+    """Time PettingZoo's Leduc hold'em."""
     with warnings.catch_warnings(action="ignore"):
         from pettingzoo.classic import leduc_holdem_v4
 
@@ -87,6 +89,7 @@ def pettingzoo_leduc(seconds: float) -> dict[str, float]:
 
 
 def open_spiel_crazy_eights(seconds: float) -> dict[str, float]:
+    """Time OpenSpiel's Crazy Eights."""
     import pyspiel
 
     game, choose = pyspiel.load_game("crazy_eights"), random.Random(0).choice
@@ -104,6 +107,7 @@ def open_spiel_crazy_eights(seconds: float) -> dict[str, float]:
 
 
 def pgx_leduc(seconds: float) -> dict[str, float]:
+    """Time 1,024 games of pgx's Leduc hold'em."""
     os.environ["JAX_PLATFORMS"] = "cpu"
     import jax
     import pgx
@@ -128,7 +132,7 @@ def pgx_leduc(seconds: float) -> dict[str, float]:
 
 
 def vector_env(seconds: float, version: int) -> dict[str, float]:
-    """The learner's steps against `expert`. For -v0, Gymnasium loops over single games."""
+    """Time the learner's steps against `expert`. For -v0, Gymnasium loops over single games."""
     import gymnasium
 
     from .. import agents  # noqa: F401 (registers the ids)

@@ -13,6 +13,8 @@ from ..common.machine import available_cores
 
 @dataclass(frozen=True)
 class Benchmark:
+    """One measurement: its function and arguments, and the peers that it is compared with."""
+
     group: str
     name: str
     function: str  # module.function within this package
@@ -67,7 +69,7 @@ def _measure(benchmark: Benchmark, seconds: float) -> dict[str, float] | None:
 
 
 def run_benchmarks(groups: Sequence[str], seconds: float) -> Iterator[dict[str, Any]]:
-    """Each result as it comes, with `speedups` over its peers. A peer that is not installed is `skipped`."""
+    """Yield each result as it comes, with `speedups` over its peers. A peer that is not installed is `skipped`."""
     rates: dict[str, float] = {}
     for benchmark in (each for each in BENCHMARKS if each.group in groups):
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:

@@ -7,9 +7,10 @@ _WINDOWS = 10
 
 
 def rate(work: Callable[[], int], seconds: float) -> float:
-    """Units a second, where `work` does some and counts them: the best of ten windows, after a warm-up.
+    """Return units a second, where `work` does some and counts them.
 
-    The best, as in `timeit`, because other work on a machine can only slow a window down.
+    It is the best of ten windows after a warm-up, as in `timeit`, because other work on a machine can only slow a
+    window down.
     """
     work()
     rates = []

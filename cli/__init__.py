@@ -13,6 +13,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 
 from .. import __version__
+from .status import BAD_INPUT, FAILED, INTERRUPTED
 
 __all__ = ["main"]
 
@@ -32,7 +33,6 @@ COMMANDS = {
     "chart": "draw an agent's strategy",
     "bench": "measure speeds beside other libraries",
 }
-BAD_INPUT, FAILED, INTERRUPTED = 2, 1, 130
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -52,7 +52,7 @@ def _parser() -> argparse.ArgumentParser:
 
 @contextlib.contextmanager
 def _plain_warnings() -> Iterator[None]:
-    """Each of ours once, as a line of its own."""
+    """Print each of our warnings once, as a line of its own."""
     from ..common.errors import ThirtyOneWarning
     from ..common.progress import say
 
@@ -67,17 +67,16 @@ def _plain_warnings() -> Iterator[None]:
 
 def _run(arguments: argparse.Namespace) -> int:
     from ..agents.base import AgentError
-    from ..common.errors import InputError, on_command_line
+    from ..common.errors import InputError, WorkerError, on_command_line
     from ..common.jit import on_first_compilation
     from ..common.progress import say
     from ..common.stopping import signal_number, signals_as_interrupts
-    from ..common.workers import WorkerError
-    from .output import explain_agent_error, users_classes
+    from .output import explain_agent_error, load_user_classes
 
     on_command_line.set(True)
     compiling = functools.partial(say, "Compiling for first use; this takes some seconds, and is then cached.")
     try:
-        with _plain_warnings(), signals_as_interrupts(), on_first_compilation(compiling), users_classes(arguments):
+        with _plain_warnings(), signals_as_interrupts(), on_first_compilation(compiling), load_user_classes(arguments):
             status = arguments.run(arguments) or 0
             sys.stdout.flush()
             return status
@@ -98,7 +97,14 @@ def _run(arguments: argparse.Namespace) -> int:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run a command, and return its exit status."""
+    """Run a command.
+
+    Args:
+        argv: The words after `thirtyone`. By default they are the process's own.
+
+    Returns:
+        The exit status: 0, 1 for a failure, 2 for bad input, or 128 plus the number of a signal.
+    """
     words = list(sys.argv[1:] if argv is None else argv)
     parser = _parser()
     arguments = parser.parse_args(words, argparse.Namespace(words=words))
@@ -107,7 +113,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 0
     if arguments.command is None:
         parser.error("name a command: " + ", ".join(COMMANDS))
-    # Numba's import makes so many objects that sweeping them, then and at exit, is much of a short command's time.
+    # Numba's import makes so many objects that garbage collection, then and at exit, would take much of a short
+    # command's time.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
     try:

@@ -1,3 +1,5 @@
+"""Runs the command as `python -m thirtyone.cli`."""
+
 import sys
 
 from . import main

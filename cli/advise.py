@@ -64,9 +64,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from ..play.advice import advice_text, advise
-    from .output import aside
+    from .output import stdout_to_stderr
 
-    with aside():
+    with stdout_to_stderr():
         advice = advise(
             " ".join(arguments.hand),
             arguments.top,

@@ -14,6 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def describe(result: dict[str, Any]) -> str:
+    """Put one benchmark's result into words."""
     if result.get("skipped"):
         return "not installed"
     if "seconds" in result:

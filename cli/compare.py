@@ -26,13 +26,13 @@ def run(arguments: argparse.Namespace) -> None:
     from ..eval.reporting.figures import figure_output
     from ..eval.reporting.terminal import print_grids
     from ..train import compare
-    from .output import aside, other_files
+    from .output import other_files, stdout_to_stderr
 
     if arguments.plot:
         figure_output(arguments.plot, other_files(arguments, "plot"))
     elif arguments.by:
         raise InputError("--by goes with --plot")
-    with aside(), ProgressBar("runs") as bar:
+    with stdout_to_stderr(), ProgressBar("runs") as bar:
         found = compare(arguments.folders, against=arguments.against, matches=arguments.matches, progress=bar)
     if arguments.plot:
         found.save_plot(arguments.plot, arguments.by or "steps")

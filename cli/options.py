@@ -13,12 +13,14 @@ STRONGEST = "champion-2"
 
 
 def count(text: str) -> int:
+    """Read a whole number as people type it, for argparse."""
     if (number := typed_count(text)) is None:
         raise argparse.ArgumentTypeError(f"expected a whole number, not '{text}'")
     return number
 
 
 def add_game(parser: argparse.ArgumentParser, *, several: bool = False) -> None:
+    """Add --players and --rules, which with `several` take lists."""
     many: dict[str, Any] = {"nargs": "+", "action": "extend"} if several else {}
     parser.add_argument(
         "--players",
@@ -39,6 +41,7 @@ def add_game(parser: argparse.ArgumentParser, *, several: bool = False) -> None:
 
 
 def add_encoding(parser: argparse.ArgumentParser) -> None:
+    """Add --encoding and --network, for the classes that a checkpoint needs."""
     parser.add_argument(
         "--encoding",
         action="append",
@@ -49,12 +52,14 @@ def add_encoding(parser: argparse.ArgumentParser) -> None:
 
 
 def add_house_rules(parser: argparse.ArgumentParser) -> None:
+    """Add --set, for rule options."""
     parser.add_argument(
         "--set", nargs="+", action="extend", default=[], metavar="RULE=VALUE", help="house rules, such as lives=4"
     )
 
 
 def house_rules(arguments: argparse.Namespace) -> Any:
+    """Return the rules of --rules with the changes of --set."""
     from ..envs.game.rules import with_changes
     from ..train.config.loading import parse_overrides
 
@@ -64,12 +69,14 @@ def house_rules(arguments: argparse.Namespace) -> Any:
 
 
 def add_overrides(parser: argparse.ArgumentParser) -> None:
+    """Add --set, for config keys."""
     parser.add_argument(
         "--set", nargs="+", action="extend", default=[], metavar="KEY=VALUE", help="override config keys"
     )
 
 
 def add_reports(parser: argparse.ArgumentParser) -> None:
+    """Add the size and the seed of an evaluation, and its output formats."""
     parser.add_argument("--matches", type=count, metavar="N", help="matches for each result (default: 20000)")
     parser.add_argument("--seed", type=count, default=0, metavar="N", help="fixes the deals (default: 0)")
     parser.add_argument("--json", action="store_true", help="print JSON instead of tables")
@@ -81,10 +88,12 @@ def add_reports(parser: argparse.ArgumentParser) -> None:
 
 
 def add_luck(parser: argparse.ArgumentParser) -> None:
+    """Add --remove-luck."""
     parser.add_argument("--remove-luck", action="store_true", help="subtract the luck of each deal and draw")
 
 
 def add_workers(parser: argparse.ArgumentParser) -> None:
+    """Add the options that split the work."""
     parser.add_argument("--batch-size", type=count, metavar="N", help="matches played at once")
     parser.add_argument(
         "--workers", type=count, metavar="N", help="processes (default: one, or all cores for long work)"
@@ -93,11 +102,13 @@ def add_workers(parser: argparse.ArgumentParser) -> None:
 
 
 def add_text_style(parser: argparse.ArgumentParser) -> None:
+    """Add --no-color and --ascii."""
     parser.add_argument("--no-color", action="store_true", help="no colour, as with NO_COLOR")
     parser.add_argument("--ascii", action="store_true", help="letters for suits")
 
 
 def text_style(arguments: argparse.Namespace) -> Any:
+    """Return the style that those options and the terminal allow."""
     from ..envs.rendering.text import TextStyle
 
     return TextStyle.for_terminal(colour=not arguments.no_color, unicode=not arguments.ascii)

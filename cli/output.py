@@ -9,8 +9,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ..agents.base import AgentError
+from ..agents.neural.architectures import network_classes
 from ..agents.neural.checkpoint import HEADS_UP
-from ..agents.neural.designs import networks_named
 from ..common.errors import warn
 from ..common.files import unused_path
 from ..common.plugins import split_class_spec
@@ -18,7 +18,7 @@ from ..envs.encodings import load_encoding
 
 
 @contextlib.contextmanager
-def aside() -> Iterator[None]:
+def stdout_to_stderr() -> Iterator[None]:
     """Keep what users' code prints out of the results, even from a library or a child process."""
     sys.stdout.flush()
     saved = os.dup(1)
@@ -34,14 +34,14 @@ def aside() -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def users_classes(arguments: argparse.Namespace) -> Iterator[None]:
+def load_user_classes(arguments: argparse.Namespace) -> Iterator[None]:
     """Make those named by --encoding and --network known to the checkpoints that need them."""
     given = {flag: getattr(arguments, flag, None) or [] for flag in ("encoding", "network")}
     with contextlib.ExitStack() as stack:
-        with aside():
+        with stdout_to_stderr():
             for spec in given["encoding"]:
                 load_encoding(spec)
-            stack.enter_context(networks_named(given["network"]))
+            stack.enter_context(network_classes(given["network"]))
         for flag, specs in given.items() if arguments.command != "train" else ():
             for spec in (spec for spec in specs if not split_class_spec(spec)):
                 warn(f"--{flag} {spec} has no effect: a checkpoint names its own, and the flag is for FILE.py:Class")
@@ -49,7 +49,7 @@ def users_classes(arguments: argparse.Namespace) -> Iterator[None]:
 
 
 def other_files(arguments: argparse.Namespace, own: str) -> list[str]:
-    """Whatever the other arguments name that is a file, or is to become one."""
+    """Return the files that the arguments other than `own` name, as inputs or as outputs."""
     found = []
     for key, value in vars(arguments).items():
         for word in (value if isinstance(value, list) else [value]) if key not in (own, "words", "command") else ():
@@ -60,7 +60,7 @@ def other_files(arguments: argparse.Namespace, own: str) -> list[str]:
 
 
 def worker_count(arguments: argparse.Namespace, specs: Sequence[str], is_long: bool) -> int:
-    """All cores where that repays starting them. A user's class may not expect several processes."""
+    """Return --workers or, for long work, all the cores. A user's class gets one, as it may not expect more."""
     from ..agents.specs import is_built_in
     from ..common.machine import available_cores
 
@@ -76,12 +76,13 @@ def worker_count(arguments: argparse.Namespace, specs: Sequence[str], is_long: b
 
 
 def are_many(arguments: argparse.Namespace, specs: Sequence[str], matches: int) -> bool:
+    """Say whether so many matches between these agents repay starting workers."""
     has_search = any(spec.lower().partition(":")[0] == "search" for spec in specs)
     return matches >= (1000 if has_search else 10_000 if arguments.remove_luck else 500_000)
 
 
 def explain_agent_error(error: AgentError) -> str:
-    """The error, where in the agent's code it arose, and a saved record of the match."""
+    """Save the record of the failed match, and return the error with the line of the agent's code."""
     lines = [str(error), *([f"Raised at {error.place}"] if error.place else [])]
     if error.record:
         path = unused_path(Path(f"failed-match-{error.record.engine_seed:016x}.json"))

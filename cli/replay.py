@@ -28,19 +28,20 @@ def run(arguments: argparse.Namespace) -> None:
     from ..common.values import whole_number
     from ..eval.records import GameRecord
     from ..play.animation import write_gif
-    from ..play.replays import frames
+    from ..play.replays import replay_frames
     from ..play.terminal.keys import Quit
     from ..play.terminal.viewer import step_through
-    from .output import aside, other_files
+    from .output import other_files, stdout_to_stderr
 
     output = Output.checked(arguments.gif, "GIF", other_files(arguments, "gif")) if arguments.gif else None
     record = GameRecord.load(arguments.record)
     seat = None if arguments.seat is None else whole_number("seat", arguments.seat, 0, len(record.names) - 1)
-    with aside():
+    with stdout_to_stderr():
         agent = load_agent(arguments.agent) if arguments.agent else None
         if agent:
             check_game(agent, len(record.names), record.rules)
-        series, name = list(frames(record, seat, agent)), printable(agent.name) if agent else ""
+        series = list(filter(None, replay_frames(record, seat, [agent] * len(record.names) if agent else ())))
+        name = printable(agent.name) if agent else ""
     if output:
         with output.opened() as file:
             count = write_gif(file, series, name)

@@ -21,11 +21,13 @@ from ..eval.reporting.page import to_html
 from ..eval.reporting.spreadsheet import to_csv
 from ..eval.reporting.terminal import print_grids
 from ..eval.results import Evaluation, Result
-from . import FAILED
-from .output import aside, other_files
+from .output import other_files, stdout_to_stderr
+from .status import FAILED
 
 
 class Reports:
+    """The outputs that a command's arguments ask for. Building this checks that they can be written."""
+
     def __init__(self, arguments: argparse.Namespace, note: str = "") -> None:
         self._arguments, self.note, self.curves = arguments, note, list[Result]()
         self.extra: dict[str, Any] = {}  # for the JSON
@@ -46,8 +48,9 @@ class Reports:
 
     @contextlib.contextmanager
     def working(self) -> Iterator[None]:
+        """Run the work within this context. If it fails, what had finished is still reported."""
         try:
-            with aside():
+            with stdout_to_stderr():
                 yield
         except Exception as error:
             if (partial := getattr(error, "partial", None)) and partial.results:
@@ -56,13 +59,13 @@ class Reports:
             raise
 
     def add_curves(self, specs: Sequence[str], against: Sequence[str]) -> None:
-        """For the HTML page: the curve of each spec that is a run folder, on a tenth of the matches."""
+        """Add to the HTML page the curve of each spec that is a run folder, on a tenth of the matches."""
         arguments = self._arguments
         options = {"players": arguments.players or 2, "rules": arguments.rules or "texas", "seed": arguments.seed}
         matches = max((arguments.matches or DEFAULT_MATCHES) // 10, 1)
         for spec in (spec for spec in specs if arguments.html and any(Path(spec, SNAPSHOTS).glob("*.safetensors"))):
             try:
-                with aside(), ProgressBar("matches for the learning curve") as bar:
+                with stdout_to_stderr(), ProgressBar("matches for the learning curve") as bar:
                     self.curves += evaluate(spec, against, curve=True, matches=matches, progress=bar, **options).results
             except InputError as error:
                 say(f"warning: the page has no curve for {spec}: {error}")
@@ -85,7 +88,7 @@ class Reports:
             (say if self._printed else print)(printable_lines(self.note))
 
     def deliver(self, outcome: Evaluation) -> int:
-        """Files first, as nobody may be reading. Returns the exit status."""
+        """Write the files and then print, since printing fails if nobody is reading. Returns the exit status."""
         failures = []
         for key, output in self._outputs.items():
             if output.path and outcome.results:

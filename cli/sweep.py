@@ -5,7 +5,8 @@ import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from . import FAILED, INTERRUPTED, options
+from . import options
+from .status import FAILED, INTERRUPTED
 
 if TYPE_CHECKING:
     from ..train import SweepResult

@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from . import FAILED, options
+from . import options
+from .status import FAILED
 
 if TYPE_CHECKING:
     from ..train import RunStatus
@@ -37,7 +38,7 @@ def _rates(status: "RunStatus") -> str:
 
 @contextlib.contextmanager
 def training_progress() -> Iterator[Callable[["RunStatus"], None]]:
-    """Introduces a run, then shows its progress. A run that cannot go on exits with its message."""
+    """Yield a function that introduces a run and shows its progress. A run that fails exits with its message."""
     from ..common.progress import ProgressBar, say
 
     introduced = False
@@ -69,6 +70,7 @@ def _failing_cleanly() -> Iterator[None]:
 
 
 def explain_stop(status: "RunStatus") -> int:
+    """Say how to continue a run that was stopped, and return the exit status."""
     from ..common.progress import say
 
     folder = shlex.quote(str(status.folder))
@@ -77,9 +79,9 @@ def explain_stop(status: "RunStatus") -> int:
 
 
 def _overrides(arguments: argparse.Namespace) -> list[str]:
-    """--encoding and --network choose the run's own, unless a class is there for the config or an opponent to use."""
+    """Return --set, with --encoding and --network as the run's own unless an opponent needs that class."""
+    from ..agents.neural.architectures import kind_of
     from ..agents.neural.checkpoint import Checkpoint, checkpoint_path
-    from ..agents.neural.designs import kind_of
     from ..common.errors import InputError
     from ..common.plugins import split_class_spec
     from ..envs.encodings import load_encoding
@@ -106,7 +108,7 @@ def _overrides(arguments: argparse.Namespace) -> list[str]:
 
 
 def _flags_for(status: "RunStatus", arguments: argparse.Namespace) -> str:
-    """What another command needs to load this run."""
+    """Return the flags that another command needs to load this run."""
     from ..common.plugins import split_class_spec
 
     own = [

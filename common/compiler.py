@@ -1,7 +1,8 @@
-"""Numba, spared the work that it would repeat, which halves the wait on first use.
+"""Changes to Numba's compiler that halve the wait on first use.
 
-Numba optimises and emits each function together with all that it calls, again at every level of nesting, and
-again for each width of int that it is passed. This overrides private methods: hence the upper bound on Numba.
+By default Numba optimises and emits each function together with all that it calls, again at every level of nesting, and
+again for each width of int that it is passed. Here that is done once. This overrides private methods, which is why
+Numba's version has an upper bound.
 """
 
 from types import SimpleNamespace
@@ -22,7 +23,7 @@ class _KernelLibrary(codegen.JITCodeLibrary):
     """Links in all that the kernel calls, and optimises the whole once."""
 
     def finalize(self) -> None:
-        # The linker leaves out a function that nothing has asked for yet.
+        # Callers go first, because the linker leaves out a function that nothing has referred to yet.
         self._linking_libraries = list(reversed(_callees_first(self, {})))
         super().finalize()
 
@@ -44,6 +45,8 @@ class _SubroutineLibrary(_KernelLibrary):
 
 
 class Pipeline(compiler.Compiler):
+    """Numba's compiler, with the two kinds of code library above in place of its own."""
+
     def define_pipelines(self) -> Any:
         state = self.state
         kind = _SubroutineLibrary if state.flags.no_cpython_wrapper else _KernelLibrary
@@ -58,7 +61,7 @@ def _widened(kind: Any) -> Any:
 
 
 class Subroutine(registry.CPUDispatcher):
-    """Compiled once, for ints of 64 bits, when a kernel calls it. Called from Python, it runs as Python."""
+    """A function that is compiled once, for 64-bit ints, when a kernel calls it. From Python it runs as Python."""
 
     def __call__(self, *arguments: Any) -> Any:
         return self.py_func(*arguments)

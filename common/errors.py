@@ -4,6 +4,7 @@ import contextvars
 import difflib
 import warnings
 from collections.abc import Iterable
+from typing import Any
 
 on_command_line = contextvars.ContextVar("on_command_line", default=False)
 
@@ -16,40 +17,53 @@ class IllegalActionError(InputError):
     """An action is of the wrong type, out of range or against the rules."""
 
 
+class WorkerError(RuntimeError):
+    """A worker process died.
+
+    Attributes:
+        partial: The results that had finished, or None.
+    """
+
+    partial: Any = None
+
+
 class ThirtyOneWarning(UserWarning):
     """The work goes on, but not quite as the caller may think."""
 
 
 def warn(message: str) -> None:
+    """Issue a `ThirtyOneWarning`, with any control characters in the message replaced."""
     warnings.warn(printable(message), ThirtyOneWarning, stacklevel=2)
 
 
 def brief(value: object) -> str:
-    """A `repr` short enough for a message."""
+    """Return a `repr` that is short enough for a message."""
     text = repr(value)
     return text if len(text) <= 60 else text[:57] + "..."
 
 
 def printable(text: str) -> str:
-    """A user's text without the control characters that could steer a terminal."""
+    """Replace the control characters in a user's text, which could otherwise steer a terminal."""
     return "".join(character if character.isprintable() else "?" for character in text)
 
 
 def printable_lines(text: str) -> str:
+    """Do as `printable`, but keep the line breaks."""
     return "\n".join(map(printable, text.split("\n")))
 
 
-def described(error: BaseException) -> str:
+def describe_error(error: BaseException) -> str:
+    """Return an exception's type and message as text that is safe to print."""
     return printable_lines(f"{type(error).__name__}: {error}")
 
 
-def spelled(in_python: str, as_flag: str) -> str:
-    """An option as the caller would write it."""
+def option_name(in_python: str, as_flag: str) -> str:
+    """Return an option's name as the caller would write it: as an argument in Python, or as a flag."""
     return as_flag if on_command_line.get() else in_python
 
 
 def suggest(name: object, valid: Iterable[str]) -> str:
-    """The end of a message about an unknown name: a valid one that is near and, if few, all of them."""
+    """Return the end of a message about an unknown name: the nearest valid name and, if there are few, all of them."""
     names = list(valid)
     spelling = {each.lower(): each for each in names}
     near = [spelling[found] for found in difflib.get_close_matches(str(name)[:100].lower(), spelling, n=1)]

@@ -11,6 +11,7 @@ class MissingExtraError(InputError, ImportError):
 
 
 def require(module: str, extra: str) -> Any:
+    """Import and return an optional module, or raise a `MissingExtraError` that names the extra to install."""
     try:
         return importlib.import_module(module)
     except ImportError:

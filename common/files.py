@@ -14,11 +14,12 @@ from .errors import InputError
 
 FilePath = str | os.PathLike[str]
 
-# What editors save. Offered every encoding, the library misreads short files.
+# The encodings that editors save in. If it is offered all encodings, the library misreads short files.
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
 
 
 def read_text(path: FilePath, max_bytes: int) -> str:
+    """Read a text file in any of the usual encodings. Raises `InputError` if it is unreadable or over `max_bytes`."""
     try:
         with Path(path).expanduser().open("rb") as file:
             raw = file.read(max_bytes + 1)
@@ -30,6 +31,7 @@ def read_text(path: FilePath, max_bytes: int) -> str:
 
 
 def decoded(raw: bytes, path: object) -> str:
+    """Turn a file's bytes into text. `path` names the file in the `InputError` raised if they are not text."""
     text = charset_normalizer.from_bytes(raw, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
     if text is None:
         raise InputError(f"{path} is not a text file; save it as UTF-8")
@@ -38,9 +40,9 @@ def decoded(raw: bytes, path: object) -> str:
 
 @contextlib.contextmanager
 def replacing(path: FilePath) -> Iterator[BinaryIO]:
-    """A file to write. Afterwards `path` holds either all that was written or what it held before.
+    """Open a file for writing, such that afterwards `path` holds either all that was written or what it held before.
 
-    A link is followed, and a pipe or a device is written into.
+    A symbolic link is followed. A pipe or a device is written into directly.
     """
     path = Path(path).expanduser()
     if path.exists() and not path.is_file():
@@ -65,11 +67,12 @@ def replacing(path: FilePath) -> Iterator[BinaryIO]:
 
 
 def write_atomically(path: FilePath, content: bytes | str) -> None:
+    """Write a whole file, or leave it as it was."""
     with replacing(path) as file:
         file.write(content.encode() if isinstance(content, str) else content)
 
 
 def unused_path(path: Path) -> Path:
-    """`path`, or with the first number after its stem that is free."""
+    """Return `path` if nothing is there, and otherwise the first free name of the form `stem-2`, `stem-3` and so on."""
     numbered = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
     return next(each for each in itertools.chain([path], numbered) if not os.path.lexists(each))

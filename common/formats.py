@@ -4,7 +4,7 @@ from .errors import InputError, brief
 
 
 def check_version(source: object, found: object, newest: int) -> int:
-    """The version that a stored thing states, provided that this release reads it."""
+    """Return the format version `found` in `source`, or raise `InputError` if it is invalid or above `newest`."""
     if not isinstance(found, int) or found < 1:
         raise InputError(f"{source} is damaged: its format version is {brief(found)}")
     if found > newest:

@@ -9,6 +9,7 @@ import numpy as np
 
 
 def seed_generators(seed: int) -> None:
+    """Seed the global generators of Python, NumPy and, if it is loaded, torch."""
     random.seed(seed)
     np.random.seed(seed % 2**32)
     if torch := sys.modules.get("torch"):
@@ -16,8 +17,8 @@ def seed_generators(seed: int) -> None:
 
 
 @contextlib.contextmanager
-def borrowed_generators(seed: int) -> Iterator[None]:
-    """Seed those of Python, NumPy and, if it is loaded, torch, and afterwards leave them as they were."""
+def seeded_generators(seed: int) -> Iterator[None]:
+    """Seed the global generators within the context, and restore their states afterwards."""
     torch = sys.modules.get("torch")
     before = random.getstate(), np.random.get_state(legacy=False), torch and torch.get_rng_state()
     try:

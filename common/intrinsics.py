@@ -13,13 +13,13 @@ _ROWS_AHEAD = 4
 
 @intrinsic
 def count_bits(_context: Any, _bits: Any) -> Any:
-    """The number of set bits."""
+    """Count the bits that are set in an int."""
     return numba.int64(numba.int64), lambda _context, builder, _signature, args: builder.ctpop(args[0])
 
 
 @intrinsic
 def lowest_bit(_context: Any, _bits: Any) -> Any:
-    """The index of the lowest set bit."""
+    """Return the index of the lowest bit that is set."""
 
     def generate(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
         return builder.cttz(args[0], context.get_constant(numba.boolean, False))
@@ -28,10 +28,11 @@ def lowest_bit(_context: Any, _bits: Any) -> Any:
 
 
 def bit_spreader(count: int) -> Any:
-    """`spread(out, start, ones, minus_ones)`, which writes `count` numbers to a contiguous array from two bit sets.
+    """Build `spread(out, start, ones, minus_ones)`, which turns two bit sets into `count` numbers of an array.
 
-    The first set wins where they overlap, and all else is 0. It takes a few vector stores, where a loop over
-    the set bits would mispredict its length. Numba's bounds checks do not cover it.
+    Bit i of `ones` writes 1 to `out[start + i]`, bit i of `minus_ones` writes -1, and neither writes 0. Where both are
+    set, 1 wins. This takes a few vector stores, whereas the processor would mispredict the length of a loop over the
+    set bits. `out` must be contiguous, and Numba's bounds checks do not cover it.
     """
 
     @intrinsic
@@ -39,7 +40,7 @@ def bit_spreader(count: int) -> Any:
         def generate(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
             data = context.make_array(out)(context, builder, args[0]).data
             width = min(count, 16)
-            for offset in (*range(0, count - width, width), count - width):  # overlapping beats an odd width
+            for offset in (*range(0, count - width, width), count - width):  # the last store overlaps the one before
                 vector = ir.VectorType(context.get_data_type(out.dtype), width)
                 values = vector([0] * width)
                 for bits, value in ((args[3], -1), (args[2], 1)):
@@ -56,7 +57,7 @@ def bit_spreader(count: int) -> Any:
 
 @intrinsic
 def prefetch_ahead(_context: Any, tables: Any, _row: Any) -> Any:
-    """Start loading a record a few rows on; large batches would otherwise wait on memory. It never faults."""
+    """Start loading the record a few rows on, so that large batches do not wait on memory. It never faults."""
 
     def generate(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
         size, word, byte_pointer = tables.dtype.size, ir.IntType(32), ir.IntType(8).as_pointer()
@@ -73,7 +74,7 @@ def prefetch_ahead(_context: Any, tables: Any, _row: Any) -> Any:
 
 @intrinsic
 def stack_bytes(_context: Any) -> Any:
-    """A pointer to 64 bytes on the calling kernel's stack."""
+    """Return a pointer to 64 bytes of scratch space on the calling kernel's stack."""
 
     def generate(_context: Any, builder: Any, _signature: Any, _args: Any) -> Any:
         return cgutils.alloca_once(builder, ir.IntType(8), 64)

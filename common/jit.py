@@ -1,4 +1,7 @@
-"""How functions are compiled, and where the machine code is cached."""
+"""How functions are compiled by Numba, and where the machine code is cached.
+
+A kernel is a compiled function that Python calls. A subroutine is one that only kernels call.
+"""
 
 import contextlib
 import functools
@@ -16,7 +19,7 @@ from .compiler import Pipeline, Subroutine
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Widens a record's small ints, whose arithmetic could overflow.
+# Widens a record's 8-bit ints, whose arithmetic could overflow.
 as_int: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 
 _ROOT = Path(__file__).parent.parent
@@ -26,10 +29,10 @@ _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True, "no
 
 @functools.cache
 def cache_folder() -> Path:
-    """A folder named after every source file that a kernel may contain.
+    """Return the folder for compiled code, named after a hash of every source file that a kernel may contain.
 
-    Numba checks only the file that defines a function, so it would miss an edit to a function
-    or a constant that was compiled into it from another file.
+    Numba checks only the file that defines a function, so it would miss an edit to a function or a constant that was
+    compiled into it from another file.
     """
     digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
     for path in sorted(path for marker in _ROOT.glob("*/py.typed") for path in marker.parent.rglob("*.py")):
@@ -54,7 +57,7 @@ def kernel(function: Function) -> Function:
 
 
 def summing_kernel(function: Function) -> Function:
-    """A kernel whose floating-point sums may be reordered, so that they vectorise."""
+    """Compile a kernel whose floating-point sums may be reordered, so that they vectorise."""
     return _compile(function, fastmath={"reassoc", "contract"})
 
 
@@ -65,17 +68,17 @@ def subroutine(function: Function, **options: Any) -> Function:
 
 
 def inline(function: Function) -> Function:
-    """A small, hot subroutine, which is always inlined."""
+    """Compile a small, much used subroutine that is always inlined."""
     return subroutine(function, forceinline=True)
 
 
 def entry_point(compiled: Any, *examples: Any) -> Callable[..., Any]:
-    """A kernel for arguments of exactly these types. A call takes half as long, as nothing checks them."""
+    """Compile a kernel for the types of the examples. A call then takes half as long, as nothing checks the types."""
     return compiled.compile(tuple(map(numba.typeof, examples)))
 
 
 def frequent_kernel(function: Function) -> Function:
-    """A kernel that Python calls for every move, always with the types of its first call. See `entry_point`."""
+    """Compile a kernel as an `entry_point` for the types of its first call. Later calls must have the same types."""
     compiled, enter = kernel(function), None
 
     def call(*arguments: Any) -> Any:

@@ -14,7 +14,7 @@ from .files import FilePath, replacing, unused_path
 
 STANDARD_OUTPUT = "-"
 
-# How a file of each kind begins, once the zeros of UTF-16 are dropped.
+# Patterns for the start of each kind of file. Zero bytes are removed first, so that UTF-16 matches too.
 _BOM = rb"(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?\s*"
 _SIGNATURES = {
     "checkpoint": rb'.{1,8}\{"__metadata__":\{"thirtyone":"\{\\"kind\\": \\"checkpoint',
@@ -31,7 +31,7 @@ _SIGNATURES = {
 
 
 def _kind_of(path: Path) -> str:
-    """By its content or, failing that, by its ending."""
+    """Tell a file's kind from its content or, failing that, from its suffix."""
     with path.open("rb") as file:
         start = file.read(4096).replace(b"\0", b"")
     found = (kind for kind, signature in _SIGNATURES.items() if re.match(signature, start, re.DOTALL | re.IGNORECASE))
@@ -49,13 +49,22 @@ def _same(first: Path, second: Path) -> bool:
 
 @dataclass(frozen=True)
 class Output:
-    """A checked place to write. Without a path it is standard output."""
+    """A place to write that has been checked. Without a path it is standard output."""
 
     path: Path | None
 
     @classmethod
     def checked(cls, name: FilePath, kind: str, others: Iterable[FilePath | None] = ()) -> "Output":
-        """Call this before the work. `others` are the inputs and the other outputs."""
+        """Check, before any work is done, that a file of this kind may be written there.
+
+        Args:
+            name: The path, or `-` for standard output.
+            kind: The kind of file. An existing file of another kind is not replaced.
+            others: The command's inputs and other outputs, none of which may be the same file.
+
+        Raises:
+            InputError: The file cannot or must not be written.
+        """
         if os.fspath(name) in (STANDARD_OUTPUT, "/dev/stdout"):
             return cls(None)
         path = Path(name).expanduser()
@@ -73,7 +82,7 @@ class Output:
         return cls(path)
 
     def for_unfinished_work(self) -> "Output":
-        """The same, or a new file beside one that holds something already."""
+        """Return this output or, if its file holds something already, a new one beside it."""
         if self.path is None or not _holds_something(self.path):
             return self
         beside = unused_path(self.path.with_stem(f"{self.path.stem}-unfinished"))
@@ -82,11 +91,12 @@ class Output:
 
     @contextlib.contextmanager
     def opened(self) -> Iterator[BinaryIO]:
+        """Open the output for writing bytes. A file is replaced only once all has been written."""
         if self.path is None:
             sys.stdout.flush()
             yield sys.stdout.buffer
             sys.stdout.buffer.flush()
-        elif self.path.is_file() and self.path.stat().st_nlink > 1:  # replacing it would part it from its other names
+        elif self.path.is_file() and self.path.stat().st_nlink > 1:  # a rename would break the file's other hard links
             with self.path.open("wb") as file:
                 yield file
         else:
@@ -94,5 +104,6 @@ class Output:
                 yield file
 
     def write(self, content: bytes | str) -> None:
+        """Write the whole content."""
         with self.opened() as file:
             file.write(content.encode() if isinstance(content, str) else content)

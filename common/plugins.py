@@ -12,15 +12,15 @@ from typing import Any
 
 import cloudpickle
 
-from .errors import InputError, described, suggest
-from .generators import borrowed_generators
+from .errors import InputError, describe_error, suggest
+from .generators import seeded_generators
 
-USERS_FAULTS = (Exception, SystemExit)  # `sys.exit(0)` in a user's code must not pass for success
+USER_ERRORS = (Exception, SystemExit)  # `sys.exit(0)` in a user's code must not pass for success
 _SPEC = re.compile(r"(.+\.py|[\w.]+):(\w+)")
 
 
 def split_class_spec(spec: str) -> tuple[str, str] | None:
-    """The file or module and the class name, if `spec` has that form."""
+    """Split `FILE.py:Name` or `module:Name` in two. Returns None for any other text."""
     found = _SPEC.fullmatch(spec)
     return (found[1], found[2]) if found else None
 
@@ -41,6 +41,7 @@ def _import_file(path: Path) -> ModuleType:
 
 
 def load_named(spec: str, kind: str = "class") -> Any:
+    """Import the class or function that a spec names. `kind` says which it is, for the message of an `InputError`."""
     source, name = split_class_spec(spec) or (spec, "")
     path = Path(source).expanduser().resolve() if source.endswith(".py") else None
     if not name or (path and not path.is_file()):
@@ -51,8 +52,8 @@ def load_named(spec: str, kind: str = "class") -> Any:
         sys.path.append(folder)
     try:
         module = _import_file(path) if path else importlib.import_module(source)
-    except USERS_FAULTS as error:
-        raise InputError(f"cannot import {source}: {described(error)}") from error
+    except USER_ERRORS as error:
+        raise InputError(f"cannot import {source}: {describe_error(error)}") from error
     if not hasattr(module, name):
         own = [key for key, value in vars(module).items() if getattr(value, "__module__", None) == module.__name__]
         raise InputError(f"{source} has no {kind} {name}" + (f"; {suggest(name, own)}" if own else ""))
@@ -60,10 +61,10 @@ def load_named(spec: str, kind: str = "class") -> Any:
 
 
 def build_class(spec: str) -> Any:
-    """Import the class and call it with no arguments."""
-    with borrowed_generators(0):
+    """Import the class that a spec names, and return an instance built with no arguments."""
+    with seeded_generators(0):
         kind = load_named(spec)
         try:
             return kind()
-        except USERS_FAULTS as error:
-            raise InputError(f"cannot build {spec} with no arguments: {described(error)}") from error
+        except USER_ERRORS as error:
+            raise InputError(f"cannot build {spec} with no arguments: {describe_error(error)}") from error

@@ -13,12 +13,13 @@ _SECONDS_BETWEEN_LINES = 10
 
 
 def say(message: str) -> None:
+    """Print a note on standard error."""
     with contextlib.suppress(OSError):  # the work goes on when nobody is listening
         print(printable_lines(message), file=sys.stderr, flush=True)
 
 
 class ProgressBar(progress.Progress):
-    """A bar with the time left or, where there is no terminal, a line every ten seconds."""
+    """A bar with the time left. Where there is no terminal, it prints a line every ten seconds."""
 
     def __init__(self, unit: str) -> None:
         console, self._time_left = Console(stderr=True), progress.TimeRemainingColumn()

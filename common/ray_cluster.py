@@ -6,41 +6,27 @@ import secrets
 import site
 import socket
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
-from unittest import mock
 
-from .errors import InputError
+from .environment import environment_variables
+from .errors import InputError, WorkerError
 from .extras import require
-from .workers import WorkerError
 
 LOCAL = "local"
-LOOPBACK_ONLY = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}  # despite its name, it works on Linux too
-# Admits only this process and its workers to a Ray that it starts. Ray's own would be lost with the head's home.
+LOOPBACK_ONLY = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}  # the variable works on Linux too, despite its name
+# This token admits only this process and its workers to a Ray that it starts. Ray would keep its own token in the
+# head's home folder, which here is temporary.
 TOKEN = {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex(32)}
 _QUIET = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_AIR_NEW_OUTPUT": "0", "RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "0"}
 
 
-@contextlib.contextmanager
-def _environment(variables: Mapping[str, str]) -> Iterator[None]:
-    before = {name: os.environ.get(name) for name in variables}
-    os.environ.update(variables)
-    try:
-        yield
-    finally:
-        for name, value in before.items():
-            if value is None:
-                del os.environ[name]
-            else:
-                os.environ[name] = value
-
-
 def private_head_environment(home: Path) -> dict[str, str]:
-    """Variables under which a Ray head listens on loopback and contacts nobody.
+    """Return the variables under which a Ray head listens on loopback and contacts nobody.
 
-    Even with usage reporting off, a head asks cloud metadata servers where it runs, unless it
-    finds a cluster config in its home folder. So it gets a home with an empty one.
+    Even with usage reporting off, a head asks cloud metadata servers where it runs, unless it finds a cluster config in
+    its home folder. So it is given a home with an empty one.
     """
     (home / "ray_bootstrap_config.yaml").write_text("{}\n")
     cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
@@ -56,21 +42,28 @@ def private_head_environment(home: Path) -> dict[str, str]:
 
 @contextlib.contextmanager
 def connected(address: str = LOCAL) -> Iterator[Any]:
-    """The `ray` module, connected to a new local Ray or to the cluster at `address`. An open connection is reused."""
+    """Yield the `ray` module, connected to a new local Ray or to the cluster at `address`.
+
+    A connection that is open already is reused.
+    """
     on_this_machine = address == LOCAL or address.startswith(("127.", "localhost"))
     with contextlib.ExitStack() as stack:
-        stack.enter_context(_environment(_QUIET | (LOOPBACK_ONLY if on_this_machine else {})))
+        stack.enter_context(environment_variables(_QUIET | (LOOPBACK_ONLY if on_this_machine else {})))
         if address == LOCAL:
-            stack.enter_context(_environment(TOKEN))
+            stack.enter_context(environment_variables(TOKEN))
         ray = require("ray", "ray")
         if not ray.is_initialized():
-            if on_this_machine:  # Ray reads the variable as it is imported, which the caller may have done
-                stack.enter_context(mock.patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False))
+            if on_this_machine:  # Ray reads the variable on import, which may have happened already
+                constants = ray._private.ray_constants
+                stack.callback(setattr, constants, "ENABLE_RAY_CLUSTER", constants.ENABLE_RAY_CLUSTER)
+                constants.ENABLE_RAY_CLUSTER = False
             stack.callback(ray.shutdown)
             quiet = {"logging_level": "ERROR", "log_to_driver": False}
             if address == LOCAL:
                 workers = {"env_vars": {"HOME": os.path.expanduser("~")}}
-                with _environment(private_head_environment(Path(stack.enter_context(tempfile.TemporaryDirectory())))):
+                with environment_variables(
+                    private_head_environment(Path(stack.enter_context(tempfile.TemporaryDirectory())))
+                ):
                     ray.init(LOCAL, include_dashboard=False, runtime_env=workers, **quiet)
             else:
                 _require_listener(address)
@@ -82,6 +75,7 @@ def connected(address: str = LOCAL) -> Iterator[Any]:
 
 
 def result_of(task: Any) -> Any:
+    """Wait for a Ray task and return its result. The death of its process is raised as a `WorkerError`."""
     import ray
 
     try:
@@ -91,7 +85,7 @@ def result_of(task: Any) -> Any:
 
 
 def _require_listener(address: str) -> None:
-    """Ray would retry a dead address for many minutes."""
+    """Fail at once if nothing listens at the address. Ray would retry it for many minutes."""
     host, _, port = address.removeprefix("ray://").rpartition(":")
     if port.isdecimal():
         try:

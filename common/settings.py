@@ -25,6 +25,7 @@ class SettingError(InputError):
 
 
 def normal_keys(data: Any) -> dict[str, Any]:
+    """Return a mapping with its keys in lower case and with underscores. Raises `SettingError` on a duplicate."""
     if not isinstance(data, Mapping):
         found = "nothing" if data is None else brief(data)
         raise SettingError((), f"expected lines of 'key: value', but found {found}")
@@ -38,7 +39,7 @@ def normal_keys(data: Any) -> dict[str, Any]:
 
 @contextlib.contextmanager
 def at_key(*path: str | int) -> Iterator[None]:
-    """Blame the setting at `path` for any bad input."""
+    """Within the context, raise any bad input as a `SettingError` about the setting at `path`."""
     try:
         yield
     except SettingError as error:
@@ -49,7 +50,7 @@ def at_key(*path: str | int) -> Iterator[None]:
 
 @contextlib.contextmanager
 def in_document(document: Document) -> Iterator[None]:
-    """Give a bad setting its file and line."""
+    """Within the context, add the file and the line to any `SettingError`."""
     try:
         yield
     except SettingError as error:
@@ -57,6 +58,7 @@ def in_document(document: Document) -> Iterator[None]:
 
 
 def literal_values(annotation: Any) -> tuple[Any, ...]:
+    """Return the choices of a `Literal` annotation, or none for any other."""
     return typing.get_args(annotation) if typing.get_origin(annotation) is Literal else ()
 
 
@@ -66,10 +68,13 @@ def _kinds(annotation: Any) -> set[Any]:
 
 
 class Settings(pydantic.BaseModel):
+    """A frozen pydantic model that accepts keys and choices in any case, and refuses unknown keys."""
+
     model_config = pydantic.ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
     @classmethod
     def unknown_key(cls, key: str) -> str:
+        """Return the message for `key`, which is not one of the model's."""
         return f"unknown key; {suggest(key, cls.model_fields)}"
 
     @pydantic.model_validator(mode="before")
@@ -94,12 +99,15 @@ class Settings(pydantic.BaseModel):
 Model = TypeVar("Model", bound=Settings)
 
 
-def validate(model: type[Model], data: Any) -> Model:
-    """Build `model`, or raise a `SettingError` about the first thing that is wrong."""
+def validate(model: type[Model], data: Any, context: Any = None) -> Model:
+    """Build `model` from data, or raise a `SettingError` about the first thing that is wrong.
+
+    `context` is passed on to the model's validators.
+    """
     try:
-        return model.model_validate(data)
+        return model.model_validate(data, context=context)
     except pydantic.ValidationError as failure:
-        # A misspelt key also shows up as a missing one, which says less.
+        # A misspelt key is also reported as a missing one. That message helps less, so it comes last.
         problem = min(failure.errors(), key=lambda problem: problem["type"] == "missing")
     path, cause = problem["loc"], problem.get("ctx", {}).get("error")
     if isinstance(cause, InputError):

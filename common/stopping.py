@@ -1,4 +1,4 @@
-"""The signals that ask a program to stop, answered so that finished work is kept."""
+"""Handles the signals that ask a program to stop, so that finished work is kept."""
 
 import contextlib
 import signal
@@ -10,13 +10,14 @@ STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP"
 
 
 class Stopped(KeyboardInterrupt):
-    """SIGTERM or SIGHUP, raised as Ctrl-C is."""
+    """SIGTERM or SIGHUP, raised as a `KeyboardInterrupt` so that it is handled like Ctrl-C."""
 
     def __init__(self, number: int) -> None:
         self.number = number
 
 
 def signal_number(interruption: KeyboardInterrupt) -> int:
+    """Return the number of the signal behind an interruption."""
     return interruption.number if isinstance(interruption, Stopped) else signal.SIGINT
 
 
@@ -42,7 +43,10 @@ def signals_as_interrupts() -> contextlib.AbstractContextManager[None]:
 
 @contextlib.contextmanager
 def deferred_signals() -> Iterator[list[int]]:
-    """Collect the signals, so that the caller can stop at a good moment. A second Ctrl-C stops it at once."""
+    """Yield a list that collects stop signals, so that the caller can stop at a good moment.
+
+    A second Ctrl-C stops the program at once.
+    """
     received: list[int] = []
 
     def note(number: int, _frame: Any) -> None:
@@ -50,5 +54,6 @@ def deferred_signals() -> Iterator[list[int]]:
             raise KeyboardInterrupt
         received.append(number)
 
-    with _handled(note, lambda number: number == signal.SIGINT or signal.getsignal(number) != signal.SIG_IGN):  # nohup
+    # A signal that is ignored, as under nohup, stays ignored.
+    with _handled(note, lambda number: number == signal.SIGINT or signal.getsignal(number) != signal.SIG_IGN):
         yield received

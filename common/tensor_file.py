@@ -18,7 +18,8 @@ _NUMPY_TYPES = {"BOOL", "F16", "F32", "F64", *(f"{sign}{bits}" for sign in "IU" 
 
 
 def tensor_bytes(kind: str, version: int, header: dict[str, Any], tensors: Tensors) -> bytes:
-    # One key, because safetensors writes several in an order that varies from run to run.
+    """Return the content of a file that holds these tensors and this header."""
+    # The header is one metadata key, because safetensors writes several in an order that varies between runs.
     metadata = {_KEY: json.dumps({"kind": kind, "format_version": version, **header})}
     arrays = {name: np.require(array, requirements="C") for name, array in tensors.items()}
     return safetensors.numpy.save(arrays, metadata)
@@ -38,7 +39,7 @@ def _why_unreadable(path: Path, kind: str) -> str:
 
 
 def read_tensor_file(path: Path, kind: str, version: int) -> tuple[dict[str, Any], Tensors]:
-    """The header and tensors of a file of this kind whose format is no newer than `version`."""
+    """Return a file's header and tensors. Raises `InputError` unless it is of this kind and no newer than `version`."""
     try:
         with path.open("rb"), safetensors.safe_open(path, "np") as file:
             header = json.loads((file.metadata() or {})[_KEY])
@@ -61,11 +62,12 @@ def read_tensor_file(path: Path, kind: str, version: int) -> tuple[dict[str, Any
     return header, tensors
 
 
-def under(prefix: str, tensors: Tensors, joint: str = "/") -> Tensors:
-    """The tensors whose names start with the prefix, without it."""
-    start = prefix + joint
+def under(prefix: str, tensors: Tensors, separator: str = "/") -> Tensors:
+    """Return the tensors whose names start with the prefix, with the prefix removed."""
+    start = prefix + separator
     return {name.removeprefix(start): array for name, array in tensors.items() if name.startswith(start)}
 
 
-def prefixed(prefix: str, tensors: Tensors, joint: str = "/") -> Tensors:
-    return {prefix + joint + name: array for name, array in tensors.items()}
+def prefixed(prefix: str, tensors: Tensors, separator: str = "/") -> Tensors:
+    """Return the tensors with the prefix added to their names."""
+    return {prefix + separator + name: array for name, array in tensors.items()}

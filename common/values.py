@@ -10,7 +10,7 @@ from .errors import InputError, brief, suggest
 
 
 def plain(value: Any) -> Any:
-    """The same data in Python's own types, where it came as NumPy's, a range or a path."""
+    """Convert NumPy values, ranges and paths to Python's own lists, numbers and text, at any depth."""
     if isinstance(value, Mapping):
         return {plain(key): plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple | range):
@@ -21,7 +21,7 @@ def plain(value: Any) -> Any:
 
 
 def as_list(name: str, value: Any) -> list[Any]:
-    """One value or several, as a list."""
+    """Return one value or several as a list. Raises an `InputError` about `name` if there are none."""
     value = value.tolist() if hasattr(value, "tolist") else value
     values = list(value) if isinstance(value, list | tuple | range) else [value]
     if not values:
@@ -30,7 +30,7 @@ def as_list(name: str, value: Any) -> list[Any]:
 
 
 def choose(kind: str, name: object, valid: Iterable[str]) -> str:
-    """The entry of `valid` that `name` spells, in any letter case."""
+    """Return the entry of `valid` that `name` spells, in any letter case, or raise an `InputError` about a `kind`."""
     names = list(valid)
     if isinstance(name, str) and name.strip().lower() in names:
         return name.strip().lower()
@@ -38,7 +38,7 @@ def choose(kind: str, name: object, valid: Iterable[str]) -> str:
 
 
 def whole_number(name: str, value: Any, low: int, high: int | None = None) -> int:
-    """`value` as an int, provided that it is one and lies within the bounds."""
+    """Return `value` as an int. Raises an `InputError` about `name` unless it is one, from `low` to `high`."""
     try:
         number = None if isinstance(value, bool) else operator.index(value)
     except TypeError:
@@ -50,7 +50,7 @@ def whole_number(name: str, value: Any, low: int, high: int | None = None) -> in
 
 
 def typed_count(text: str) -> int | None:
-    """A whole number as people type it: 20000, 20_000, 20,000 or 2e4. None for anything else."""
+    """Read a whole number as people type it: 20000, 20_000, 20,000 or 2e4. Returns None for anything else."""
     digits = re.sub(r",(?=\d{3}(,|$))", "", text)
     try:
         if "e" not in digits.lower():

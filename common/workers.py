@@ -1,4 +1,4 @@
-"""Worker processes that print nothing among the results, and never outlive their parent."""
+"""Worker processes that keep their prints out of the results, and never outlive their parent."""
 
 import collections
 import contextlib
@@ -16,22 +16,16 @@ import loky
 import psutil
 from loky.process_executor import TerminatedWorkerError
 
-from .errors import InputError
+from .errors import InputError, WorkerError
 from .stopping import STOP_SIGNALS
 from .values import whole_number
 
 MOST_WORKERS = 1024
-_MOST_ON_WINDOWS = 60  # it can wait on only so many processes
+_MOST_ON_WINDOWS = 60  # Windows can wait on only so many processes
 _PR_SET_PDEATHSIG = 1
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 _unpickle = functools.lru_cache(maxsize=2)(cloudpickle.loads)
-
-
-class WorkerError(RuntimeError):
-    """A worker process died. `partial` holds the results that had finished."""
-
-    partial: Any = None
 
 
 def _exit_after(parent: int) -> None:
@@ -40,19 +34,19 @@ def _exit_after(parent: int) -> None:
     os._exit(1)
 
 
-def _begin(parent: int) -> None:
-    for number in STOP_SIGNALS:  # they reach the whole process group, but only the parent should answer
+def _initialise_worker(parent: int) -> None:
+    for number in STOP_SIGNALS:  # signals reach every process of the job, but only the parent should answer
         signal.signal(number, signal.SIG_IGN)
     os.dup2(2, 1)
-    if sys.platform == "linux":  # works even while hung code holds the GIL, as the thread cannot
+    if sys.platform == "linux":  # unlike the thread below, this works while hung code holds the GIL
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     threading.Thread(target=_exit_after, args=(parent,), daemon=True).start()
 
 
 @contextlib.contextmanager
 def processes(count: int) -> Iterator[Any]:
-    """An executor, whose processes are killed at the end."""
-    pool = loky.ProcessPoolExecutor(count, initializer=_begin, initargs=(os.getpid(),), env=_ONE_THREAD)
+    """Yield an executor with `count` processes, which are killed at the end. One that dies raises `WorkerError`."""
+    pool = loky.ProcessPoolExecutor(count, initializer=_initialise_worker, initargs=(os.getpid(),), env=_ONE_THREAD)
     try:
         yield pool
     except TerminatedWorkerError as error:
@@ -68,7 +62,7 @@ def _call(payload: bytes, argument: Any) -> Any:
     try:
         return _unpickle(payload)(argument)
     except InputError as error:
-        return error  # returned, so that it arrives unwrapped from any kind of worker
+        return error  # returned and not raised, so that no kind of worker wraps it in an error of its own
 
 
 def _pickle(function: Callable[[Any], Any]) -> bytes:
@@ -85,11 +79,17 @@ def _receive(label: Any, wait: Callable[[], Any]) -> tuple[Any, Any]:
 
 
 class Workers(contextlib.ExitStack):
-    """This process, `count` others or, with `address` (`local`, or a cluster's), Ray."""
+    """Runs jobs in this process, in a pool of processes, or on Ray. Use it as a context manager.
+
+    Args:
+        count: The number of processes. With 1, jobs run in this one.
+        address: A Ray cluster's address, or `local` to start one.
+        ahead: How many jobs are queued for each worker.
+    """
 
     def __init__(self, count: int = 1, address: str | None = None, ahead: int = 2) -> None:
         super().__init__()
-        self._ahead = ahead  # jobs in the queue for each worker
+        self._ahead = ahead
         count = whole_number("workers", count, 1, MOST_WORKERS)
         self._count, self._address = min(count, _MOST_ON_WINDOWS) if sys.platform == "win32" else count, address
         self._submit: Callable[[bytes, Any], Callable[[], Any]] | None = None
@@ -108,7 +108,7 @@ class Workers(contextlib.ExitStack):
         return self
 
     def run(self, jobs: Iterable[tuple[Any, Callable[[Any], Any], Any]]) -> Iterator[tuple[Any, Any]]:
-        """For each job of (label, function, argument), in order, its label and its result."""
+        """Run jobs of the form (label, function, argument), and yield each label with its result, in order."""
         if self._submit is None:
             yield from ((label, function(argument)) for label, function, argument in jobs)
             return

@@ -23,6 +23,7 @@ _TAG = "tag:yaml.org,2002:"
 
 
 def normal_key(key: str) -> str:
+    """Return a key in lower case, with underscores for hyphens."""
     return key.strip().lower().replace("-", "_")
 
 
@@ -36,6 +37,7 @@ class Document:
     templates: list[str] = field(default_factory=list)  # top-level keys whose mappings are merged in elsewhere
 
     def error(self, path: KeyPath, reason: str) -> InputError:
+        """Return an error about the key at `path`, with the file and the line where it was written."""
         keys = tuple(normal_key(key) if isinstance(key, str) else key for key in path)
         enclosing = (keys[:length] for length in range(len(keys), 0, -1))
         place = next((self.places[prefix] for prefix in enclosing if prefix in self.places), self.name)
@@ -50,7 +52,7 @@ class Document:
 
 
 class _Reader:
-    """Surveys the nodes before the data is built, since aliases can make a small file huge."""
+    """Checks the size and depth of the nodes before the data is built, since aliases can make a small file huge."""
 
     def __init__(self, text: str, name: str) -> None:
         self.text, self.document, self.yaml = text, Document(None, name), YAML(typ="safe", pure=True)
@@ -61,15 +63,15 @@ class _Reader:
     def place(self, mark: Any) -> str:
         return f"{self.document.name}, line {mark.line + 1}" if mark and "\n" in self.text else self.document.name
 
-    def refusal(self, node: Any, path: KeyPath, reason: str) -> InputError:
+    def error_at(self, node: Any, path: KeyPath, reason: str) -> InputError:
         return Document(None, self.place(node.start_mark)).error(path, reason)
 
     def read(self) -> Document:
         for index, root in enumerate(list(self.yaml.compose_all(self.text))):
             if index and root.value != "":
-                raise self.refusal(root, (), "a second YAML document starts here; keep just one")
+                raise self.error_at(root, (), "a second YAML document starts here; keep just one")
             if not index:
-                self.survey(root, (), ())
+                self.check_node(root, (), ())
                 pairs = root.value if isinstance(root, MappingNode) else []
                 self.document.templates = [
                     key.value for key, node in pairs if key.value != "<<" and node in self.merged
@@ -77,49 +79,50 @@ class _Reader:
                 self.document.data = self.yaml.constructor.construct_document(root)
         return self.document
 
-    def survey(self, node: Any, path: KeyPath, enclosing: tuple[Any, ...]) -> None:
+    def check_node(self, node: Any, path: KeyPath, enclosing: tuple[Any, ...]) -> None:
         self.values += 1
         if node in enclosing:
-            raise self.refusal(node, path, "an alias refers to the thing that holds it")
+            raise self.error_at(node, path, "an alias refers to the thing that holds it")
         if self.values > MAX_VALUES:
-            raise self.refusal(node, (), f"too large: more than {MAX_VALUES:,} values")
+            raise self.error_at(node, (), f"too large: more than {MAX_VALUES:,} values")
         if len(enclosing) > MAX_DEPTH:
             raise MaxDepthExceededError(problem_mark=node.start_mark)
         if node.tag in (f"{_TAG}timestamp", f"{_TAG}value"):
-            node.tag = f"{_TAG}str"  # a folder may be named 2026-01-31
+            node.tag = f"{_TAG}str"  # dates stay text, as a folder may be named 2026-01-31
         if node.tag not in self.yaml.constructor.yaml_constructors:
-            raise self.refusal(node, path, f"YAML tags such as {node.tag} are not supported")
+            raise self.error_at(node, path, f"YAML tags such as {node.tag} are not supported")
         if isinstance(node, MappingNode):
-            self.survey_mapping(node, path, (*enclosing, node))
+            self.check_mapping(node, path, (*enclosing, node))
         elif isinstance(node, SequenceNode):
             for index, item in enumerate(node.value):
                 self.document.places[(*path, index)] = self.place(item.start_mark)
-                self.survey(item, (*path, index), (*enclosing, node))
+                self.check_node(item, (*path, index), (*enclosing, node))
         else:
             try:
                 self.yaml.constructor.construct_object(node)
             except (ValueError, LookupError):
-                raise self.refusal(node, path, f"{brief(node.value)} is no {node.tag.removeprefix(_TAG)}") from None
+                raise self.error_at(node, path, f"{brief(node.value)} is no {node.tag.removeprefix(_TAG)}") from None
 
-    def survey_mapping(self, node: Any, path: KeyPath, enclosing: tuple[Any, ...]) -> None:
+    def check_mapping(self, node: Any, path: KeyPath, enclosing: tuple[Any, ...]) -> None:
         own: dict[str, str] = {}
         # Merges come first, so that a key written here gets its own line.
         for key, value in sorted(node.value, key=lambda pair: pair[0].tag != f"{_TAG}merge"):
             if key.tag == f"{_TAG}merge":
                 for source in reversed(value.value) if isinstance(value, SequenceNode) else [value]:
                     self.merged.append(source)
-                    self.survey(source, path, enclosing)
+                    self.check_node(source, path, enclosing)
                 continue
             if not isinstance(key, ScalarNode):
-                raise self.refusal(key, (), "a key must be a plain name")
+                raise self.error_at(key, (), "a key must be a plain name")
             key.tag, name = f"{_TAG}str", normal_key(key.value)
             if name in own:
-                raise self.refusal(key, (), f"duplicate key '{key.value}' (first at {own[name]})")
+                raise self.error_at(key, (), f"duplicate key '{key.value}' (first at {own[name]})")
             own[name] = self.document.places[(*path, name)] = self.place(key.start_mark)
-            self.survey(value, (*path, name), enclosing)
+            self.check_node(value, (*path, name), enclosing)
 
 
 def parse_yaml(text: str, name: str) -> Document:
+    """Parse YAML text. `name` stands for its source in the message of any `InputError`."""
     reader = _Reader(text, name)
     try:
         return reader.read()
@@ -128,17 +131,19 @@ def parse_yaml(text: str, name: str) -> Document:
     except MarkedYAMLError as error:
         hint = "; use spaces, not tabs" if "'\\t'" in str(error.problem) else ""
         raise InputError(f"{reader.place(error.problem_mark)}: not valid YAML: {error.problem}{hint}") from None
-    except (YAMLError, AssertionError) as error:  # it asserts on a %YAML version that it does not know
+    except (YAMLError, AssertionError) as error:  # ruamel asserts on a %YAML version that it does not know
         raise InputError(f"{name}: not a YAML text file: {str(error).splitlines()[0]}") from None
 
 
 def read_yaml(path: FilePath) -> Document:
+    """Read and parse a YAML file."""
     # Text pasted from a web page brings no-break spaces, and editors leave tabs at line ends.
     lines = io.StringIO(read_text(path, MAX_BYTES).replace("\xa0", " "), newline=None)
     return parse_yaml("".join(line.rstrip() + "\n" for line in lines), str(path))
 
 
 def to_yaml(data: Any, *, on_one_line: bool = False) -> str:
+    """Write data as YAML, with keys in their given order."""
     yaml, text = YAML(typ="safe", pure=True), io.StringIO()
     yaml.width, yaml.representer.sort_base_mapping_type_on_output = 110, False
     yaml.default_flow_style = on_one_line or None

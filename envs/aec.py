@@ -39,7 +39,7 @@ def _collect(tables: np.ndarray, reward: int, paid: np.ndarray, owed: np.ndarray
 
 @dataclass
 class _Turns:
-    """A generator costs less than PettingZoo's own iterator."""
+    """What `agent_iter` returns. Its generator is faster than PettingZoo's own iterator."""
 
     game: "ThirtyOneEnv"
     most: int
@@ -55,8 +55,16 @@ class ThirtyOneEnv(AECEnv):
     """31 for PettingZoo's AEC API. It checks its own input, so it needs none of the usual wrappers.
 
     Args:
-        max_steps: truncate the match after this many decisions.
-        render_seat: draw the table as this seat sees it; by default all cards are up.
+        players: The size of the table, from 2 to 9.
+        rules: A preset's name, a mapping of options, a YAML file or `Rules`.
+        encoding: What the players observe: an encoding's name, its class or `FILE.py:Class`.
+        reward: `win`, `lives` or `share`.
+        render_mode: `ansi`, `human`, `rgb_array` or None.
+        max_steps: Truncate the match after this many decisions.
+        render_seat: Draw the table as this seat sees it. By default all cards are up.
+
+    Raises:
+        InputError: An argument is not valid.
     """
 
     metadata: ClassVar[dict[str, Any]] = {
@@ -95,7 +103,7 @@ class ThirtyOneEnv(AECEnv):
         self._takes_ids = isinstance(self.encoding, CompiledEncoding) and self.encoding.actions == ACTIONS
         self._observer = Observer(self.encoding, self.players)
         self._paid, self._owed = np.zeros(self.players), np.zeros(self.players)
-        self._leaving: list[str] = []  # those who have finished come first, to take their leave with `step(None)`
+        self._leaving: list[str] = []  # agents that have finished, and must now call `step(None)`
 
         low, high = self.encoding.bounds
         self.action_spaces = {agent: spaces.Discrete(self.encoding.actions) for agent in self._seats}
@@ -109,9 +117,11 @@ class ThirtyOneEnv(AECEnv):
         self.state_space = spaces.Box(-1, 1, (state_layout(self.players).size,), np.float32)
 
     def observation_space(self, agent: str) -> spaces.Space:
+        """Return the space of `agent`: a dict of `observation` and `action_mask`."""
         return self.observation_spaces[agent]
 
     def action_space(self, agent: str) -> spaces.Space:
+        """Return the discrete action space of `agent`, whose size depends on the encoding."""
         return self.action_spaces[agent]
 
     @property
@@ -122,7 +132,15 @@ class ThirtyOneEnv(AECEnv):
         return self._match
 
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
-        """Start a match; without a seed, the next one after the last seed. Options: `dealer` and `decks`."""
+        """Start a match.
+
+        Args:
+            seed: Fixes the deals. Without one, this is the next match of the last seed given.
+            options: `dealer` is the first dealer's seat, and `decks` the first rounds' decks, top card first.
+
+        Raises:
+            InputError: The seed or an option is not valid.
+        """
         options = {} if options is None else options
         if options != {} and not isinstance(options, Mapping):
             raise InputError(f"options must be a mapping, not {brief(options)}")
@@ -154,6 +172,14 @@ class ThirtyOneEnv(AECEnv):
             self.render()
 
     def step(self, action: Any) -> None:
+        """Play for the selected agent.
+
+        Args:
+            action: One of the encoding's actions, or None for an agent that has finished.
+
+        Raises:
+            IllegalActionError: The action is not legal. Nothing has changed.
+        """
         if self._leaving:
             return self._remove(action)
         match = self._match or self.match
@@ -162,7 +188,14 @@ class ThirtyOneEnv(AECEnv):
         self.step_action_id(action if self._takes_ids else self._decode(match, action))
 
     def step_action_id(self, action: int) -> None:
-        """Like `step`, but with an action id of the game, as agents give them, whatever the encoding."""
+        """Do as `step`, but with the game's own action id, whatever the encoding.
+
+        Args:
+            action: An action id, as agents return them.
+
+        Raises:
+            IllegalActionError: The action is not legal. Nothing has changed.
+        """
         if self._leaving:
             raise IllegalActionError(f"{self.agent_selection} has finished; call step(None)")
         match, agent = self._match or self.match, self.agent_selection
@@ -216,7 +249,7 @@ class ThirtyOneEnv(AECEnv):
         self._rewards_are_set, self._settlement_is_due = True, False
 
     def _report(self, agent: str, results: tuple[RoundResult, ...], has_finished: int) -> int:
-        """Tell a player of these rounds. Returns whether its episode is over."""
+        """Put the results of these rounds in a player's info. Returns whether its episode is over."""
         self.infos[agent] = {"rounds": self.infos[agent].get("rounds", ()) + results}
         return has_finished
 
@@ -243,28 +276,31 @@ class ThirtyOneEnv(AECEnv):
             raise InputError(f"unknown agent {brief(agent)}; they are player_0 to player_{self.players - 1}") from None
 
     def observe(self, agent: str) -> dict[str, np.ndarray]:
+        """Return the `observation` and the `action_mask` of `agent`, in new arrays."""
         seen = self._observer.observe(self._match or self.match, self._seat(agent))
         if self._leaving or not self.agents:
             seen["action_mask"].fill(0)
         return seen
 
     def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
+        """Iterate over the agents as their turns come, for at most `max_iter` steps."""
         self.match  # noqa: B018 (raises before a reset)
         return _Turns(self, max_iter)  # type: ignore[return-value]
 
     def view(self, agent: str) -> View:
-        """All that `agent` may know."""
+        """Return all that `agent` may know, as a `View`."""
         return self.match.view(self._seat(agent))
 
     def state(self) -> np.ndarray:
-        """The table with its hidden cards, laid out as `state_layout(players)`."""
+        """Return the table with its hidden cards, laid out as `state_layout(players)`."""
         return global_states(self.match.tables, self.players)[0]
 
     def render(self) -> str | np.ndarray | None:
+        """Return the table as text or as an RGB array, or print it, as `render_mode` says."""
         return render(self.match, self.render_mode, self.render_seat)
 
     def close(self) -> None:
-        """There is nothing to release."""
+        """Do nothing, as there is nothing to release."""
 
 
 env = ThirtyOneEnv

@@ -11,9 +11,9 @@ from .game.round_result import RoundResult
 
 
 class ThirtyOneEnvV1(ThirtyOneEnv):
-    """Everyone's episode ends with the match; a player who is out just has no more turns.
+    """A `ThirtyOneEnv`, with the same arguments, in which everyone's episode ends with the match.
 
-    Each info always has `round`, `lives`, `in_game` and `is_success`. The deals come from `np_random`.
+    A player who is out just has no more turns. Each info always has `round`, `lives`, `in_game` and `is_success`.
     """
 
     metadata: ClassVar[dict[str, Any]] = ThirtyOneEnv.metadata | {"name": "thirty_one_v1"}
@@ -21,6 +21,7 @@ class ThirtyOneEnvV1(ThirtyOneEnv):
 
     @property
     def np_random(self) -> np.random.Generator:
+        """The generator from which unseeded matches are dealt."""
         self._np_random = self._np_random or np.random.default_rng()
         return self._np_random
 
@@ -29,7 +30,15 @@ class ThirtyOneEnvV1(ThirtyOneEnv):
         self._np_random = generator
 
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
-        """Start a match. Options: `dealer` and `decks`."""
+        """Start a match.
+
+        Args:
+            seed: Fixes this match, and reseeds `np_random` for later ones.
+            options: `dealer` and `decks`, as for `ThirtyOneEnv`.
+
+        Raises:
+            InputError: The seed or an option is not valid.
+        """
         if seed is not None:
             self.np_random = np.random.default_rng(whole_number("seed", seed, 0))
         super().reset(int(self.np_random.integers(2**63)) if seed is None else seed, options)
@@ -37,7 +46,7 @@ class ThirtyOneEnvV1(ThirtyOneEnv):
             self._report(agent, tuple(self.match.results), False)
 
     def _clear_info(self, agent: str) -> None:
-        """It holds until the next round ends."""
+        """Keep the info, which stays valid until the next round ends."""
 
     def _report(self, agent: str, results: tuple[RoundResult, ...], has_finished: int) -> int:
         match, seat = self.match, self._seats[agent]

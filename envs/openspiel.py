@@ -13,7 +13,7 @@ from ..common.extras import require
 from .encodings import load_encoding
 from .game.actions import ACTIONS, KNOCK, action_name, public_event
 from .game.cards import CARDS, card_name, card_names
-from .game.dealing import DealtByHand
+from .game.dealing import ExplicitChanceMatch
 from .game.match import Match
 from .game.rules import load_rules
 from .game.state import check_players
@@ -42,8 +42,8 @@ _TYPE = pyspiel.GameType(
 )
 
 
-def _line(view: View) -> str:
-    """The seat's position, with the events since its own last."""
+def _position_text(view: View) -> str:
+    """Describe the seat's position, with the events since its own last one."""
     events = view.events
     since = max((index + 1 for index, event in enumerate(events) if event.seat == view.seat), default=0)
     moves = ",".join(f"{event.seat} {action_name(event.action)}" for event in events[since:])
@@ -57,15 +57,22 @@ def _line(view: View) -> str:
     return f"seat {view.seat} round {view.round} dealer {view.dealer} standing {list(standing)} [{moves}] {cards}"
 
 
-def _recalling(recall: str, view: View, action: int) -> str:
-    return f"{recall}{_line(view)} > {action_name(action)}\n"
+def _extended(history: str, view: View, action: int) -> str:
+    """Return a seat's history with one more decision added."""
+    return f"{history}{_position_text(view)} > {action_name(action)}\n"
 
 
 class ThirtyOneState(pyspiel.State):  # type: ignore[name-defined]
+    """A state of `python_thirty_one`. Its methods are those of OpenSpiel's `State`.
+
+    Args:
+        game: The game that it belongs to.
+    """
+
     def __init__(self, game: "ThirtyOneGame") -> None:
         super().__init__(game)
-        self.table = DealtByHand(game.num_players(), game.rules)
-        self.recalls = [""] * game.num_players()  # what each seat saw and did at its decisions
+        self.table = ExplicitChanceMatch(game.num_players(), game.rules)
+        self.histories = [""] * game.num_players()  # what each seat saw and did at its decisions
 
     def is_terminal(self) -> bool:
         return self.table.winner is not None or self.table.decisions >= MOST_DECISIONS
@@ -88,9 +95,9 @@ class ThirtyOneState(pyspiel.State):  # type: ignore[name-defined]
         ):
             raise IllegalActionError(f"action {action} is illegal in this state")
         if self.table.awaits_chance:
-            return self.table.settle_chance(action)
+            return self.table.apply_chance_outcome(action)
         seat = self.table.to_act
-        self.recalls[seat] = _recalling(self.recalls[seat], self.table.view(seat), action)
+        self.histories[seat] = _extended(self.histories[seat], self.table.view(seat), action)
         self.table.play(action)
 
     def _action_to_string(self, player: int, action: int) -> str:
@@ -99,20 +106,23 @@ class ThirtyOneState(pyspiel.State):  # type: ignore[name-defined]
         return card_name(action) if self.table.has_dealer else f"dealer {action}"
 
     def returns(self) -> list[float]:
-        winner, players = self.table.winner, len(self.recalls)
+        winner, players = self.table.winner, len(self.histories)
         return [0.0 if winner is None else 1.0 if seat == winner else -1 / (players - 1) for seat in range(players)]
 
     def __str__(self) -> str:
         return "\n".join(
-            [*(_line(self.table.view(seat)) for seat in range(len(self.recalls))), f"coming {self.table.cards}"]
+            [
+                *(_position_text(self.table.view(seat)) for seat in range(len(self.histories))),
+                f"coming {self.table.cards}",
+            ]
         )
 
 
 class _Observer:
-    """With perfect recall the string is exact, while the tensor, `history`, holds this round alone."""
+    """OpenSpiel's observer. With perfect recall the string covers the whole match, but the tensor only this round."""
 
-    def __init__(self, players: int, recalls: bool) -> None:
-        self._encoding, self._recalls = load_encoding("history" if recalls else "cards"), recalls
+    def __init__(self, players: int, perfect_recall: bool) -> None:
+        self._encoding, self._perfect_recall = load_encoding("history" if perfect_recall else "cards"), perfect_recall
         self.tensor = np.zeros(self._encoding.layout(players).size, np.float32)
         self.dict = {"observation": self.tensor}
 
@@ -120,11 +130,18 @@ class _Observer:
         self.tensor[:] = self._encoding.encode(state.table.view(player))
 
     def string_from(self, state: ThirtyOneState, player: int) -> str:
-        return state.recalls[player] * self._recalls + _line(state.table.view(player))
+        return state.perfect_recall[player] * self._perfect_recall + _position_text(state.table.view(player))
 
 
 class ThirtyOneGame(pyspiel.Game):  # type: ignore[name-defined]
-    """The parameters are `players`, and `rules`: a preset or a YAML file."""
+    """31 as an OpenSpiel game. Its methods are those of OpenSpiel's `Game`.
+
+    Args:
+        params: `players`, and `rules` as a preset's name or a YAML file.
+
+    Raises:
+        InputError: A parameter is not valid.
+    """
 
     def __init__(self, params: dict[str, Any] | None = None) -> None:
         options = _TYPE.parameter_specification | (params or {})
@@ -147,27 +164,38 @@ class ThirtyOneGame(pyspiel.Game):  # type: ignore[name-defined]
 
 
 class OpenSpielAgent:
-    """An OpenSpiel policy as an agent. It gets a state that looks the same from its seat, with other hidden cards."""
+    """Plays an OpenSpiel policy as an agent.
+
+    The policy is given a state that looks the same from its seat, with the hidden cards dealt afresh.
+
+    Args:
+        policy: An object with `action_probabilities(state)`.
+        name: The agent's name in reports.
+        game: The policy's game. By default it is `policy.game`.
+    """
 
     def __init__(self, policy: Any, name: str = "openspiel", game: Any = None) -> None:
         self.policy, self.name, self._game = policy, name, game or policy.game
 
     def check_table(self, players: int) -> None:
+        """Raise `ValueError` unless the policy's game has so many `players`."""
         if players != self._game.num_players():
             raise ValueError(f"its game has {self._game.num_players()} players")
 
     def initial_state(self, view: View) -> str:
+        """Return the empty history with which the match of `view` starts."""
         return ""
 
     def act(self, view: View, recall: str) -> tuple[int, str]:
+        """Sample a move for `view`. `recall` is the seat's history, which is returned with the move added."""
         state = self._game.new_initial_state()
-        state.table, state.recalls[view.seat] = (
-            DealtByHand.like(Match.sample(view, np.random.randint(2**31)), view),
+        state.table, state.histories[view.seat] = (
+            ExplicitChanceMatch.like(Match.sample(view, np.random.randint(2**31)), view),
             recall,
         )
-        actions, chances = zip(*self.policy.action_probabilities(state).items(), strict=True)
-        action = int(np.random.choice(actions, p=np.array(chances, float) / sum(map(float, chances))))
-        return action, _recalling(recall, view, action)
+        actions, probabilities = zip(*self.policy.action_probabilities(state).items(), strict=True)
+        action = int(np.random.choice(actions, p=np.array(probabilities, float) / sum(map(float, probabilities))))
+        return action, _extended(recall, view, action)
 
 
 pyspiel.register_game(_TYPE, ThirtyOneGame)

@@ -1,4 +1,8 @@
-"""Rewards. Each is the change in a seat's standing, so a match's rewards always add up to its payoff."""
+"""Rewards. Each is the change in a seat's payoff so far, so a match's rewards always add up to its final payoff.
+
+A seat's share is an estimate of its probability to win the match. Its stake is the share that it would lose with one
+life.
+"""
 
 import numpy as np
 
@@ -14,6 +18,7 @@ _TYPICAL_SCORE, _SCORE_SPREAD = 48, 8
 
 
 def reward_id(name: str) -> int:
+    """Return the id by which compiled code knows a reward. Raises `InputError` for an unknown name."""
     return REWARDS.index(choose("reward", name, REWARDS))
 
 
@@ -27,14 +32,14 @@ def _most_points(table: Table) -> int:
 
 @subroutine
 def points_spread(table: Table) -> float:
-    """How far the totals may yet move apart."""
+    """Estimate how far the totals of points may yet move apart."""
     rounds_left = 1 + max(table.rules.target_points - _most_points(table), 0) / _TYPICAL_SCORE
     return _SCORE_SPREAD * np.sqrt(rounds_left)
 
 
 @subroutine
 def _points_share(table: Table, seat: int) -> float:
-    """A softmax of the totals that sharpens as the target comes near."""
+    """Return a softmax of the totals, which sharpens as the target comes near."""
     best, spread = _most_points(table), points_spread(table)
     total = 0.0
     for other in range(table.players):
@@ -44,7 +49,7 @@ def _points_share(table: Table, seat: int) -> float:
 
 @subroutine
 def lives_share(table: Table, seat: int, lives: int, exponent: float) -> float:
-    """The seat's share of all lives if it had `lives`, each count raised to `exponent`."""
+    """Return the seat's share of all lives if it had `lives`, with each count raised to `exponent`."""
     own = total = lives**exponent
     for other in range(table.players):
         if other != seat:
@@ -54,7 +59,7 @@ def lives_share(table: Table, seat: int, lives: int, exponent: float) -> float:
 
 @subroutine
 def share(table: Table, seat: int, exponent: float) -> float:
-    """An estimate of the chance to win."""
+    """Estimate the seat's probability to win the match, from the lives or the points."""
     if table.winner != NOBODY:
         return 1.0 if seat == table.winner else 0.0
     if table.rules.target_points:
@@ -64,18 +69,19 @@ def share(table: Table, seat: int, exponent: float) -> float:
 
 @inline
 def has_finished(table: Table, seat: int) -> bool:
+    """Say whether the seat is out, or the match is over."""
     return table.lives[seat] == 0 or table.winner != NOBODY
 
 
 @subroutine
-def standing(table: Table, seat: int, reward: int) -> float:
-    """All that the seat has earned in this match."""
+def payoff(table: Table, seat: int, reward: int, exponent: float) -> float:
+    """Return all that the seat has earned in this match. `exponent` matters only to the reward `share`."""
     if reward == WIN:
         if seat == table.winner:
             return 1.0
         return -1 / (table.players - 1) if has_finished(table, seat) else 0.0
     if reward == SHARE:
-        return share(table, seat, 1.0) - 1 / table.players
+        return share(table, seat, exponent) - 1 / table.players
     if not table.rules.target_points:
         return float(table.lives[seat] - table.rules.lives)
     total = 0
@@ -86,33 +92,37 @@ def standing(table: Table, seat: int, reward: int) -> float:
 
 @subroutine
 def collect(table: Table, reward: int, paid: np.ndarray, owed: np.ndarray) -> None:
-    """Write what each seat has earned beyond `paid`, and mark it paid."""
+    """Write to `owed` what each seat has earned beyond `paid`, and bring `paid` up to date."""
     for seat in range(table.players):
-        earned = standing(table, seat, reward)
+        earned = payoff(table, seat, reward, 1.0)
         owed[seat] = earned - paid[seat]
         paid[seat] = earned
 
 
 @subroutine
 def stake(table: Table, seat: int, exponent: float) -> float:
-    """The share that the seat stands to lose in this round."""
+    """Return the share that the seat stands to lose in this round."""
     now = share(table, seat, exponent)
     if table.rules.target_points:
-        return now * (1 - now) + 0.03  # the floor keeps a match that is all but decided in scale
+        return now * (1 - now) + 0.03  # the floor keeps rewards in scale when the match is all but decided
     return now - lives_share(table, seat, table.lives[seat] - 1, exponent)
 
 
 @kernel
-def write_stakes(tables: np.ndarray, exponent: float, stakes: np.ndarray) -> None:
-    """For the seat that is to act at each table."""
-    for row in range(len(tables)):
-        stakes[row] = stake(tables[row], tables[row].seat, exponent)
+def write_stakes(tables: np.ndarray, rows: np.ndarray, exponent: float, stakes: np.ndarray) -> None:
+    """Write each seat's `stake` to `stakes[row, seat]`. A seat that has finished gets 1, to be safe to divide by."""
+    for row in rows:
+        for seat in range(tables[row].players):
+            stakes[row, seat] = 1.0 if has_finished(tables[row], seat) else stake(tables[row], seat, exponent)
 
 
-def forfeited_standing(tables: np.ndarray, seat: int, reward: int, earned: float) -> float:
-    """A seat's payoff for giving up the match at the first table: a loser's, and on points the whole target."""
+def forfeit_payoff(tables: np.ndarray, seat: int, reward: int, earned: float) -> float:
+    """Return a seat's payoff for giving up the match at the first table.
+
+    That is a loser's payoff. In the points version with the reward `lives`, it is to trail by the whole target.
+    """
     table = tables[:1].copy().view(np.recarray)[0]
     if reward == LIVES and table.rules.target_points:
         return min(earned, 0) - float(table.rules.target_points) / 62
     table.lives[seat], table.winner = 0, table.left[seat]
-    return float(standing(table, seat, reward))
+    return float(payoff(table, seat, reward, 1.0))

@@ -25,6 +25,7 @@ MOST_TABLES = 10_000_000
 
 
 def require_tables(count: int, observed: int) -> None:
+    """Raise `InputError` unless `count` tables, with observations of `observed` numbers, fit in memory."""
     require_memory(count * (TABLE.itemsize + 4 * observed + 400), f"playing {count:,} tables", "play fewer at once")
 
 
@@ -58,7 +59,10 @@ def _step(
 def check_actions(
     batch: Batch, actions: np.ndarray, ids: np.ndarray, masks: Any, rows: np.ndarray | None = None
 ) -> None:
-    """Raise unless each table's action, decoded as `ids`, is legal. `masks` is called to word the error."""
+    """Raise `IllegalActionError` unless each table's action, decoded as `ids`, is legal.
+
+    `masks` is a function that returns the action masks. It is called only to word the error.
+    """
     rows = batch.rows if rows is None else rows
     if (index := first_illegal(batch.tables, rows, ids)) >= 0:
         row, mask = rows[index], masks()[rows[index]]
@@ -69,10 +73,21 @@ def check_actions(
 
 
 class Tables:
-    """`count` independent tables. A table's matches depend only on the seed and its index.
+    """Many independent tables, at which the caller plays every seat.
+
+    A table's matches depend only on the seed and its index.
 
     Args:
-        views: keep each round's events, so that `view` works.
+        count: The number of tables.
+        players: The size of each table, from 2 to 9.
+        rules: A preset's name, a mapping of options, a YAML file or `Rules`.
+        encoding: An encoding's name, its class or `FILE.py:Class`.
+        reward: `win`, `lives` or `share`.
+        seed: Fixes the deals. By default it is random.
+        views: Keep each round's events, so that `view` works.
+
+    Raises:
+        InputError: An argument is not valid, or the tables do not fit in memory.
     """
 
     def __init__(
@@ -98,16 +113,23 @@ class Tables:
         return self.count
 
     def reset(self, seed: int | None = None) -> None:
-        """Start a new match at every table."""
+        """Start a new match at every table, from `seed` or at random."""
         seeds = match_seeds(secrets.randbits(64) if seed is None else seed, "play", self.count)
         self._batch.start(self._batch.rows, seeds)
         self._paid = np.zeros((self.count, self.players))
         self._seats = self._batch.tables["seat"].astype(np.int64)
 
     def observe(self, out: tuple[np.ndarray, np.ndarray] | None = None) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Observations, masks and seats: a row per table, for the seat that is to act.
+        """Encode every table for the seat that is to act.
 
-        The arrays are new, unless `out` hands back an earlier call's observations and masks to be overwritten.
+        Args:
+            out: An earlier call's observations and masks, to be overwritten. By default the arrays are new.
+
+        Returns:
+            The observations, the action masks and the seats to act, each with a row for every table.
+
+        Raises:
+            InputError: The arrays of `out` do not fit.
         """
         if out is not None:
             self._check_buffers(out)
@@ -121,9 +143,16 @@ class Tables:
             raise InputError(f"out must be two writable, contiguous arrays with shapes and types {wanted}")
 
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray]:
-        """Play one action at each table; a table that finishes starts a new match.
+        """Play one action at each table. A table that finishes starts a new match.
 
-        Returns rewards `[tables, players]` and done `[tables]`. If any action is bad, no table moves.
+        Args:
+            actions: One of the encoding's actions for each table.
+
+        Returns:
+            The rewards as `[table, seat]`, and for each table whether its match ended.
+
+        Raises:
+            IllegalActionError: An action is not legal. No table has moved.
         """
         batch, actions = self._batch, action_array(actions, self.count)
         ids = self.encoding.decode(batch, batch.rows, actions)
@@ -134,11 +163,22 @@ class Tables:
         return rewards, done
 
     def state(self) -> np.ndarray:
-        """Every table with its hidden cards, laid out as `state_layout(players)`."""
+        """Return every table with its hidden cards, laid out as `state_layout(players)`."""
         return global_states(self._batch.tables, self.players)
 
     def view(self, table: int, seat: int | None = None) -> View:
-        """What a seat at one table may know; by default the seat that is to act."""
+        """Give what a seat at one table may know.
+
+        Args:
+            table: The table's index.
+            seat: By default, the seat that is to act.
+
+        Returns:
+            A read-only snapshot.
+
+        Raises:
+            InputError: The tables were built without `views`, or there is no such table or seat.
+        """
         if not len(self._batch.log):
             raise InputError("views need each round's events: build Tables with views=True")
         seat = None if seat is None else whole_number("seat", seat, 0, self.players - 1)

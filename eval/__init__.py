@@ -1,16 +1,16 @@
 """Evaluation on paired deals, tournaments, reports and game records."""
 
-from ..common.workers import WorkerError
+from ..common.errors import WorkerError
 from .best_response import exploit_by_search
+from .deviations import Exploitability
 from .evaluation import evaluate
 from .recorded import evaluate_records
 from .records import GameRecord, record_match
 from .reporting.figures import save_plot
-from .reporting.page import to_html
+from .reporting.page import notebook_html, to_html
 from .reporting.spreadsheet import to_csv
 from .results import Comparison, Evaluation, Result
 from .tournaments import MixedTable, Rating, Tournament, tournament
-from .weaknesses import Exploitability
 
 __all__ = [
     "Comparison",
@@ -31,3 +31,6 @@ __all__ = [
     "to_html",
     "tournament",
 ]
+
+# Attached here, so that results need know nothing of how they are drawn.
+Evaluation._repr_html_ = notebook_html  # type: ignore[attr-defined]

@@ -22,7 +22,7 @@ from ..envs.game.rng import Purpose
 from ..envs.game.rules import RulesSpec, load_rules
 from ..envs.game.state import check_players
 from .matches import Lineup, play_lineups, spans
-from .results import Evaluation, KeepingFinished, Result, Totals
+from .results import Evaluation, PartialResults, Result, Totals
 
 Progress = Callable[[int, int], None]  # matches done, and expected in all
 
@@ -32,11 +32,12 @@ _DEALS_BETWEEN_CHECKS = 500  # fixed, so that where a run to a precision stops d
 
 
 def deals_for(matches: int, players: int) -> int:
-    """Enough whole deals for so many matches."""
+    """Return the number of whole deals that give at least so many matches."""
     return -(-whole_number("matches", matches, 1, _MOST_MATCHES) // players)
 
 
 def check_batch_size(batch_size: int | None) -> None:
+    """Raise `InputError` unless the batch size is None or within its limits."""
     if batch_size is not None:
         whole_number("batch_size", batch_size, 1, 1_000_000)
 
@@ -97,7 +98,7 @@ def _run_checkpoints(run: Any) -> list[tuple[Agent, int | None]]:
 
 
 def _named_apart(agents: list[Agent]) -> list[Agent]:
-    """Different agents of one name, such as two objects of a class, would share a curve. The later are numbered."""
+    """Number the later of different agents with one name, such as two objects of a class, to tell them apart."""
     names = [agent.name for agent in agents]
     for index, name in enumerate(names):
         if name in names[:index] and not is_built_in(name) and not os.path.exists(name):
@@ -124,16 +125,32 @@ def evaluate(
     purpose: Purpose = "evaluation",
     remove_luck: bool | Critic = False,
 ) -> Evaluation:
-    """Seat `agent` once, fill the table with each opponent in turn, and play each deal from every seat.
+    """Seat an agent once, fill the table with each opponent in turn, and play each deal from every seat.
 
     Args:
-        matches: for each result, rounded up to whole deals; 20,000 by default. With `precision`, a cap.
-        precision: play until the 95% interval reaches no further than this on either side.
-        versus: a second agent to play the same deals, for the difference in win rates.
-        curve: `agent` is a run folder; evaluate each of its checkpoints.
-        batch_size, workers, address: how the work is split. None of them changes a result.
+        agent: Anything that `load_agent` takes.
+        against: One opponent, or several.
+        players: One table size, or several.
+        rules: One rule set, or several.
+        matches: For each result, rounded up to whole deals; 20,000 by default. With `precision`, a cap.
+        seed: Fixes the deals.
+        precision: Play until the 95% interval reaches no further than this on either side.
+        versus: A second agent to play the same deals, for the difference in win rates.
+        curve: Take `agent` as a run folder, and evaluate each of its checkpoints.
+        batch_size: The matches played at once. Like `workers` and `address`, it changes no result.
+        workers: The number of processes.
+        address: A Ray cluster to play on, or `local` to start one.
+        progress: Called with the matches done and the matches expected.
         purpose: `validation` gives other deals than `evaluation`, for choosing among models.
-        remove_luck: subtract the luck of each deal and draw, as the shipped critic or this one values it.
+        remove_luck: Subtract the luck of each deal and draw, as the shipped critic or this one values it.
+
+    Returns:
+        A result for each rule set, table size and opponent. After Ctrl-C, they cover what had finished.
+
+    Raises:
+        InputError: An argument is not valid.
+        AgentError: An agent raised, or moved illegally.
+        WorkerError: A worker process died.
     """
     precision = plain(precision)
     if precision is not None and not (isinstance(precision, int | float) and 1e-5 <= precision < 1):
@@ -173,7 +190,7 @@ def evaluate(
     def so_far() -> Evaluation:
         return Evaluation([pairing.result() for pairing in pairings if pairing.totals.wins.deals], seed)
 
-    with KeepingFinished(so_far) as kept, Workers(workers, address) as pool:
+    with PartialResults(so_far) as kept, Workers(workers, address) as pool:
         for pairing, tallies in pool.run(jobs()):
             pairing.add(tallies, precision)
             if progress:

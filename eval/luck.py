@@ -1,8 +1,8 @@
-"""Takes the luck of the cards out of a result.
+"""Takes the luck of the cards out of a result, with control variates, as in AIVAT (arXiv 1612.06915).
 
-Each deal and each draw is charged the value of what came, less the mean value of all that could have come. The
-charges have a mean of zero whatever the values are, so a result less their sum is unbiased. The better the
-values, the less it varies.
+The luck of a deal or a draw is a critic's value of what came, less its mean value of all that could have come. That has
+a mean of zero whatever the critic says, so a result less its luck is unbiased. The better the critic, the less it
+varies.
 """
 
 import functools
@@ -24,7 +24,7 @@ from ..envs.game.state import NOBODY, ROUND_OVER, TABLE, Table, copy_tables
 from ..envs.rewards import has_finished, share, stake
 from .records import GameRecord
 
-SHARE_EXPONENT = 1.7  # with which the critics are trained
+SHARE_EXPONENT = 1.7  # the shipped critic was trained with this `share_exponent`
 _OTHER_DEALS = 40
 _MOST_OUTCOMES = 54
 _CHUNK = 48  # moves whose outcomes are valued together
@@ -32,7 +32,7 @@ _CHUNK = 48  # moves whose outcomes are valued together
 
 @functools.cache
 def shipped_critic(players: int) -> Critic:
-    """Without the inputs and outputs of the places that this table lacks."""
+    """Return the shipped critic, cut down to the places that a table of this size has."""
     (first, first_bias), *middle, (last, last_bias) = Critic.load(shipped_file("luck")).layers
     return Critic(
         [(first[:, : feature_count(players)], first_bias), *middle, (last[:players], last_bias[:players])], None, True
@@ -40,10 +40,11 @@ def shipped_critic(players: int) -> Critic:
 
 
 @kernel
-def write_stakes(tables: np.ndarray, shares: np.ndarray, stakes: np.ndarray) -> None:
+def write_shares_and_stakes(tables: np.ndarray, shares: np.ndarray, stakes: np.ndarray) -> None:
+    """Write each seat's `share` and `stake` at each table. A seat that has finished has a stake of 0."""
     for row in range(len(tables)):
         table, earlier = tables[row], tables[max(row - 1, 0)]
-        is_same = row > 0 and table.winner == earlier.winner  # as most outcomes of one move are
+        is_same = row > 0 and table.winner == earlier.winner  # most outcomes of one move have the same lives and points
         for seat in range(table.players):
             is_same &= table.lives[seat] == earlier.lives[seat] and table.points[seat] == earlier.points[seat]
         for seat in range(table.players):
@@ -61,7 +62,7 @@ def _settle(table: Table) -> None:
 
 
 @inline
-def _other_luck(table: Table, action: int, sample: int) -> None:
+def _reshuffle(table: Table, action: int, sample: int) -> None:
     """Shuffle afresh the cards that the action is about to bring out."""
     table.seed = table.stream = derive(derive(derive(table.seed, LUCK_SAMPLES), table.decisions), sample)
     if action >= SWAP:
@@ -96,14 +97,14 @@ def _list_outcomes(before: np.ndarray, actions: np.ndarray, outcomes: np.ndarray
                 top = table.stock_size - 1
                 table.stock[sample], table.stock[top] = table.stock[top], table.stock[sample]
             else:
-                _other_luck(table, action, sample)
+                _reshuffle(table, action, sample)
             play(table, action)
             _settle(table)
     return total
 
 
 @kernel
-def _open_others(tables: np.ndarray, dealer: int) -> None:
+def _deal_alternatives(tables: np.ndarray, dealer: int) -> None:
     for row in range(len(tables)):
         table = tables[row]
         open_match(table, derive(derive(derive(table.seed, LUCK_SAMPLES), -1), row % _OTHER_DEALS), as_int(dealer))
@@ -111,21 +112,25 @@ def _open_others(tables: np.ndarray, dealer: int) -> None:
 
 
 def role_flags(order: np.ndarray, subjects: np.ndarray) -> np.ndarray:
-    """For a critic fitted to a line-up: which place holds the agent that is evaluated."""
+    """Mark the place of the evaluated agent, whose seat is `subjects`. A critic fitted to a line-up reads this."""
     return (order == subjects[:, None]).astype(np.float32)
 
 
 @dataclass(frozen=True)
-class LuckMeter:
-    """`subjects`, in each call, is the seat of the line-up's first agent. Only a critic that `reads_roles` cares."""
+class LuckEstimator:
+    """Measures luck, in probability to win, with a critic.
+
+    In each call, `subjects` is the evaluated agent's seat at each table. It matters only to a critic that
+    `reads_roles`.
+    """
 
     critic: Critic
     reads_roles: bool = False
 
     def _values(self, like: Batch, tables: np.ndarray, subjects: np.ndarray) -> np.ndarray:
-        """Each seat's chance to win."""
+        """Return each seat's probability to win."""
         shares, stakes = np.empty((2, len(tables), like.games[0][0]))
-        write_stakes(tables, shares, stakes)
+        write_shares_and_stakes(tables, shares, stakes)
         batch: Any = like.copy_of(like.rows[:0])
         batch.tables, rows = tables, np.flatnonzero(tables["winner"] == NOBODY)
         inputs, order = self.critic.inputs(batch, rows)
@@ -133,21 +138,22 @@ class LuckMeter:
         shares[rows] += stakes[rows] * self.critic.by_seat(inputs, order, shares.shape[1])
         return shares
 
-    def _charges(
-        self, like: Batch, came: np.ndarray, outcomes: np.ndarray, counts: np.ndarray, subjects: np.ndarray
+    def _luck(
+        self, like: Batch, actual: np.ndarray, outcomes: np.ndarray, counts: np.ndarray, subjects: np.ndarray
     ) -> np.ndarray:
-        could_have = self._values(like, outcomes, subjects.repeat(counts))
+        alternatives = self._values(like, outcomes, subjects.repeat(counts))
         return (
-            self._values(like, came, subjects) - np.add.reduceat(could_have, counts.cumsum() - counts) / counts[:, None]
+            self._values(like, actual, subjects)
+            - np.add.reduceat(alternatives, counts.cumsum() - counts) / counts[:, None]
         )
 
     def of_first_deals(self, batch: Batch, subjects: np.ndarray, dealer: int = NOBODY) -> np.ndarray:
-        """As `[row, seat]`, for matches that have just begun."""
+        """Return the luck of the first deal as `[row, seat]`, for matches that have just begun."""
         parts = []
         for rows in np.array_split(batch.rows, -(-len(batch.rows) // _CHUNK)):
-            _open_others(others := copy_tables(batch.tables, rows.repeat(_OTHER_DEALS)), dealer)
+            _deal_alternatives(others := copy_tables(batch.tables, rows.repeat(_OTHER_DEALS)), dealer)
             parts.append(
-                self._charges(
+                self._luck(
                     batch, copy_tables(batch.tables, rows), others, np.full(len(rows), _OTHER_DEALS), subjects[rows]
                 )
             )
@@ -156,8 +162,11 @@ class LuckMeter:
     def of_moves(
         self, like: Batch, before: np.ndarray, actions: np.ndarray, after: np.ndarray, subjects: np.ndarray
     ) -> np.ndarray:
-        """As `[move, seat]`. `after` has each table at its next decision."""
-        charges, outcomes = np.zeros((len(before), like.games[0][0])), np.empty(_CHUNK * _MOST_OUTCOMES + 1, TABLE)
+        """Return the luck of the cards that each move brought out, as `[move, seat]`.
+
+        `before` and `after` are the table records at that decision and the next. `like` is a batch of the same game.
+        """
+        luck, outcomes = np.zeros((len(before), like.games[0][0])), np.empty(_CHUNK * _MOST_OUTCOMES + 1, TABLE)
         may_be_lucky = np.flatnonzero((actions == DRAW) | (actions >= SWAP) | (before["round"] != after["round"]))
         for start in range(0, len(may_be_lucky), _CHUNK):
             rows = may_be_lucky[start : start + _CHUNK]
@@ -166,11 +175,11 @@ class LuckMeter:
             )
             if total:
                 rows, counts = rows[counts > 0], counts[counts > 0]
-                charges[rows] = self._charges(like, copy_tables(after, rows), outcomes[:total], counts, subjects[rows])
-        return charges
+                luck[rows] = self._luck(like, copy_tables(after, rows), outcomes[:total], counts, subjects[rows])
+        return luck
 
     def of_record(self, record: GameRecord) -> np.ndarray:
-        """As `[move, seat]`, with the first deal before the first move. A stacked round has no luck."""
+        """Return a record's luck as `[move, seat]`, with the first deal in row 0. A stacked round has none."""
         tables = np.concatenate([match.tables.copy() for match, _ in record.positions()]).astype(TABLE)
         like, subjects = Batch(1, [(len(record.names), record.rules)]), np.zeros(len(tables), np.int64)
         like.tables[:] = tables[:1]
@@ -181,5 +190,6 @@ class LuckMeter:
 
 
 def check_critic(critic: Critic, players: int) -> None:
+    """Raise `InputError` unless the critic can measure luck at a table of this size."""
     if not critic.equal_stakes or critic.places < players or (critic.encoding and critic.encoding.needs_views):
         raise InputError(f"to take luck out, a critic needs equal_stakes, a built-in encoding and tables of {players}")

@@ -14,24 +14,26 @@ from ..envs.game.rng import Purpose, match_seeds
 from ..envs.game.rules import Rules
 from ..envs.game.state import copy_tables
 from ..envs.game.tally import WINS
-from .luck import LuckMeter, check_critic, shipped_critic
+from .luck import LuckEstimator, check_critic, shipped_critic
 from .luck_fitting import fitted_critic
 from .records import GameRecord
-from .statistics import WHOLE
+from .statistics import WIN_UNIT
 
-_WITH_LUCK = 512  # matches at once
-_WORTH_FITTING, _TO_FIT, _TO_CHOOSE = 2000, 14_000, 400  # matches
+_BATCH_WITH_LUCK = 512  # matches played at once
+# In matches: the least evaluation that repays fitting a critic, those played to fit it, and those to choose one.
+_LEAST_TO_FIT, _TO_FIT, _TO_CHOOSE = 2000, 14_000, 400
 
 Span = tuple[int, int]  # the first deal, and how many
 
 
 def spans(deals: int, size: int) -> Iterator[Span]:
+    """Split deals into batches of at most `size`."""
     return ((first, min(size, deals - first)) for first in range(0, deals, size))
 
 
 @contextlib.contextmanager
 def recorded_failures(batch: Batch, names_at: Callable[[int], Sequence[str]]) -> Iterator[None]:
-    """Give an agent's error the record of its match, unless it arose in a search's imagination."""
+    """Attach the record of its match to an agent's error. One raised in a search's rollout has no such match."""
     try:
         yield
     except AgentError as error:
@@ -48,7 +50,7 @@ class Lineup:
     rules: Rules
     seed: int
     purpose: Purpose = "evaluation"
-    luck: LuckMeter | None = None
+    luck: LuckEstimator | None = None
 
     def __post_init__(self) -> None:
         for agent in self.agents:
@@ -56,19 +58,25 @@ class Lineup:
 
     @property
     def caveat(self) -> str | None:
+        """A warning about any agent that was not trained for this game, or None."""
         found = dict.fromkeys(training_caveat(agent, self.players, self.rules) for agent in self.agents)
         return "; ".join(filter(None, found)) or None
 
     @property
     def players(self) -> int:
+        """The size of the table."""
         return len(self.agents)
 
     def deals_per_batch(self, batch_size: int | None) -> int:
-        usual = min(*(agent.batch_size for agent in self.agents), _WITH_LUCK if self.luck else 10**6)
+        """Return how many deals to play at once, given a batch size in matches or None for the agents' own."""
+        usual = min(*(agent.batch_size for agent in self.agents), _BATCH_WITH_LUCK if self.luck else 10**6)
         return max((batch_size or usual) // self.players, 1)
 
     def _dealt(self, first: int, deals: int) -> tuple[Batch, np.ndarray, list[Agent], np.ndarray]:
-        """The matches, their seating, the agents that it counts, and the first agent's seats."""
+        """Deal the matches.
+
+        Returns them with their seating, the agents that it refers to, and the first agent's seats.
+        """
         players, distinct = self.players, list(dict.fromkeys(self.agents))
         logged = any(agent.needs_views for agent in distinct)
         batch = Batch(deals * players, [(players, self.rules)], logged=logged, tallied=True)
@@ -78,57 +86,67 @@ class Lineup:
         return batch, seating, distinct, batch.rows % players
 
     def play(self, first: int, deals: int) -> np.ndarray:
-        """Tallies as `[deal, rotation, place in the line-up, counter]`. In rotation r, agent 0 has seat r.
+        """Play deals, and return tallies as `[deal, rotation, position in the line-up, counter]`.
 
-        Every match is played to its end: counting only the first to finish would favour short ones.
-        With `luck`, a last counter has the wins without it, in parts of `WHOLE`.
+        In rotation r, the first agent has seat r. Every match is played to its end, since counting only the first to
+        finish would favour short ones. With `luck`, a last counter has the wins less their luck, in which a win is
+        `WIN_UNIT`.
         """
-        (batch, seating, distinct, subjects), meter, players = self._dealt(first, deals), self.luck, self.players
-        luck = meter.of_first_deals(batch, subjects) if meter else np.zeros(0)
+        (batch, seating, distinct, subjects), estimator, players = self._dealt(first, deals), self.luck, self.players
+        luck = estimator.of_first_deals(batch, subjects) if estimator else np.zeros(0)
 
-        def play_and_charge(rows: np.ndarray, actions: np.ndarray) -> None:
-            assert meter
+        def play_and_add_luck(rows: np.ndarray, actions: np.ndarray) -> None:
+            assert estimator
             before = copy_tables(batch.tables, rows)
             batch.play(rows, actions)
-            luck[rows] += meter.of_moves(batch, before, actions, copy_tables(batch.tables, rows), subjects[rows])
+            luck[rows] += estimator.of_moves(batch, before, actions, copy_tables(batch.tables, rows), subjects[rows])
 
         with recorded_failures(batch, lambda row: [distinct[index].name for index in seating[row]]):
             play_seats(
-                batch, batch.rows, seating, [agent.act_batch for agent in distinct], play_and_charge if meter else None
+                batch,
+                batch.rows,
+                seating,
+                [agent.act_batch for agent in distinct],
+                play_and_add_luck if estimator else None,
             )
-        tallies = (with_luck_taken_out(batch.tallies, luck) if meter else batch.tallies).reshape(
+        tallies = (with_luck_taken_out(batch.tallies, luck) if estimator else batch.tallies).reshape(
             deals, players, players, -1
         )
         return np.stack([np.roll(tallies[:, rotation], -rotation, axis=1) for rotation in range(players)], axis=1)
 
     def without_luck(self, critic: Critic | bool, matches: int) -> "Lineup":
-        """With a given critic or the shipped one, unless the matches would repay one fitted to these agents."""
+        """Return this line-up with a luck estimator: of the given critic, or else of the shipped one.
+
+        If there are enough matches to repay it, the shipped critic is also fitted to these agents on other deals, and
+        the one that leaves less variance is used.
+        """
         if isinstance(critic, Critic):
             check_critic(critic, self.players)
-            return replace(self, luck=LuckMeter(critic))
-        meters, trial = (
-            [LuckMeter(shipped_critic(self.players))],
+            return replace(self, luck=LuckEstimator(critic))
+        estimators, trial = (
+            [LuckEstimator(shipped_critic(self.players))],
             replace(self, purpose="validation", seed=self.seed + 1),
         )
-        if matches >= _WORTH_FITTING and all(agent.batch_size > Agent.batch_size for agent in self.agents):
+        if matches >= _LEAST_TO_FIT and all(agent.batch_size > Agent.batch_size for agent in self.agents):
             deals = 2 * _TO_FIT // self.players**2
-            meters.append(
-                LuckMeter(
+            estimators.append(
+                LuckEstimator(
                     fitted_critic(shipped_critic(self.players), *trial._dealt(_TO_CHOOSE, deals)), reads_roles=True
                 )
             )
-            meters.sort(
-                key=lambda meter: (
-                    replace(trial, luck=meter).play(0, _TO_CHOOSE // self.players)[:, :, 0, -1].sum(1).var()
+            estimators.sort(
+                key=lambda estimator: (
+                    replace(trial, luck=estimator).play(0, _TO_CHOOSE // self.players)[:, :, 0, -1].sum(1).var()
                 )
             )
-        return replace(self, luck=meters[0])
+        return replace(self, luck=estimators[0])
 
 
 def with_luck_taken_out(tallies: np.ndarray, luck: np.ndarray) -> np.ndarray:
-    """In ints, whose sums are the same in any order."""
-    return np.dstack([tallies, np.rint(WHOLE * (tallies[..., WINS] - luck)).astype(np.int64)])
+    """Add a counter of the wins less their luck. It is an int, so that sums are the same in any order."""
+    return np.dstack([tallies, np.rint(WIN_UNIT * (tallies[..., WINS] - luck)).astype(np.int64)])
 
 
 def play_lineups(lineups: Sequence[Lineup], span: Span) -> list[np.ndarray]:
+    """Play the same deals with each line-up, and return their tallies."""
     return [lineup.play(*span) for lineup in lineups]

@@ -12,7 +12,7 @@ _RESAMPLINGS = 4000
 
 
 def mean_with_interval(scores: Sequence[float]) -> tuple[float, Interval | None]:
-    """Student's interval, which one seed cannot give."""
+    """Return the mean with Student's 95% interval, which is None for one seed."""
     mean = float(np.mean(scores))
     if len(scores) < 2:
         return mean, None
@@ -35,13 +35,16 @@ def _middle(values: np.ndarray) -> Interval:
 
 
 def iqm_with_interval(scores: Sequence[float]) -> tuple[float, Interval | None]:
-    """The mean of the middle half, which one collapsed run cannot drag down, with a percentile bootstrap."""
+    """Return the interquartile mean, which one collapsed run cannot drag down, with a bootstrap interval."""
     interval = _middle(_interquartile_mean(_resampled(scores, 0))) if len(scores) > 1 else None
     return float(_interquartile_mean(np.array(scores))), interval
 
 
 def chance_to_beat(first: Sequence[float], second: Sequence[float]) -> tuple[float, Interval | None]:
-    """That a run of the first kind scores above one of the second; a tie counts half."""
+    """Return the probability that a run of the first kind scores above one of the second, with its interval.
+
+    A tie counts half.
+    """
 
     def share(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
         return np.mean([(np.sign(ours[..., [run]] - theirs).mean(-1) + 1) / 2 for run in range(ours.shape[-1])], axis=0)

@@ -13,10 +13,10 @@ from ..common.errors import InputError, warn
 from ..common.jit import kernel
 from ..envs.game.tally import COUNTERS, count_round
 from .evaluation import Progress
-from .luck import LuckMeter, shipped_critic
+from .luck import LuckEstimator, shipped_critic
 from .matches import with_luck_taken_out
 from .records import GameRecord
-from .results import Evaluation, KeepingFinished, Totals
+from .results import Evaluation, PartialResults, Totals
 
 
 @kernel
@@ -26,7 +26,7 @@ def _count_rounds(rounds: np.ndarray, counts: np.ndarray) -> None:
 
 
 def record_files(folder: str | os.PathLike[str]) -> list[Path]:
-    """None, unless this is a folder of game records."""
+    """Return the JSON files in a folder. A run folder, or a path that is no folder, has none."""
     path = Path(folder).expanduser()
     is_other = not os.path.isdir(path) or (path / LATEST).exists() or (path / "config.yaml").exists()
     return (
@@ -51,7 +51,19 @@ def evaluate_records(
     remove_luck: bool = False,
     progress: Progress | None = None,
 ) -> Evaluation:
-    """A result for each player's name, against each set of opponents in each game. Unfinished matches are left out."""
+    """Evaluate the players of recorded matches. Unfinished matches are left out.
+
+    Args:
+        records: A folder of game records, or the records themselves.
+        remove_luck: Subtract the luck of each deal and draw.
+        progress: Called with the records done and their total.
+
+    Returns:
+        A result for each player's name, against each set of opponents in each game.
+
+    Raises:
+        InputError: The folder holds no records, or one is damaged.
+    """
     if isinstance(records, str | os.PathLike):
         if not (files := record_files(records)):
             raise InputError(f"{records} is not a folder with game records")
@@ -66,17 +78,18 @@ def evaluate_records(
         )
         return Evaluation([dataclasses.replace(result, players=players) for players, result in found])
 
-    with KeepingFinished(so_far) as kept:
+    with PartialResults(so_far) as kept:
         for done, (record, match) in enumerate(matches, 1):
             _count_rounds(match.finished_tables(), (tallies := np.zeros((1, match.players, COUNTERS), np.int64))[0])
             if remove_luck:
                 tallies = with_luck_taken_out(
-                    tallies, LuckMeter(shipped_critic(match.players)).of_record(record).sum(0)
+                    tallies, LuckEstimator(shipped_critic(match.players)).of_record(record).sum(0)
                 )
             for name in dict.fromkeys(record.names):
                 seats = [seat for seat, other in enumerate(record.names) if other == name]
                 others = ", ".join(sorted(set(record.names) - {name})) or name
-                # One seat of a name, in turn, since the seats of one match are not independent.
+                # A name that has several seats counts in one of them, taken in turn, since the seats of one match are
+                # not independent.
                 totals[str(record.rules), match.players, name, others].add(
                     tallies[:, None, None, seats[done % len(seats)]]
                 )

@@ -29,7 +29,16 @@ _ACTION_IDS = {action_name(action).lower(): action for action in range(ACTIONS)}
 
 @dataclass(frozen=True)
 class GameRecord:
-    """A match, finished or not: its set-up and every action."""
+    """A match, finished or not, from which it replays exactly.
+
+    Attributes:
+        rules: The rules of the game.
+        names: The players' names, by seat.
+        engine_seed: The seed of the shuffles.
+        actions: Every action id played, in order.
+        dealer: The first dealer, if that was not left to the seed.
+        decks: Any stacked decks of the first rounds.
+    """
 
     rules: Rules
     names: tuple[str, ...]
@@ -40,7 +49,18 @@ class GameRecord:
 
     @classmethod
     def from_match(cls, match: Match, names: Sequence[str] | None = None) -> Self:
-        """The record of a `Match`, such as an environment's `unwrapped.match`."""
+        """Record a match.
+
+        Args:
+            match: A `Match`, such as an environment's `unwrapped.match`.
+            names: A name for each seat. By default they are `player_0` and so on.
+
+        Returns:
+            The record so far.
+
+        Raises:
+            InputError: The match came from `Match.sample`, or the names do not fit the seats.
+        """
         if match.engine_seed is None:
             raise InputError("a sampled match has no beginning, so it cannot be recorded")
         names = [f"player_{seat}" for seat in range(match.players)] if names is None else names
@@ -51,15 +71,24 @@ class GameRecord:
 
     @classmethod
     def from_batch(cls, batch: Batch, row: int, names: Sequence[str]) -> Self:
+        """Record the match at one `row` of a logged `batch`, with these `names` by seat."""
         actions = tuple(public_event(event).action for event in batch.match_events(row))
         return cls(batch.rules(row), tuple(names), int(batch.tables["seed"][row]), actions)
 
     def start(self) -> Match:
-        """The match before its first decision."""
+        """Return the match before its first decision."""
         return Match(len(self.names), self.rules, dealer=self.dealer, decks=self.decks, engine_seed=self.engine_seed)
 
     def positions(self) -> Iterator[tuple[Match, int | None]]:
-        """The match before each action with that action, and last with None. It is one object, moving on."""
+        """Step through the match.
+
+        Yields:
+            The match before each action, with that action, and last the final position with None. The match is one
+            object that moves on, so copy it to keep a position.
+
+        Raises:
+            InputError: A recorded move is not legal.
+        """
         match = self.start()
         for number, action in enumerate(self.actions, 1):
             yield match, action
@@ -70,11 +99,12 @@ class GameRecord:
         yield match, None
 
     def replay(self) -> Match:
-        """The match after its last recorded action."""
+        """Return the match after its last recorded action."""
         *_, (match, _) = self.positions()
         return match
 
     def to_dict(self) -> dict[str, Any]:
+        """Return the record as plain data, with each round's moves and result."""
         moves: dict[int, list[str]] = {}
         for match, action in self.positions():
             if action is not None:
@@ -93,18 +123,31 @@ class GameRecord:
         }
 
     def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the record to `path` as JSON. Raises `InputError` rather than replace a file of another kind."""
         Output.checked(path, "game record").write(self.to_json())
 
     def to_json(self) -> str:
+        """Return the text of the record's file."""
         return _layout(self.to_dict()) + "\n"
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
-        """Read a record, and check that its moves lead to the results that it states."""
+        """Read a record, and check that its moves lead to the results that it states.
+
+        Args:
+            path: The file.
+
+        Returns:
+            The record.
+
+        Raises:
+            InputError: The file is no game record, is damaged, or is of a newer format.
+        """
         return cls.from_json(read_text(path, 50_000_000), str(path))
 
     @classmethod
     def from_json(cls, text: str, path: str = "the record") -> Self:
+        """Do as `load` on a file's `text`. `path` names it in any error."""
         try:
             return cls._from_dict(json.loads(text))
         except json.JSONDecodeError as error:
@@ -153,7 +196,7 @@ def _result_dict(result: RoundResult) -> dict[str, Any]:
 
 
 def _layout(value: Any, indent: str = "") -> str:
-    """JSON in which a list of plain values stays on one line."""
+    """Write JSON in which a list of plain values stays on one line."""
     inner = indent + "  "
     if isinstance(value, dict):
         lines, brackets = [f"{json.dumps(key)}: {_layout(item, inner)}" for key, item in value.items()], "{}"
@@ -165,7 +208,19 @@ def _layout(value: Any, indent: str = "") -> str:
 
 
 def record_match(agents: Sequence[AgentSpec], rules: RulesSpec = "texas", seed: int | None = None) -> GameRecord:
-    """Play one match with an agent in each seat, and return its record."""
+    """Play one match.
+
+    Args:
+        agents: An agent for each seat.
+        rules: The rules of the game.
+        seed: Fixes the deals. By default it is random.
+
+    Returns:
+        The match's record.
+
+    Raises:
+        InputError: An agent cannot be loaded, or cannot play this game.
+    """
     seated = [load_agent(spec) for spec in as_list("agents", agents)]
     match = Match(len(seated), rules, seed=seed)
     for agent in seated:

@@ -10,12 +10,19 @@ import numpy as np
 
 from ..common.stopping import signal_number, signals_as_interrupts
 from ..envs.game import tally
-from .statistics import WHOLE, DealSums, Interval
+from .statistics import WIN_UNIT, DealSums, Interval
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """A second agent on the same deals. `difference` is the first agent's win rate less this one's."""
+    """A second agent on the same deals.
+
+    Attributes:
+        agent: Its name.
+        win_rate: Its share of the matches won.
+        difference: The first agent's win rate less this one's.
+        ci95: The 95% interval of that difference.
+    """
 
     agent: str
     win_rate: float
@@ -25,7 +32,30 @@ class Comparison:
 
 @dataclass(frozen=True)
 class Result:
-    """One agent against copies of one opponent. Rates other than `win_rate` are per round played."""
+    """One agent against copies of one opponent.
+
+    Attributes:
+        agent: The agent's name.
+        opponent: The opponent's name.
+        players: The size of the table.
+        rules: The rules, as text.
+        matches: The matches played.
+        win_rate: The share of them won.
+        ci95: Its 95% interval.
+        effective_matches: How many matches on unrelated deals would be as precise.
+        mean_place: The mean finishing place, where 1 is first.
+        lives_lost_per_round: The mean over the rounds that the agent played.
+        knock_rate: The share of those rounds in which it knocked.
+        knock_score: Its mean score at a knock, or None if it never knocked.
+        knock_loss_rate: The share of its knocks that lost.
+        thirty_one_rate: The share of rounds in which it showed 31.
+        stalled_rate: The share of rounds that reached `max_laps`.
+        turns_per_round: Its own turns in a round.
+        steps: The training steps, for a point on a run's curve.
+        versus: The comparison with a second agent, if one was asked for.
+        caveat: A warning that a network here was not trained for this game.
+        plain_win_rate: The counted win rate, where luck has been taken out of `win_rate`.
+    """
 
     agent: str
     opponent: str
@@ -34,21 +64,22 @@ class Result:
     matches: int
     win_rate: float
     ci95: Interval
-    effective_matches: int  # on unrelated deals, for the same precision
+    effective_matches: int
     mean_place: float
     lives_lost_per_round: float
     knock_rate: float
     knock_score: float | None
-    knock_loss_rate: float | None  # per knock
+    knock_loss_rate: float | None
     thirty_one_rate: float
     stalled_rate: float
     turns_per_round: float
-    steps: int | None = None  # of training, for a point on a run's curve
+    steps: int | None = None
     versus: Comparison | None = None
-    caveat: str | None = None  # a network here was not trained for this game
-    plain_win_rate: float | None = None  # where luck has been taken out of `win_rate`
+    caveat: str | None = None
+    plain_win_rate: float | None = None
 
     def to_dict(self) -> dict[str, Any]:
+        """Return the fields as plain data, without the optional ones that are None."""
         optional = ("steps", "versus", "caveat", "plain_win_rate")
         return {
             key: value for key, value in dataclasses.asdict(self).items() if value is not None or key not in optional
@@ -57,20 +88,22 @@ class Result:
 
 @dataclass
 class Evaluation:
-    """The results in the order asked for. With `interrupted`, they cover what had finished."""
+    """What `evaluate` found. A notebook shows it as tables.
+
+    Attributes:
+        results: The results, in the order asked for.
+        seed: The seed of the deals.
+        interrupted: Whether the work was cut short. The results then cover what had finished.
+        stopped_by: The signal that cut it short, if one did.
+    """
 
     results: list[Result] = field(default_factory=list)
     seed: int = 0
     interrupted: bool = False
-    stopped_by: int | None = field(default=None, kw_only=True)  # the signal, if it was one
-
-    def _repr_html_(self) -> str:
-        from .reporting.grids import summarise
-        from .reporting.page import grids_html
-
-        return grids_html(summarise(self))
+    stopped_by: int | None = field(default=None, kw_only=True)
 
     def to_dict(self) -> dict[str, Any]:
+        """Return the results as plain data, as `--json` prints them."""
         return {"results": [result.to_dict() for result in self.results]}
 
 
@@ -82,8 +115,12 @@ class _Interruptible(Protocol):
 Outcome = TypeVar("Outcome", bound=_Interruptible)
 
 
-class KeepingFinished(contextlib.ExitStack, Generic[Outcome]):
-    """Leaves `summarise()` in `outcome`, even after a signal. An error gets it as `partial`."""
+class PartialResults(contextlib.ExitStack, Generic[Outcome]):
+    """A context that keeps what has finished, however the work in it ends.
+
+    On leaving, `outcome` is set to `summarise()`. A stop signal is swallowed and noted there. Any other error goes on,
+    with the outcome as its `partial`.
+    """
 
     outcome: Outcome
 
@@ -104,18 +141,19 @@ class KeepingFinished(contextlib.ExitStack, Generic[Outcome]):
 
 
 def wins_column(tallies: np.ndarray) -> tuple[int, int]:
-    """The counter that holds the wins, and what it counts for one."""
-    return (-1, WHOLE) if tallies.shape[-1] > tally.COUNTERS else (tally.WINS, 1)
+    """Return the index of the counter that holds the wins, and the count that stands for one win."""
+    return (-1, WIN_UNIT) if tallies.shape[-1] > tally.COUNTERS else (tally.WINS, 1)
 
 
 class Totals:
     """Adds up batches of tallies for the first agent of one line-up, and of a second to compare it with."""
 
     def __init__(self, players: int) -> None:
-        self.wins, self.lead = DealSums(players), DealSums(players)  # without luck, if the tallies are
+        self.wins, self.lead = DealSums(players), DealSums(players)  # less their luck, if the tallies have that counter
         self.counts = np.zeros(tally.COUNTERS, np.int64)
 
     def add(self, own: np.ndarray, other: np.ndarray | None = None) -> None:
+        """Count a batch of deals, with the second line-up's tallies of the same deals if there is one."""
         by_deal = own[:, :, 0].sum(axis=1)
         self.counts += by_deal.sum(axis=0)[: tally.COUNTERS]
         column, self.wins.unit = wins_column(own)
@@ -125,11 +163,12 @@ class Totals:
             self.lead.add(by_deal[:, column] - other[:, :, 0, column].sum(axis=1))
 
     def margin(self) -> float:
-        """Half the width of the interval that matters: the difference's, where there is one."""
+        """Return half the width of the interval that `precision` applies to: the difference's, if there is one."""
         low, high = self.lead.difference_interval() if self.lead.deals else self.wins.rate_interval()
         return (high - low) / 2
 
     def result(self, agent: str, opponent: str, rules: str, versus: str | None) -> Result:
+        """Summarise the deals so far under these names."""
         counts, wins, lead = self.counts.tolist(), self.wins, self.lead
         rounds, knocks = counts[tally.ROUNDS], counts[tally.KNOCKS]
         comparison = None

@@ -12,15 +12,16 @@ from scipy.special import stdtrit
 
 Interval = tuple[float, float]
 
-WHOLE = 1 << 16  # a win, where luck has been taken out
+WIN_UNIT = 1 << 16  # what a win counts where luck has been taken out, so that fractions of one are ints
 
 
 def t_quantile(samples: int) -> float:
-    """The multiple of a standard error that gives a 95% interval."""
+    """Return the multiple of a standard error that gives a 95% interval from so many samples."""
     return float(stdtrit(max(samples - 1, 1), 0.975))
 
 
 def wilson(rate: float, trials: float, quantile: float) -> Interval:
+    """Return Wilson's interval for a rate, which holds near 0 and 1 too."""
     spread = quantile**2 / trials
     centre = (rate + spread / 2) / (1 + spread)
     half = math.sqrt(spread * rate * (1 - rate) + spread**2 / 4) / (1 + spread)
@@ -38,16 +39,19 @@ class DealSums:
     unit: int = 1  # the count of one win
 
     def add(self, counts: np.ndarray) -> None:
+        """Count more deals."""
         self.deals += len(counts)
         self.total += int(counts.sum())
         self.squares += int((counts * counts).sum())
 
     @property
     def matches(self) -> int:
+        """The number of matches counted."""
         return self.deals * self.per_deal
 
     @property
     def rate(self) -> float:
+        """The mean count in a match, in wins."""
         return self.total / self.unit / self.matches
 
     @property
@@ -63,14 +67,14 @@ class DealSums:
         return binomial / self.variance if binomial > 0 else self.deals
 
     def rate_interval(self) -> Interval:
-        """Wilson's interval at the effective sample size or, without luck, Student's."""
+        """Return Wilson's interval at the effective sample size or, where luck has been taken out, Student's."""
         if self.unit > 1:
             low, high = self.difference_interval()
             return min(max(low, 0.0), self.rate), max(high, self.rate)
         return wilson(self.rate, self.effective_matches, t_quantile(self.deals))
 
     def difference_interval(self) -> Interval:
-        """Student's interval, for counts that are differences between two agents' wins."""
+        """Return Student's interval, as suits counts that are differences between two agents' wins."""
         half = t_quantile(self.deals) * math.sqrt(self.variance)
         return max(self.rate - half, -1.0), min(self.rate + half, 1.0)
 
@@ -84,15 +88,19 @@ class Moments:
     squares: float = 0.0
 
     def add(self, value: float) -> None:
+        """Count one more match's estimate."""
         self.count, self.total, self.squares = self.count + 1, self.total + value, self.squares + value**2
 
     @property
     def variance_of_mean(self) -> float:
-        """One large departure's worth of scatter is added, so that a few quiet matches do not imply certainty."""
+        """The variance of the mean.
+
+        One large deviation's scatter is added, so that quiet matches do not imply certainty.
+        """
         return (self.squares - self.total**2 / self.count + 0.1**2) / (self.count - 1) / self.count
 
     def as_rate(self) -> tuple[float, Interval]:
-        """The mean and Student's interval, within 0 and 1."""
+        """Return the mean and Student's interval, within 0 and 1."""
         mean, half = self.total / self.count, t_quantile(self.count) * math.sqrt(self.variance_of_mean)
         rate, low, high = np.clip([mean, mean - half, mean + half], 0, 1).tolist()
         return rate, (low, high)

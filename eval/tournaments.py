@@ -20,12 +20,22 @@ from ..envs.game.state import check_players
 from .evaluation import DEFAULT_MATCHES, Progress, check_batch_size, deals_for
 from .matches import Lineup, play_lineups, spans
 from .ratings import GROUPS, rate
-from .results import Evaluation, KeepingFinished, Totals, wins_column
+from .results import Evaluation, PartialResults, Totals, wins_column
 from .statistics import DealSums, Interval
 
 
 @dataclass(frozen=True)
 class Rating:
+    """An agent's Bradley-Terry rating in one game.
+
+    Attributes:
+        agent: The agent's name.
+        players: The size of the table.
+        rules: The rules, as text.
+        rating: On the Elo scale. The agents' ratings average 0.
+        ci95: Its 95% interval.
+    """
+
     agent: str
     players: int
     rules: str
@@ -35,7 +45,16 @@ class Rating:
 
 @dataclass(frozen=True)
 class MixedTable:
-    """The agents in their order round the table, and each one's win rate."""
+    """The results at a table of several different agents.
+
+    Attributes:
+        agents: Their names, in their order round the table.
+        players: The size of the table.
+        rules: The rules, as text.
+        matches: The matches played.
+        win_rates: Each agent's share of the wins.
+        ci95: The 95% interval of each.
+    """
 
     agents: tuple[str, ...]
     players: int
@@ -47,7 +66,12 @@ class MixedTable:
 
 @dataclass
 class Tournament(Evaluation):
-    """`results` is the cross table: each agent alone against copies of each other one."""
+    """What `tournament` found. `results` is the cross table: each agent alone against copies of each other one.
+
+    Attributes:
+        mixed: The results at mixed tables.
+        ratings: The agents' ratings in each game, best first.
+    """
 
     mixed: list[MixedTable] = field(default_factory=list)
     ratings: list[Rating] = field(default_factory=list)
@@ -64,13 +88,13 @@ def _duels(agents: int, players: int) -> list[tuple[int, ...]]:
 
 
 def _mixed_tables(agents: int, players: int, seed: int) -> list[tuple[int, ...]]:
-    """Two seeded seatings, each with every shift of the agents, so that all sit equally often."""
+    """Return two seeded seatings, each with every shift of the agents, so that all sit equally often."""
     if players == 2 or (agents == 2 and players == 3):
         return []
     random = np.random.default_rng(seed)
     patterns = [random.permutation(np.resize(random.permutation(agents), players)) for _ in range(2)]
     tables = (((pattern + shift) % agents).tolist() for pattern in patterns for shift in range(agents))
-    # Every rotation is played anyway, so one of them stands for all.
+    # Every rotation of a seating is played anyway, so only the first in sorted order is listed.
     return sorted({min(tuple(table[turn:] + table[:turn]) for turn in range(players)) for table in tables})
 
 
@@ -99,7 +123,8 @@ def _summarise(outcome: Tournament, names: list[str], players: int, rules: Rules
     duels: dict[tuple[int, int], tuple[Totals, str | None]] = {}
     for table in (table for table in tables if table.wins[-1].deals):
         entrants = table.entrants
-        # A match's winner beats each other seat, which keeps the odds that the Luce model gives any two.
+        # A match's winner counts as beating each other seat. Under Luce's choice model that keeps the odds between any
+        # two agents.
         for place, loser in itertools.product(range(players), entrants):
             wins[:, entrants[place], loser] += table.group_wins[:, place] * (loser != entrants[place])
         if table.is_duel:
@@ -140,7 +165,27 @@ def tournament(
     progress: Progress | None = None,
     remove_luck: bool | Critic = False,
 ) -> Tournament:
-    """Play `matches` at every table, all on the same deals, and rate the agents for each size and rule set."""
+    """Play agents against each other and at mixed tables, all on the same deals, and rate them.
+
+    Args:
+        agents: Two or more agents, with different names.
+        players: One table size, or several.
+        rules: One rule set, or several.
+        matches: The matches at each table.
+        seed: Fixes the deals and the mixed tables.
+        batch_size: The matches played at once. Like `workers` and `address`, it changes no result.
+        workers: The number of processes.
+        address: A Ray cluster to play on, or `local` to start one.
+        progress: Called with the matches done and their total.
+        remove_luck: Subtract the luck of each deal and draw, as the shipped critic or this one values it.
+
+    Returns:
+        The cross table, the mixed tables and the ratings. After Ctrl-C, they cover what had finished.
+
+    Raises:
+        InputError: An argument is not valid.
+        AgentError: An agent raised, or moved illegally.
+    """
     entrants = [load_agent(spec) for spec in as_list("agents", agents)]
     names = [agent.name for agent in entrants]
     if len(names) < 2 or len(set(names)) < len(names):
@@ -169,7 +214,7 @@ def tournament(
             _summarise(outcome, names, size, options, seated)
         return outcome
 
-    with KeepingFinished(so_far) as kept, Workers(workers, address) as pool:
+    with PartialResults(so_far) as kept, Workers(workers, address) as pool:
         for table, (tallies,) in pool.run(jobs()):
             table.add(tallies)
             done += len(tallies) * len(table.entrants)

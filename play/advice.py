@@ -10,12 +10,12 @@ import numpy as np
 
 from ..agents.base import Agent, check_game, require_turn
 from ..agents.neural.checkpoint import STRONGEST
-from ..agents.neural.scoring import ScoringAgent
+from ..agents.neural.network_agent import NetworkAgent
 from ..agents.specs import AgentSpec, load_agent
 from ..common.errors import printable
-from ..common.values import as_list, plain
+from ..common.values import plain
 from ..envs.game.actions import DISCARD, TAKE, action_name, is_discard
-from ..envs.game.cards import card_name, card_names, parse_cards
+from ..envs.game.cards import card_name
 from ..envs.game.rules import RulesSpec, load_rules
 from ..envs.game.scoring import hand_score
 from ..envs.game.state import check_players
@@ -25,9 +25,9 @@ from ..eval.reporting.grids import Grid, percent, span
 from ..eval.reporting.page import grids_html
 from ..eval.statistics import Interval
 from .adviser import Adviser, mean_probabilities, strongest
+from .history_sampling import sample_history
 from .opinions import Opinion, kept_score, move_text
-from .pasts import guess_past
-from .position import Position
+from .position_parsing import parse_position
 
 _GUESSED_PASTS = 6
 
@@ -47,6 +47,7 @@ class RatedMove:
     probability: float  # how much the agent favours it
     win_chance: float
     ci95: Interval
+    cost: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -99,13 +100,13 @@ def _advice(agent: Agent, told: View, pasts: Sequence[tuple[View, set[int]]], mo
     # A network would read missing discards as low ones, and knock too soon. So it sees the likely pasts.
     favour = (
         mean_probabilities(agent, [view for view, _ in pasts])
-        if isinstance(agent, ScoringAgent)
+        if isinstance(agent, NetworkAgent)
         else Opinion.of(agent, told).probabilities
     )
     if agent.name not in (STRONGEST, "champion"):
         choice = (
             max((move for move in favour if move in moves), key=favour.__getitem__)
-            if isinstance(agent, ScoringAgent)
+            if isinstance(agent, NetworkAgent)
             else next(move for move in favour if move in moves)
         )
         ratings.sort(key=lambda rating: rating.action != choice)
@@ -117,27 +118,19 @@ def _advice(agent: Agent, told: View, pasts: Sequence[tuple[View, set[int]]], mo
             favour[each.action] / total if total else 1 / len(moves),
             each.win_chance,
             each.ci95,
+            each.cost,
         )
         for each in ratings
     ]
     holdings = {
-        seat: np.mean([beliefs.card_chances(seat) for _, beliefs in cases], axis=0).tolist() for seat in cases[0][1].of
+        seat: np.mean([beliefs.card_probabilities(seat) for _, beliefs in cases], axis=0).tolist()
+        for seat in cases[0][1].by_seat
     }
     return Advice(agent.name, alternatives, told, holdings)
 
 
-def _text(cards: Any) -> Any:
-    return cards if cards is None or isinstance(cards, str) else card_names(parse_cards(as_list("cards", cards)))
-
-
 def _numbers(given: Any) -> list[Any]:
     return given if isinstance(given := plain(given), list) else [given]
-
-
-def _texts(cards: Any) -> list[str]:
-    if isinstance(cards := plain(cards), dict):
-        return [f"{seat}: {_text(each)}" for seat, each in cards.items()]
-    return [cards] if isinstance(cards, str) else list(map(_text, cards))
 
 
 def advise(
@@ -165,23 +158,12 @@ def advise(
     if isinstance(hand, View):
         require_turn(hand)
         return _advice(asked, hand, [(hand, set())], hand.legal_actions)
-    position = Position(
-        check_players(players),
-        load_rules(rules),
-        _text(hand),
-        _text(top),
-        _numbers(lives),
-        _numbers(points),
-        turns,
-        1 if knocked is True else knocked,
-        _texts(taken),
-        _texts(discarded),
-        _text(took),
-        bool(low),
-    )
+    facts: dict[str, Any] = {"lives": _numbers(lives), "points": _numbers(points), "turns": turns, "low": bool(low)}
+    facts["knocker"] = 1 if knocked is True else knocked
+    position = parse_position(check_players(players), load_rules(rules), hand, top, taken, discarded, took, **facts)
     view, guess = position.view(), random.Random(0)
-    moves = [move for move in view.legal_actions if move != TAKE or position.top]
-    return _advice(asked, view, [guess_past(position, guess) for _ in range(_GUESSED_PASTS)], moves)
+    moves = [move for move in view.legal_actions if move != TAKE or position.top is not None]
+    return _advice(asked, view, [sample_history(position, guess) for _ in range(_GUESSED_PASTS)], moves)
 
 
 def advice_text(advice: Advice, style: TextStyle) -> str:

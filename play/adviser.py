@@ -13,11 +13,7 @@ import numpy as np
 
 from ..agents.base import Agent
 from ..agents.neural.checkpoint import STRONGEST
-from ..agents.search.beliefs import Beliefs
-from ..agents.search.models import FallibleModel
-from ..agents.search.rollouts import Rollouts, standard_error
-from ..agents.search.standings import Standings
-from ..agents.search.worlds import believed_worlds
+from ..agents.search import ActionValues, BeliefTracker, OpponentModel, evaluate_actions, sample_worlds
 from ..agents.specs import load_agent
 from ..envs.game.rules import Rules
 from ..envs.game.view import View
@@ -35,7 +31,7 @@ def strongest() -> Agent:
 
 
 @dataclass(frozen=True)
-class Rating:
+class MoveEstimate:
     action: int
     win_chance: float
     ci95: Interval
@@ -51,18 +47,21 @@ class Adviser:
     """The same questions, in the same order, get the same answers."""
 
     def __init__(self, players: int, rules: Rules) -> None:
-        self._rollouts = Rollouts(FallibleModel(strongest(), players, rules), Standings())
+        self._model = OpponentModel(strongest(), players, rules, noise=0.04)
         self._random, self._players = np.random.default_rng(0), players
 
-    def beliefs(self, shared_among: int = 1) -> Beliefs:
-        return Beliefs(self._rollouts.model, self._random, _HANDS // (self._players - 1) // shared_among + 200)
+    def beliefs(self, shared_among: int = 1) -> BeliefTracker:
+        return BeliefTracker(self._model, self._random, _HANDS // (self._players - 1) // shared_among + 200)
 
-    def rate(self, cases: Sequence[tuple[View, Beliefs]], moves: Sequence[int]) -> list[Rating]:
+    def rate(self, cases: Sequence[tuple[View, BeliefTracker]], moves: Sequence[int]) -> list[MoveEstimate]:
         """The moves, best first. The cases are accounts of one position, with beliefs that are up to date."""
         view, favour = cases[0][0], mean_probabilities(strongest(), [view for view, _ in cases])
         count = max(_WORLDS // sum(view.in_game), 400) // len(cases)
         chances = np.hstack(
-            [self._rollouts.chances(believed_worlds(*case, count, self._random), moves) for case in cases]
+            [
+                evaluate_actions(sample_worlds(*case, count, self._random), moves, self._model.agent).returns
+                for case in cases
+            ]
         )
         means, usual = chances.mean(1), max(range(len(moves)), key=lambda index: favour[moves[index]])
 
@@ -70,15 +69,15 @@ class Adviser:
             lead = chances[first] - chances[second]
             errors = _CLEAR_IF_ALIKE if are_alike(moves[first], moves[second], view) else _CLEAR
             doubt = _DOUBT * (favour[moves[second]] - favour[moves[first]])
-            return bool(lead.mean() > max(errors * standard_error(lead), doubt) + 1e-9)
+            return bool(lead.mean() > max(errors * ActionValues((first,), lead[None]).standard_errors[0], doubt) + 1e-9)
 
         estimates = [
             mean if leads_clearly(index, usual) else min(mean, means[usual]) for index, mean in enumerate(means)
         ]
         order = sorted(range(len(moves)), key=lambda index: (-estimates[index], -favour[moves[index]]))
-        margins = 1.96 * standard_error(chances) + 0.5 / chances.shape[1]
+        margins = 1.96 * ActionValues(tuple(moves), chances).standard_errors + 0.5 / chances.shape[1]
         return [
-            Rating(
+            MoveEstimate(
                 moves[index],
                 float(estimates[index]),
                 (float(max(estimates[index] - margins[index], 0)), float(min(means[index] + margins[index], 1))),

@@ -60,7 +60,7 @@ def write_gif(file: BinaryIO, series: Iterable[Frame], agent: str) -> int:
         file.writelines(
             pieces := GifImagePlugin.getdata(part, changed[:2], duration=duration, include_color_table=True)
         )
-        pieces.clear()  # a class that Pillow makes for each call keeps the list
+        pieces.clear()  # Pillow keeps this list alive, which would leak every frame
         previous = picture
     file.write(b";")
     return count

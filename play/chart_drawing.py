@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from ..envs.game.rules import Rules
-from ..eval.reporting.plots import MUTED, literal
+from ..eval.reporting.plots import MUTED, escape_label
 from .strategy import FEWEST, GAINS, LIVES, TURNS, Strategy, shares
 
 
@@ -53,11 +53,11 @@ def _numbers(count: int) -> list[str]:
 
 
 def strategy_chart(agent: str, rules: Rules, strategies: Mapping[int, Strategy]) -> Figure:
-    """A column for each table size: knocks by turn, knocks by lives, and pickups."""
+    """Draw a column for each table size: knocks by turn, knocks by lives, and pickups."""
     knocking, taking = (range(2, 15), range(4, 21)) if rules.goal == "low" else (range(15, 31), range(8, 28))
     figure = Figure(figsize=(max(3.6 * len(strategies), 7), 12), layout="constrained")
     grid: Any = figure.subplots(3, len(strategies), squeeze=False, height_ratios=(4, 2.2, 4.6))
-    figure.suptitle(f"How {literal(agent)} plays {literal(str(rules))}", fontweight="bold", fontsize=15)
+    figure.suptitle(f"How {escape_label(agent)} plays {escape_label(str(rules))}", fontweight="bold", fontsize=15)
     for (by_turn, by_lives, pickups), (players, strategy) in zip(grid.T, strategies.items(), strict=True):
         _heat_map(by_turn, shares(strategy.knocks.sum(axis=2)), knocking, _numbers(TURNS), "Reds")
         by_turn.set(title=f"{players} players: knocks, %", xlabel="own turns so far", ylabel="score")

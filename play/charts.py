@@ -23,27 +23,40 @@ from .strategy import TURNS, Strategy, observe_strategy, shares
 
 @dataclass(frozen=True)
 class Chart:
-    """The rates are NaN where the agent was seldom asked."""
+    """What an agent does at the start of a turn, as `chart` counted it.
+
+    Attributes:
+        agent: The agent's name.
+        rules: The rules that it played.
+        strategies: The counts, by table size.
+    """
 
     agent: str
     rules: Rules
-    strategies: dict[int, Strategy] = field(repr=False)  # by table size
+    strategies: dict[int, Strategy] = field(repr=False)
 
     def knock_rates(self, players: int) -> np.ndarray:
-        """By score and own turns so far."""
+        """Return how often it knocked at a table of so many `players`, by score and own turns so far.
+
+        A rate is NaN where it was seldom asked.
+        """
         return shares(self.strategies[players].knocks.sum(axis=2))
 
     def take_rates(self, players: int) -> np.ndarray:
-        """By score and the points that the top discard would gain."""
+        """Return how often it took the discard at a table of so many `players`, by score and the points gained.
+
+        A rate is NaN where it was seldom asked.
+        """
         return shares(self.strategies[players].takes)
 
     def figure(self) -> Any:
+        """Draw the chart as a Matplotlib figure."""
         from .chart_drawing import strategy_chart
 
         return strategy_chart(self.agent, self.rules, self.strategies)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """As PNG, SVG or PDF."""
+        """Write the chart to `path`, a `.png`, `.svg` or `.pdf` file."""
         output, kind = figure_output(path)
         output.write(figure_bytes(self.figure(), kind, dpi=100))
 
@@ -61,7 +74,7 @@ class Chart:
 
 
 def _usual_sizes(agent: Agent) -> list[int]:
-    """Two, four and nine; an agent tied to another size gets that."""
+    """Return those of 2, 4 and 9 players that the agent can play or, if none, the sizes that it can."""
 
     def can_play(size: int) -> bool:
         try:
@@ -83,7 +96,22 @@ def chart(
     seed: int = 0,
     progress: Callable[[int, int], None] | None = None,
 ) -> Chart:
-    """Count what an agent does against copies of itself, in 10,000 matches at each size, or fewer if it is slow."""
+    """Count when an agent knocks and when it takes the discard, as it plays copies of itself.
+
+    Args:
+        agent: Anything that `load_agent` takes.
+        players: One table size, or several. By default 2, 4 and 9.
+        rules: The rules of the game.
+        matches: The matches at each size. By default 10,000, or fewer for a slow agent.
+        seed: Fixes the deals.
+        progress: Called with the matches done and their total.
+
+    Returns:
+        The chart.
+
+    Raises:
+        InputError: An argument is not valid.
+    """
     player, options = load_agent(agent), load_rules(rules)
     sizes = (
         _usual_sizes(player)

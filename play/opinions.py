@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ..agents.base import Agent
-from ..common.generators import borrowed_generators
+from ..common.generators import seeded_generators
 from ..envs.game.actions import DISCARD, TAKE, action_name, is_discard
 from ..envs.game.cards import VALUE
 from ..envs.game.scoring import hand_score
@@ -15,12 +15,15 @@ _NEARLY_AS_GOOD = 0.6
 
 @dataclass(frozen=True)
 class Opinion:
+    """The move that an agent plays in a position, and how much it favours each."""
+
     choice: int
     probabilities: dict[int, float]  # most favoured first
 
     @classmethod
     def of(cls, agent: Agent, view: View, choice: int | None = None) -> "Opinion":
-        with borrowed_generators(0):
+        """Ask an agent about a view. `choice` is its move, if that is known already."""
+        with seeded_generators(0):
             choice = agent.act(view) if choice is None else choice
             probabilities = (
                 {each: float(each == choice) for each in view.legal_actions}
@@ -31,28 +34,36 @@ class Opinion:
         return cls(choice, {action: probabilities[action] for action in order})
 
     def objects_to(self, action: int, view: View) -> bool:
+        """Say whether the agent thinks clearly less of an action than of its own choice."""
         is_close = self.probabilities[action] >= _NEARLY_AS_GOOD * self.probabilities[self.choice] > 0
         return not is_close and not are_alike(action, self.choice, view)
 
     def text(self, view: View, style: TextStyle) -> str:
+        """List the moves with their probabilities."""
         return ", ".join(
             f"{move_text(action, view, style)} {share:.0%}" for action, share in self.probabilities.items()
         )
 
 
 def move_text(action: int, view: View, style: TextStyle) -> str:
+    """Put a move into words, with its card."""
     if is_discard(action):
         return f"discard {style.card(action - DISCARD, 0)}"
     return f"take {style.card(view.discard_pile[-1], 0)}" if action == TAKE else action_name(action)
 
 
 def kept_score(action: int, view: View) -> float:
+    """Return the score of the three cards that a discard keeps."""
     return hand_score([card for card in view.hand if card != action - DISCARD], view.rules, low=view.low)
 
 
 def are_alike(first: int, second: int, view: View) -> bool:
-    """Whether two moves are discards that keep the same score, of cards of one value or with no turn to follow."""
+    """Say whether two moves are interchangeable.
+
+    Discards are if they keep the same score, and either the cards have one value or nobody has a turn left to take
+    them.
+    """
     if not (is_discard(first) and is_discard(second)) or kept_score(first, view) != kept_score(second, view):
         return first == second
-    following = next(seat for step in range(1, view.players) if view.in_game[seat := (view.seat + step) % view.players])
-    return following == view.knocker or bool(VALUE[first - DISCARD] == VALUE[second - DISCARD])
+    next_seat = next(seat for step in range(1, view.players) if view.in_game[seat := (view.seat + step) % view.players])
+    return next_seat == view.knocker or bool(VALUE[first - DISCARD] == VALUE[second - DISCARD])

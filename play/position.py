@@ -1,63 +1,40 @@
 """Turns what a person can tell of a real table into a view. Seat 0 is theirs, and opponent 1 plays next."""
 
-import copy
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
-from ..common.errors import InputError, spelled, warn
+from ..common.errors import InputError, option_name, warn
 from ..common.values import whole_number
 from ..envs.game.actions import DISCARD, DRAW, KNOCK, TAKE, pack_event
-from ..envs.game.cards import NO_CARD, card_set, parse_cards
+from ..envs.game.cards import NO_CARD, card_set
 from ..envs.game.engine import holds_31, may_knock
 from ..envs.game.rules import Rules
 from ..envs.game.showdown import link_seats
 from ..envs.game.state import DISCARDING, NOBODY, RECENT_EVENTS, TURN, Table, blank_table
 from ..envs.game.view import View
 
-_BEFORE_A_LABEL = re.compile(r"[\s,;](?=(?:\d|me)\s*:)", re.IGNORECASE)
 
-
-@dataclass
+@dataclass(frozen=True)
 class Position:
-    """`taken` and `discarded` hold texts such as `AS 10S` (opponent 1) or `2: KH`."""
+    """What was told of a table, with the cards as ints. The fields are the arguments of `advise`.
+
+    `taken` and `discarded` have a list of cards for each seat.
+    """
 
     players: int
     rules: Rules
-    hand: str
-    top: str | None = None
+    hand: list[int]
+    top: int | None
+    taken: list[list[int]]
+    discarded: list[list[int]]
     lives: Sequence[int] = ()
     points: Sequence[float] = ()
     turns: int | None = None
     knocker: int | None = None
-    taken: Sequence[str] = ()
-    discarded: Sequence[str] = ()
-    just_took: str | None = None
+    just_took: int | None = None
     low: bool = False
-    _placed: list[int] = field(default_factory=list)
-
-    def _cards(self, text: str) -> list[int]:
-        cards = parse_cards(text, besides=self._placed)
-        if max(cards, default=0) >= self.rules.deck_size:
-            raise InputError(
-                f"the rules '{self.rules}' have {self.rules.jokers or 'no'} jokers; try "
-                + spelled('rules="wild"', "--rules wild")
-            )
-        self._placed += cards
-        return cards
-
-    def _by_seat(self, texts: Sequence[str], lowest_seat: int) -> list[list[int]]:
-        cards: list[list[int]] = [[] for _ in range(self.players)]
-        for text in (part for whole in texts for part in _BEFORE_A_LABEL.split(whole) if part.strip(" ,;")):
-            label, colon, names = text.rpartition(":")
-            seat = label.strip().lower().replace("me", "0") if colon else "1"
-            number = whole_number(
-                "an opponent's number", int(seat) if seat.isdecimal() else seat, lowest_seat, self.players - 1
-            )
-            cards[number] += self._cards(names.strip(" ,;"))
-        return cards
 
     def _for_each_seat(self, name: str, values: Sequence[float], default: float) -> list[float]:
         if len(values) not in (0, 1, self.players):
@@ -65,7 +42,7 @@ class Position:
         return [*values, *[default] * (self.players - len(values))]
 
     def _lives(self) -> list[int]:
-        """With the county counted, as the engine does."""
+        """Return each seat's lives as the engine counts them, with the county as one more."""
         rules = self.rules
         tokens = self._for_each_seat("lives", self.lives, rules.lives)
         if self.lives and rules.target_points:
@@ -79,25 +56,24 @@ class Position:
         return lives
 
     def view(self) -> View:
-        """With nothing but what was told. `pasts` fills in the rest."""
-        self._placed = []
+        """Return a view with nothing but what was told. `sample_history` fills in the rest.
+
+        Raises:
+            InputError: The position is impossible.
+        """
         rules, tables = self.rules, blank_table(self.players, self.rules)
-        table, hand = tables.view(np.recarray)[0], self._cards(self.hand)
+        table, hand = tables.view(np.recarray)[0], self.hand
         if len(hand) not in (3, 4):
             raise InputError(f"a hand has three cards, or four before a discard, not {len(hand)}")
         if self.low and rules.goal == "high":
             raise InputError(
-                f"the rules '{rules}' have no low rounds; try " + spelled('rules="high_low"', "--rules high_low")
+                f"the rules '{rules}' have no low rounds; try " + option_name('rules="high_low"', "--rules high_low")
             )
         table["low"] = self.low or rules.goal == "low"
-        top = self._cards(self.top or "")
-        if len(top) > 1:
-            raise InputError(f"the top discard is one card, not {len(top)}")
-        lives = self._lives()
-        taken, discarded = self._by_seat(self.taken, 1), self._by_seat(self.discarded, 0)
+        lives, top = self._lives(), [] if self.top is None else [self.top]
+        taken, discarded = list(self.taken), list(self.discarded)
         self._check_opponents(lives, taken, discarded)
         self._seat_players(table, lives, max(map(len, discarded)) > 0 or any(taken))
-        self.told = copy.deepcopy((taken, discarded))
         self._place_cards(table, hand, top, taken, discarded)
         if len(hand) == 3 and holds_31(table, 0):
             raise InputError("that hand is worth 31: show it, which ends the round. There is no move to choose")
@@ -122,7 +98,7 @@ class Position:
         if any(points) and not self.rules.target_points:
             raise InputError(
                 f"the rules '{self.rules}' are played for lives, not points; try "
-                + spelled('rules="points"', "--rules points")
+                + option_name('rules="points"', "--rules points")
             )
         if not all(0 <= total < 10**8 and 2 * total % 1 == 0 for total in points):
             raise InputError(f"points must be whole or half numbers of at least 0, not {points}")
@@ -148,9 +124,9 @@ class Position:
         table.knocker = NOBODY if self.knocker is None else self.knocker
 
     def _top_thrower(self, table: Table) -> int | None:
-        """Whoever moved last threw the top card."""
+        """Return the seat that discarded the top card, which is whoever moved last, or None if that is not known."""
         movers = [seat for seat in range(self.players) if table["turns"][seat] and seat != self.knocker]
-        return movers[-1] if movers and self.top and self.just_took is None else None
+        return movers[-1] if movers and self.top is not None and self.just_took is None else None
 
     def _place_cards(
         self,
@@ -162,12 +138,11 @@ class Position:
     ) -> None:
         table["phase"], table["taken"] = TURN if len(hand) == 3 else DISCARDING, NO_CARD
         if self.just_took is not None:
-            took = parse_cards(self.just_took)
-            if len(hand) != 4 or len(took) != 1 or took[0] not in hand:
+            if len(hand) != 4 or self.just_took not in hand:
                 raise InputError("the card just taken must be one of a hand of four")
-            hand = [card for card in hand if card != took[0]] + took
-            table["taken"], taken[0] = took[0], took
-        unseen = [card for card in range(self.rules.deck_size) if card not in self._placed]
+            hand = [card for card in hand if card != self.just_took] + [self.just_took]
+            table["taken"], taken[0] = self.just_took, [self.just_took]
+        unseen = sorted(set(range(self.rules.deck_size)).difference(hand, top, *taken, *discarded))
         if len(hand) == 3 and not top:
             top = [_least_useful(hand, unseen, bool(table["low"]))] if unseen else []
             unseen = [card for card in unseen if card not in top]
@@ -193,7 +168,7 @@ class Position:
             table["last_discard"][seat] = discarded[seat][-1] if discarded[seat] else NO_CARD
 
     def _events(self, table: Table, taken: list[list[int]], discarded: list[list[int]]) -> list[int]:
-        """The moves that are known, in an order that could have happened."""
+        """Return the moves that are known, in an order that could have happened."""
         events = []
         for seat in range(self.players):
             pickups = taken[seat] if seat else []
@@ -215,7 +190,7 @@ class Position:
 
 
 def _least_useful(hand: list[int], unseen: list[int], low: bool) -> int:
-    """A stand-in for a top discard that was not given."""
+    """Return an unseen card that is no use to the hand, to stand in for a top discard that was not given."""
     suits = [card // 13 for card in hand]
     naturals = [card for card in unseen if card < 52] or unseen
     return (

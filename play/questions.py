@@ -1,4 +1,4 @@
-"""A view, told as a person would tell it."""
+"""Turns a view into the `advise` command that asks about it."""
 
 import shlex
 
@@ -9,7 +9,7 @@ from ..envs.game.view import View
 
 
 def advise_command(view: View) -> str:
-    """The command that asks about a turn or a discard. It loses the order of the moves."""
+    """Return the command that asks about this position. It loses the order of the moves."""
     seats, spec = [(view.seat + step) % view.players for step in range(view.players)], view.rules.to_spec()
     options = {"preset": spec} if isinstance(spec, str) else spec
     words = [

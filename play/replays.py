@@ -1,6 +1,7 @@
 """A game record as a series of frames, for the terminal or an animated GIF."""
 
-from collections.abc import Iterator
+import itertools
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 
 from ..agents.base import Agent
@@ -22,28 +23,53 @@ class Frame:
 
     @property
     def disagrees(self) -> bool:
+        """Whether the agent objects to the move that was played."""
         return bool(
             self.opinion and self.view and self.action is not None and self.opinion.objects_to(self.action, self.view)
         )
 
     def move(self, style: TextStyle) -> str:
+        """Say who played what, or nothing at a showdown."""
         if self.view is None or self.action is None:
             return ""
         return f"{style.name(self.scene.seats[self.view.seat].name, 50)}: {move_text(self.action, self.view, style)}"
 
 
-def frames(record: GameRecord, seat: int | None, agent: Agent | None) -> Iterator[Frame]:
-    """From one seat, only that seat's moves get an opinion: one on another's move would betray their hand."""
-    names = record.names
+def replay_frames(
+    record: GameRecord,
+    seat: int | None,
+    judges: Sequence[Agent] = (),
+    wanted: Container[int] | None = None,
+    numbered: str = "{} {}",
+) -> Iterator[Frame | None]:
+    """Yield a frame for each decision and each showdown of a record.
+
+    Args:
+        record: The match.
+        seat: The viewer, or None for all cards up. Only the viewer's moves get an opinion, as one on another's move
+            would betray their hand.
+        judges: For each seat, the agent whose opinion is given. Without them there is none.
+        wanted: The numbers of the frames to build. The others are yielded as None. By default, all.
+        numbered: How a name and its seat are joined, where names repeat.
+    """
+    names, numbers, shown = record.names, itertools.count(), 0
     if len(set(names)) < len(names):
-        names = tuple(f"{name} {index}" for index, name in enumerate(names))
-    shown = 0
+        names = tuple(numbered.format(name, index) for index, name in enumerate(names))
+
+    def is_wanted() -> bool:
+        return wanted is None or next(numbers) in wanted
+
     for match, action in record.positions():
         for result in match.results[shown:]:
             shown += 1
-            yield Frame(Scene.of_showdown(match, result, seat, names))
-        if not match.is_over:
-            view = match.view()
-            is_asked = action is not None and seat in (None, view.seat)
-            opinion = Opinion.of(agent, view, agent.act_in(match)) if agent and is_asked else None
-            yield Frame(Scene.of(match, seat, names), view, action, opinion)
+            yield Frame(Scene.of_showdown(match, result, seat, names)) if is_wanted() else None
+        if (mover := match.to_act) is None:
+            return
+        judge = judges[mover] if judges and action is not None and seat in (None, mover) else None
+        if is_wanted():
+            opinion = judge and Opinion.of(judge, match.view(), judge.act_in(match))
+            yield Frame(Scene.of(match, seat, names), match.view(), action, opinion)
+            continue
+        if judge and judge.has_memory:
+            judge.act_in(match)  # so that it remembers this move
+        yield None

@@ -18,9 +18,9 @@ _TEMPLATES = TEMPLATES.overlay(loader=jinja2.FileSystemLoader([Path(__file__).pa
 def _draw_chances(review: Review, axes: Any) -> None:
     from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-    from ..eval.reporting.plots import INK, dress
+    from ..eval.reporting.plots import INK, style_axes
 
-    dress(axes, "The chance to win, for all that the seat knew")
+    style_axes(axes, "The chance to win, for all that the seat knew")
     chances = [move.best.win_chance for move in review.moves] + ([] if review.won is None else [float(review.won)])
     axes.plot(range(1, len(chances) + 1), chances, color=INK, marker=".")
     for number, move in enumerate(review.moves, 1):
@@ -38,7 +38,14 @@ def _draw_chances(review: Review, axes: Any) -> None:
 
 
 def review_html(review: Review) -> str:
-    """The chance to win over the match, and each position as the seat saw it."""
+    """Write a review as one page, with the probability to win over the match and each position as the seat saw it.
+
+    Args:
+        review: What `review` returned.
+
+    Returns:
+        The page's HTML.
+    """
     moves, names = {move.number: move for move in review.moves}, review.record.names
     positions = [
         (moves[number], Scene.of(match, review.seat, names))

@@ -12,12 +12,12 @@ from ..common.workers import Workers
 from ..envs.game.actions import action_name
 from ..envs.game.cards import card_names
 from ..envs.game.view import View
-from ..eval.luck import LuckMeter, shipped_critic
+from ..eval.luck import LuckEstimator, shipped_critic
 from ..eval.records import GameRecord
 from ..eval.reporting.grids import Grid, percent
 from ..eval.reporting.page import grids_html
-from ..eval.results import KeepingFinished
-from .adviser import Adviser, Rating
+from ..eval.results import PartialResults
+from .adviser import Adviser, MoveEstimate
 
 _WORST = 5
 
@@ -28,15 +28,15 @@ class ReviewedMove:
 
     number: int
     view: View = field(repr=False)
-    played: Rating
-    ratings: list[Rating] = field(repr=False)
+    played: MoveEstimate
+    ratings: list[MoveEstimate] = field(repr=False)
 
     @property
     def cost(self) -> float:
         return self.played.cost
 
     @property
-    def best(self) -> Rating:
+    def best(self) -> MoveEstimate:
         return self.ratings[0] if self.cost else self.played
 
     def to_dict(self) -> dict[str, Any]:
@@ -146,9 +146,12 @@ def review(
         if action is not None and match.to_act == seat:
             rounds.setdefault(len(match.results), []).append((number, match.view(), action))
     won = match.winner == seat if match.is_over or not match.view(seat).in_game[seat] else None
-    luck, moves = float(LuckMeter(shipped_critic(match.players)).of_record(game)[:, seat].sum()), list[ReviewedMove]()
+    luck, moves = (
+        float(LuckEstimator(shipped_critic(match.players)).of_record(game)[:, seat].sum()),
+        list[ReviewedMove](),
+    )
     rate = functools.partial(_review_round, match.players)
-    with KeepingFinished(lambda: Review(game, seat, moves, won, luck)) as kept, Workers(workers) as pool:
+    with PartialResults(lambda: Review(game, seat, moves, won, luck)) as kept, Workers(workers) as pool:
         for _, rated in pool.run((None, rate, positions) for positions in rounds.values()):
             moves += rated
             if progress:

@@ -15,6 +15,8 @@ Guesser = Callable[[Sequence[int]], str]  # from the cards on the ladder to a gu
 
 
 class Guess(NamedTuple):
+    """One guess, with the card that came and whether it was right."""
+
     guess: str
     card: int
     is_right: bool
@@ -25,7 +27,7 @@ def _rank(card: int) -> int:
 
 
 def right_guess(ladder: Sequence[int], card: int) -> str | None:
-    """The guess that `card` would prove right; None where its rank equals one that it is compared with."""
+    """Return the guess that `card` would prove right, or None if its rank equals one that it is compared with."""
     if len(ladder) == 0:
         return "red" if 13 <= card < 39 else "black"
     if len(ladder) == 3:
@@ -39,17 +41,18 @@ def right_guess(ladder: Sequence[int], card: int) -> str | None:
 
 
 def best_guess(ladder: Sequence[int]) -> str:
-    """The likeliest guess, going by the ladder alone."""
+    """Return the likeliest guess, going by the ladder alone."""
     outcomes = [right_guess(ladder, card) for card in range(52) if card not in ladder]
     return max(RUNGS[len(ladder)], key=outcomes.count)
 
 
 def shuffled_deck(generator: random.Random) -> list[int]:
+    """Return a full deck in random order."""
     return generator.sample(range(52), 52)
 
 
 def ride(deck: Sequence[int], guesser: Guesser) -> Iterator[Guess]:
-    """Each guess until the top of the ladder or the end of the deck. A miss starts the ladder again."""
+    """Yield each guess until the top of the ladder or the end of the deck. A miss starts the ladder again."""
     ladder: list[int] = []
     for card in deck:
         guess = guesser(ladder)

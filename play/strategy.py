@@ -21,7 +21,7 @@ _MOST_STEPS = 20_000  # a match without `max_laps` need not end
 
 @dataclass
 class Strategy:
-    """Each array ends in an axis of two: the times that the agent did not, and did."""
+    """Counts of an agent's choices. The last axis of each array has the times that it did not, and that it did."""
 
     knocks: np.ndarray  # [score, own turns so far, lives - 1], where a knock was legal
     takes: np.ndarray  # [score, what the top discard would gain], where it drew or took
@@ -31,7 +31,7 @@ FEWEST = 20  # decisions for a cell to be drawn
 
 
 def shares(counts: np.ndarray) -> np.ndarray:
-    """The share of times that the agent did; NaN where it was seldom asked."""
+    """Turn counts into the share of times that the agent did so. That is NaN where it was seldom asked."""
     asked = counts.sum(axis=-1)
     return np.where(asked >= FEWEST, counts[..., 1] / np.maximum(asked, 1), np.nan)
 
@@ -60,6 +60,7 @@ def _count(tables: np.ndarray, rows: np.ndarray, actions: np.ndarray, knocks: np
 def observe_strategy(
     agent: Agent, players: int, rules: Rules, matches: int, seed: int, progress: Callable[[int], None]
 ) -> Strategy:
+    """Play so many matches of self-play, and count the agent's knocks and takes."""
     strategy = Strategy(np.zeros((SCORES, TURNS, LIVES, 2), np.int64), np.zeros((SCORES, GAINS, 2), np.int64))
     for first in range(0, matches, agent.batch_size):
         count = min(agent.batch_size, matches - first)

@@ -18,7 +18,7 @@ from pages import ROOT
 from thirtyone.agents import Agent, Checkpoint, Critic, load_agent
 from thirtyone.agents.neural.checkpoint import STRONGEST
 from thirtyone.agents.neural.levels import FAULTS
-from thirtyone.agents.specs import starting_point
+from thirtyone.agents.specs import load_starting_checkpoint
 from thirtyone.envs import load_rules
 from thirtyone.envs.game import tally
 from thirtyone.eval import evaluate, exploit_by_search
@@ -95,7 +95,7 @@ def exploiter(target: str, steps: int | None) -> dict[str, Any]:
 
 
 def fingerprint(agent: str) -> str:
-    return hashlib.sha256(starting_point(agent).layers[-1][0].tobytes()).hexdigest()[:8]
+    return hashlib.sha256(load_starting_checkpoint(agent).layers[-1][0].tobytes()).hexdigest()[:8]
 
 
 def ablation(label: str) -> dict[str, Any]:
@@ -107,7 +107,9 @@ def ablation(label: str) -> dict[str, Any]:
 
 
 def first_network() -> Agent:
-    return dataclasses.replace(starting_point("champion"), heads_up=None).agent("the champion's first network")
+    return dataclasses.replace(load_starting_checkpoint("champion"), heads_up=None).agent(
+        "the champion's first network"
+    )
 
 
 def averaging(steps: int | None) -> dict[str, Any]:

@@ -10,8 +10,9 @@ from pydantic.fields import FieldInfo
 from thirtyone.common.settings import literal_values
 from thirtyone.common.yaml_file import to_yaml
 from thirtyone.envs import PRESETS, Field, Rules, load_encoding, load_rules, state_layout
-from thirtyone.train.algorithms import ALGORITHMS
-from thirtyone.train.config.schema import AllSeatsKeys, EpisodicConfig, TrainConfig
+from thirtyone.train.config.algorithms import AllSeatsKeys, EpisodicConfig
+from thirtyone.train.config.schema import TrainConfig
+from thirtyone.train.registry import ALGORITHMS
 
 
 def written(value: Any) -> str:
@@ -79,7 +80,7 @@ def config_blocks() -> dict[str, str]:
         "common": TrainConfig,
         "episodic": EpisodicConfig,
         "all-seats": AllSeatsKeys,
-        **ALGORITHMS,
+        **{name: algorithm.schema for name, algorithm in ALGORITHMS.items()},
     }
     for name, schema in schemas.items():
         defaults = schema.model_validate({}).model_dump(mode="json")

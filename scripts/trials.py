@@ -7,10 +7,10 @@ import numpy as np
 
 from thirtyone.agents import FunctionAgent, load_agent
 from thirtyone.agents.neural.checkpoint import STRONGEST
-from thirtyone.agents.neural.scoring import ScoringAgent
+from thirtyone.agents.neural.network_agent import NetworkAgent
 from thirtyone.envs import DISCARD, DRAW, KNOCK, TAKE, load_encoding, load_rules
 from thirtyone.envs.game.batch import Batch
-from thirtyone.envs.game.house_rules import random_rules
+from thirtyone.envs.game.random_rules import random_rules
 from thirtyone.envs.game.rng import match_seeds
 from thirtyone.envs.game.state import DISCARDING, TURN
 from thirtyone.eval import evaluate
@@ -71,7 +71,7 @@ def known_hands(matches: int, seed: int) -> list[dict[str, Any]]:
 
 def _advised(name: str, rule: Rule) -> FunctionAgent:
     champion = load_agent(STRONGEST)
-    assert isinstance(champion, ScoringAgent) and champion.heads_up
+    assert isinstance(champion, NetworkAgent) and champion.heads_up
     first, second, layout = champion, champion.heads_up, champion.encoding.layout(2)
 
     def choose(observations: np.ndarray, masks: np.ndarray) -> np.ndarray:

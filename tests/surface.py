@@ -8,7 +8,7 @@ import json
 import sys
 import typing
 
-PACKAGES = ("envs", "envs.encodings", "agents", "eval", "train", "play", "cli")
+PACKAGES = ("envs", "envs.encodings", "agents", "agents.search", "eval", "train", "play", "cli")
 REQUIRED = "required"
 
 

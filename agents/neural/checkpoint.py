@@ -8,19 +8,19 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from ...common.errors import InputError, brief, spelled
+from ...common.errors import InputError, brief, option_name
 from ...common.outputs import Output
 from ...common.tensor_file import Tensors, prefixed, read_tensor_file, tensor_bytes, under
 from ...envs.encodings import ENCODINGS, Encoding
-from .designs import MLP, WITH_MEMORY, ModuleWeights, NetworkSpec, networks_named
-from .network import Layer, NetworkAgent, layers_from_tensors, layers_to_tensors
-from .scoring import ScoringAgent
-from .upbringing import Upbringing
+from .architectures import MLP, SEQUENCE_NETWORKS, ModuleWeights, NetworkSpec, network_classes
+from .mlp import Layer, MLPAgent, layers_from_tensors, layers_to_tensors
+from .network_agent import NetworkAgent
+from .training_distribution import TrainingDistribution
 
 if TYPE_CHECKING:
     import torch
 
-FORMAT_VERSION = 2  # a file of ReLU networks alone is still version 1
+FORMAT_VERSION = 2  # a checkpoint with only MLPs is still written as version 1
 LATEST = "latest.safetensors"
 SNAPSHOTS = "checkpoints"  # the folder of a run's checkpoints along the way
 HEADS_UP = "heads_up"
@@ -32,20 +32,30 @@ _USERS_CLASS = "class"
 
 
 def shipped_file(name: str) -> Path:
+    """Return the path of a network that ships with the package."""
     return Path(str(resources.files("thirtyone.checkpoints") / f"{name}.safetensors"))
 
 
 def checkpoint_path(spec: str) -> Path:
-    """Where a shipped checkpoint's name, or a path, leads."""
+    """Return the path that a shipped checkpoint's name, or a path, stands for."""
     name = spec.strip().lower()
     return shipped_file(name) if name in SHIPPED else Path(spec).expanduser()
 
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """A ReLU network in `layers`, or any other in `module`. `players`, `rules` and `config` say how it was trained.
+    """A policy's weights, with what is needed to play it and to reproduce it.
 
-    `heads_up` is an optional second network, which plays once only two players are in.
+    Attributes:
+        layers: The weight and bias of each layer of an MLP. Empty for any other network.
+        encoding: What the network reads.
+        algorithm: The algorithm that trained it.
+        steps: For how many steps.
+        players: The table sizes that it was trained on.
+        rules: The rule sets that it was trained on, as mappings.
+        config: The whole training config.
+        heads_up: An optional second network, which plays once only two players are in.
+        module: The weights of a network that is not an MLP.
     """
 
     layers: list[Layer]
@@ -77,40 +87,64 @@ class Checkpoint:
 
     @property
     def weights(self) -> Tensors:
+        """The network's tensors, by name."""
         return self.module.tensors if self.module else layers_to_tensors(self.layers)
 
     def with_weights(self, weights: Tensors) -> Self:
+        """Return a copy that has `weights`, named as the property of that name gives them."""
         if self.module:
             return replace(self, module=replace(self.module, tensors=weights))
         return replace(self, layers=layers_from_tensors(weights))
 
-    def agent(self, name: str, *, sample: bool = False) -> ScoringAgent:
+    def agent(self, name: str, *, sample: bool = False) -> NetworkAgent:
+        """Build an agent that plays the network.
+
+        Args:
+            name: The agent's name in reports.
+            sample: Draw moves from the softmax, in place of playing the best.
+
+        Returns:
+            The agent.
+
+        Raises:
+            InputError: The network is a user's class that has not been named.
+        """
         options: dict[str, Any] = {
             "gives_values": self.gives_values,
             "sample": sample,
             "heads_up": self.heads_up and self.heads_up.agent(name, sample=sample),
-            "upbringing": Upbringing(self.players, [] if self.config.get("random_rules") else self.rules),
+            "trained_on": TrainingDistribution(self.players, [] if self.config.get("random_rules") else self.rules),
         }
         if self.module is None:
-            return NetworkAgent(self.layers, self.encoding, name, **options)
-        from .modules import ModuleAgent
+            return MLPAgent(self.layers, self.encoding, name, **options)
+        from .modules import TorchAgent
 
-        return ModuleAgent(self.module, self.encoding, name, **options)
+        return TorchAgent(self.module, self.encoding, name, **options)
 
     def to_torch(self, network: NetworkSpec | None = None) -> "torch.nn.Module":
-        """A module from observations to unmasked scores, to fine-tune. `heads_up` has one of its own."""
+        """Build a torch module, to fine-tune. `heads_up` has one of its own.
+
+        Args:
+            network: The class, or `FILE.py:Class`, if the network is one of your own.
+
+        Returns:
+            A module from observations to unmasked scores.
+
+        Raises:
+            InputError: The class is missing, or the weights do not fit it.
+        """
         from .modules import layers_as_module, restored_module
 
         if self.module is None:
             return layers_as_module(self.layers)
-        with networks_named([network] if network else []):
+        with network_classes([network] if network else []):
             return restored_module(self.module, self.encoding, "this checkpoint")
 
     def _header(self) -> dict[str, Any]:
         network: dict[str, Any] = {"type": self.network, "activation": "relu", "sizes": self.sizes}
         if self.module:
             network["players"] = self.module.players
-            if self.network not in WITH_MEMORY:
+            if self.network not in SEQUENCE_NETWORKS:
                 network |= {"type": _USERS_CLASS, "name": self.network}
         return {
             "network": network,
@@ -119,6 +153,7 @@ class Checkpoint:
         }
 
     def to_bytes(self) -> bytes:
+        """Return the content of the checkpoint's safetensors file."""
         header, tensors = self._header(), prefixed("layers", self.weights, ".")
         if self.heads_up:
             header[HEADS_UP] = self.heads_up._header()
@@ -127,11 +162,22 @@ class Checkpoint:
         return tensor_bytes("checkpoint", FORMAT_VERSION if has_module else 1, header, tensors)
 
     def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the checkpoint to `path`. Raises `InputError` rather than replace a file of another kind."""
         Output.checked(path, "checkpoint").write(self.to_bytes())
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
-        """Read a checkpoint, a run folder's latest, or a shipped one by name. Nothing in the file is run."""
+        """Read a checkpoint. Nothing in the file is run.
+
+        Args:
+            path: A file, a run folder for its latest checkpoint, or a shipped checkpoint's name.
+
+        Returns:
+            The checkpoint.
+
+        Raises:
+            InputError: It is missing or damaged, is of a newer format, or needs an encoding that is not registered.
+        """
         is_name = isinstance(path, str) and not os.path.exists(path)
         file = checkpoint_path(str(path)) if is_name else Path(path).expanduser()
         if file.is_dir():
@@ -149,14 +195,14 @@ class Checkpoint:
             module = _module(file, header["network"], weights)
             details = (header[name] for name in _DETAILS)
             checkpoint = replace(cls([], encoding, *details), module=module).with_weights(weights)
-            fault = checkpoint._fault(header["network"]["sizes"])
+            problem = checkpoint._problem(header["network"]["sizes"])
         except (KeyError, TypeError, IndexError, AttributeError) as error:
-            fault = f"its contents are incomplete ({type(error).__name__}: {error})"
-        if fault:
-            raise InputError(f"{file} is damaged: {fault}")
+            problem = f"its contents are incomplete ({type(error).__name__}: {error})"
+        if problem:
+            raise InputError(f"{file} is damaged: {problem}")
         return checkpoint
 
-    def _fault(self, sizes: list[int]) -> str | None:
+    def _problem(self, sizes: list[int]) -> str | None:
         shapes = [((sizes[index + 1], sizes[index]), (sizes[index + 1],)) for index in range(len(sizes) - 1)]
         if not self.module and [(weight.shape, bias.shape) for weight, bias in self.layers] != shapes:
             return f"its tensors do not form a network of sizes {sizes}"
@@ -176,16 +222,17 @@ def _module(file: Path, network: dict[str, Any], weights: Tensors) -> ModuleWeig
         raise InputError(f"{file} has the activation {brief(activation)}; only relu can be played")
     if kind == MLP:
         return None
-    if kind not in (*WITH_MEMORY, _USERS_CLASS) or "players" not in network:
+    if kind not in (*SEQUENCE_NETWORKS, _USERS_CLASS) or "players" not in network:
         raise InputError(f"{file} says that its network is {brief(kind)}, but holds none that can be played")
     return ModuleWeights(network.get("name", kind), tuple(network["sizes"][1:-1]), network["players"], weights)
 
 
 def stored_encoding(file: Path, name: str, version: int) -> Encoding:
+    """Return the registered encoding that a file names, or raise `InputError` if it or its version is missing."""
     if name.lower() not in ENCODINGS:
         raise InputError(
             f"{file} needs the encoding '{name}', which is not built in. "
-            + spelled("Call register_encoding first", "Pass --encoding FILE.py:Class")
+            + option_name("Call register_encoding first", "Pass --encoding FILE.py:Class")
         )
     encoding = ENCODINGS[name.lower()]
     if encoding.version != version:

@@ -1,4 +1,4 @@
-"""A value network that sees all hands. It judges positions, and never plays."""
+"""A critic: a value network that sees all hands. It values positions, and never plays."""
 
 import os
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from ...envs.game.batch import Batch
 from ...envs.game.match import Match
 from ...envs.game.state import NOBODY
 from .checkpoint import stored_encoding
-from .network import Layer, Perceptron, layers_from_tensors, layers_to_tensors
+from .mlp import CompiledMLP, Layer, layers_from_tensors, layers_to_tensors
 from .seat_values import by_seat
 
 FORMAT_VERSION = 1
@@ -24,7 +24,7 @@ CRITIC = "critic.safetensors"
 
 
 def critic_inputs(batch: Batch, rows: np.ndarray, places: int) -> tuple[np.ndarray, np.ndarray]:
-    """The features, and the seat in each place."""
+    """Return the all-hands features of the rows, and the seat in each of the critic's places."""
     features, order = np.empty((len(rows), feature_count(places)), np.float32), np.empty((len(rows), places), np.int8)
     write_all_hands(batch.tables, rows, features, order)
     return features, order
@@ -34,12 +34,17 @@ def critic_inputs(batch: Batch, rows: np.ndarray, places: int) -> tuple[np.ndarr
 class Critic:
     """Predicts each seat's return, in the reward that it was trained on.
 
-    With an `encoding`, it also reads the observation of the player to act.
+    Its outputs are by place: place 0 is the player to act, and the others who are still in follow in turn order.
+
+    Attributes:
+        layers: The weight and bias of each layer.
+        encoding: If set, it also reads the observation of the player to act, in this encoding.
+        equal_stakes: Whether its unit is one life of the seat's, in this round.
     """
 
     layers: list[Layer]
     encoding: Encoding | None = None
-    equal_stakes: bool = False  # its unit is the seat's own life, in this round
+    equal_stakes: bool = False
 
     @property
     def places(self) -> int:
@@ -47,24 +52,65 @@ class Critic:
         return len(self.layers[-1][1])
 
     @cached_property
-    def network(self) -> Perceptron:
-        return Perceptron(self.layers)
+    def network(self) -> CompiledMLP:
+        """The compiled network."""
+        return CompiledMLP(self.layers)
 
     def inputs(self, batch: Batch, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Build the network's inputs.
+
+        Args:
+            batch: The tables.
+            rows: Rows whose round is in play.
+
+        Returns:
+            The inputs, and the seat in each place.
+
+        Raises:
+            InputError: More players are in than the critic has places.
+        """
         if len(rows) and (most := batch.tables["players_in"][rows].max()) > self.places:
             raise InputError(f"this critic was trained for at most {self.places} players, not {most}")
         features, order = critic_inputs(batch, rows, self.places)
         return np.hstack([self.encoding.observe(batch, rows)[0], features]) if self.encoding else features, order
 
     def batch_values(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
-        """As `[row, seat]`, for rounds in play. A seat that is out has 0."""
+        """Value many tables.
+
+        Args:
+            batch: The tables.
+            rows: Rows whose round is in play.
+
+        Returns:
+            The values as `[row, seat]`. A seat that is out has 0.
+        """
         return self.by_seat(*self.inputs(batch, rows), max(players for players, _ in batch.games))
 
     def by_seat(self, inputs: np.ndarray, order: np.ndarray, players: int) -> np.ndarray:
+        """Run the network, and rearrange its outputs from places to seats.
+
+        Args:
+            inputs: The inputs, as the method of that name returns them.
+            order: The seat in each place.
+            players: The number of seats.
+
+        Returns:
+            The values as `[row, seat]`.
+        """
         return by_seat(self.network(inputs, (order != NOBODY).view(np.int8)), order, players)
 
     def values(self, match: Match) -> tuple[float, ...]:
-        """The return that each seat can expect from here."""
+        """Value one match.
+
+        Args:
+            match: A match in progress.
+
+        Returns:
+            The return that each seat can expect from here.
+
+        Raises:
+            InputError: The match is over.
+        """
         if match.is_over:
             raise InputError("the match is over, so there is nothing to predict")
         batch = Batch.of_view(match.view())
@@ -73,13 +119,24 @@ class Critic:
         return tuple(self.batch_values(batch, batch.rows)[0].tolist())
 
     def to_bytes(self) -> bytes:
+        """Return the content of the critic's safetensors file."""
         encoding = self.encoding and {"name": self.encoding.name, "version": self.encoding.version}
         header = {"features": VERSION, "encoding": encoding, "equal_stakes": self.equal_stakes}
         return tensor_bytes("critic", FORMAT_VERSION, header, layers_to_tensors(self.layers))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
-        """Read a critic's file, or that of a run folder."""
+        """Read a critic.
+
+        Args:
+            path: Its file, or a run folder that has one.
+
+        Returns:
+            The critic.
+
+        Raises:
+            InputError: It is missing or damaged.
+        """
         file = Path(path).expanduser()
         if file.is_dir() and not (file := file / CRITIC).exists():
             raise InputError(f"{path} holds no {CRITIC}; a run saves one where all seats learn")

@@ -5,16 +5,25 @@ import os
 from ...common.errors import InputError
 from ...common.extras import require
 from ...common.outputs import Output
+from .architectures import NetworkSpec, network_classes
 from .checkpoint import Checkpoint, checkpoint_path
-from .designs import NetworkSpec, networks_named
 
 
 def export(
     agent: str | os.PathLike[str] | Checkpoint, out: str | os.PathLike[str], *, network: NetworkSpec | None = None
 ) -> None:
-    """Inputs `observation` (float32) and `action_mask` (int8); the highest of the output `scores` is the move.
+    """Write a network as ONNX. This needs the extra `onnx`.
 
-    The model's metadata names the encoding. A second network for two players is inside it.
+    The inputs are `observation` (float32) and `action_mask` (int8), and the highest of the output `scores` is the move.
+    The model's metadata names the encoding. A second network for two players is inside the same graph.
+
+    Args:
+        agent: A `Checkpoint`, its file, a run folder or a shipped network's name.
+        out: The file to write.
+        network: The class, or `FILE.py:Class`, if the network is one of your own.
+
+    Raises:
+        InputError: The agent is no network, or cannot be exported.
     """
     source = None if isinstance(agent, Checkpoint) else checkpoint_path(os.fspath(agent))
     if source and not source.exists():
@@ -23,5 +32,5 @@ def export(
     require("onnxscript", "onnx")
     from .onnx_graph import onnx_bytes  # late, as it loads torch
 
-    with networks_named([network] if network else []):
+    with network_classes([network] if network else []):
         output.write(onnx_bytes(checkpoint))  # type: ignore[arg-type]

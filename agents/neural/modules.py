@@ -8,27 +8,38 @@ import numpy as np
 import torch
 from torch import nn
 
-from ...common.errors import InputError, described
-from ...common.generators import borrowed_generators
-from ...common.plugins import USERS_FAULTS
+from ...common.errors import InputError, describe_error
+from ...common.generators import seeded_generators
+from ...common.plugins import USER_ERRORS
 from ...envs.encodings import Encoding, Layout
-from .designs import ModuleWeights, named_class
-from .memory_networks import GRU, Attention
-from .network import Layer
-from .scoring import ScoringAgent
+from .architectures import ModuleWeights, known_class
+from .mlp import Layer
+from .network_agent import NetworkAgent
+from .sequence_networks import GRU, Attention
 
 _BUILT_IN = {"gru": GRU, "attention": Attention}
 
 
 @contextlib.contextmanager
 def float32_by_default() -> Iterator[None]:
-    """Another library may have changed torch's default type."""
+    """Make float32 torch's default type within the context. Another library may have changed it."""
     before = torch.get_default_dtype()
     torch.set_default_dtype(torch.float32)
     try:
         yield
     finally:
         torch.set_default_dtype(before)
+
+
+@contextlib.contextmanager
+def one_thread() -> Iterator[None]:
+    """Keep torch to one thread, which is fastest for small networks and rounds alike on any number of cores."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
 
 
 def _check_outputs(module: nn.Module, layout: Layout, actions: int) -> None:
@@ -43,21 +54,23 @@ def _check_outputs(module: nn.Module, layout: Layout, actions: int) -> None:
 
 
 def build_module(kind: str, layout: Layout, actions: int, hidden: Sequence[int], seed: int, owner: str) -> nn.Module:
-    with borrowed_generators(seed), float32_by_default(), torch.enable_grad():
+    """Build a network with weights from this seed. A user's class is tried once; `owner` is named in any error."""
+    with seeded_generators(seed), float32_by_default(), torch.enable_grad():
         if kind in _BUILT_IN:
             return _BUILT_IN[kind](layout, actions, hidden).eval()
-        design = named_class(kind, owner)
-        if not (isinstance(design, type) and issubclass(design, nn.Module)):
+        network_class = known_class(kind, owner)
+        if not (isinstance(network_class, type) and issubclass(network_class, nn.Module)):
             raise InputError(f"the network {kind} must be a subclass of torch.nn.Module")
         try:
-            _check_outputs(module := design(layout, actions), layout, actions)
-        except USERS_FAULTS as error:
-            cause = error if isinstance(error, InputError) else described(error)
+            _check_outputs(module := network_class(layout, actions), layout, actions)
+        except USER_ERRORS as error:
+            cause = error if isinstance(error, InputError) else describe_error(error)
             raise InputError(f"the network {kind}(layout, actions) does not work: {cause}") from error
         return module
 
 
 def restored_module(weights: ModuleWeights, encoding: Encoding, owner: str) -> nn.Module:
+    """Build a network and load its weights. Raises `InputError` if they do not fit."""
     module = build_module(weights.kind, encoding.layout(weights.players), encoding.actions, weights.hidden, 0, owner)
     try:
         module.load_state_dict({name: torch.tensor(array) for name, array in weights.tensors.items()})
@@ -67,6 +80,7 @@ def restored_module(weights: ModuleWeights, encoding: Encoding, owner: str) -> n
 
 
 def layers_as_module(layers: Sequence[Layer]) -> nn.Module:
+    """Return an MLP's layers as a torch module."""
     parts: list[nn.Module] = []
     for weight, bias in layers:
         linear = nn.Linear(weight.shape[1], weight.shape[0], device="meta")
@@ -75,7 +89,9 @@ def layers_as_module(layers: Sequence[Layer]) -> nn.Module:
     return nn.Sequential(*parts[:-1])
 
 
-class ModuleAgent(ScoringAgent):
+class TorchAgent(NetworkAgent):
+    """Plays a `gru`, an `attention` or a user's network, with torch."""
+
     def __init__(self, weights: ModuleWeights, encoding: Encoding, name: str, **options: Any) -> None:
         super().__init__(encoding.layout(weights.players).size, encoding, name, **options)
         self._module = restored_module(weights, encoding, name)
@@ -84,8 +100,8 @@ class ModuleAgent(ScoringAgent):
         try:
             with torch.no_grad(), float32_by_default():
                 outputs = self._module(torch.from_numpy(observations)).float().numpy()
-        except USERS_FAULTS as error:
-            raise InputError(f"the network of {self.name} raised {described(error)}") from error
+        except USER_ERRORS as error:
+            raise InputError(f"the network of {self.name} raised {describe_error(error)}") from error
         if np.isnan(outputs).any():
             raise InputError(f"the network of {self.name} gave NaN")
         return np.where(masks, outputs, np.float32(-np.inf))

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import nn
 
-from ...common.errors import InputError, described
+from ...common.errors import InputError, describe_error
 from ...envs.encodings.compact import CompactEncoding
 from ...envs.encodings.compact_layout import AT
 from .checkpoint import Checkpoint
@@ -33,6 +33,7 @@ class _Player(nn.Module):
 
 
 def onnx_bytes(checkpoint: Checkpoint) -> bytes:
+    """Return the content of the checkpoint's ONNX file. Raises `InputError` if torch cannot export it."""
     player, rows = _Player(checkpoint).eval(), {0: "rows"}
     sample = (
         torch.zeros(3, checkpoint.sizes[0], dtype=torch.float32),
@@ -41,18 +42,18 @@ def onnx_bytes(checkpoint: Checkpoint) -> bytes:
     names: dict[str, Any] = {"input_names": ["observation", "action_mask"], "output_names": ["scores"]}
     level = (log := logging.getLogger("torch.onnx")).level
     try:
-        log.setLevel(logging.ERROR)  # it talks of libraries that it lacks and that nothing here needs
+        log.setLevel(logging.ERROR)  # torch warns of optional libraries that nothing here needs
         with warnings.catch_warnings(action="ignore"), float32_by_default():
             program = torch.onnx.export(
                 player, sample, dynamo=True, dynamic_shapes=(rows, rows), verbose=False, **names
             )
     except torch.onnx.OnnxExporterError as error:
-        cause = described(error.__cause__ or error)
+        cause = describe_error(error.__cause__ or error)
         raise InputError(f"torch cannot export the network {checkpoint.network}: {cause}") from error
     finally:
         log.setLevel(level)
     assert program
     program.model.metadata_props["encoding"] = checkpoint.encoding.name
     for node in program.model.graph.all_nodes():
-        node.metadata_props.clear()  # they hold paths of this machine
+        node.metadata_props.clear()  # they hold the paths of source files
     return program.model_proto.SerializeToString()

@@ -1,4 +1,8 @@
-"""A critic's values, which come by place, as values by seat, which keep their meaning from step to step."""
+"""Rearranges a critic's values between places and seats.
+
+A critic's outputs are by place, with the player to act first, so their meaning changes from step to step. Returns are
+added up by seat.
+"""
 
 import numpy as np
 
@@ -17,11 +21,12 @@ def _move(values: np.ndarray, order: np.ndarray, to_seats: bool, out: np.ndarray
 
 
 def by_seat(values: np.ndarray, order: np.ndarray, seats: int | None = None) -> np.ndarray:
-    """A seat that is out gets 0."""
+    """Rearrange values from places to seats, given the seat in each place. A seat that is out gets 0."""
     _move(values, order, True, out := np.zeros((len(values), seats or values.shape[1]), values.dtype))
     return out
 
 
 def by_place(values: np.ndarray, order: np.ndarray) -> np.ndarray:
+    """Rearrange values from seats to places, given the seat in each place. An empty place gets 0."""
     _move(values, order, False, out := np.zeros(order.shape, values.dtype))
     return out

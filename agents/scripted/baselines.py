@@ -14,7 +14,7 @@ from ...envs.game.engine import legal_actions
 from ...envs.game.hidden import nth_member
 from ...envs.game.rng import scale
 from ...envs.game.view import View, redacted_table
-from ..base import Agent, choice_bits, require_turn
+from ..base import Agent, decision_bits, require_turn
 from .heuristics import expert_move, guide_move
 
 
@@ -22,7 +22,7 @@ from .heuristics import expert_move, guide_move
 def _random_moves(tables: np.ndarray, rows: np.ndarray, actions: np.ndarray) -> None:
     for index in range(len(rows)):
         legal = legal_actions(tables[rows[index]])
-        actions[index] = nth_member(legal, scale(choice_bits(tables[rows[index]]), count_bits(legal)))
+        actions[index] = nth_member(legal, scale(decision_bits(tables[rows[index]]), count_bits(legal)))
 
 
 @kernel
@@ -56,9 +56,14 @@ class _Baseline(Agent):
 
 
 class RandomAgent(_Baseline):
-    """Any legal action, with equal chances. `seed` serves `act`; in a batch, the match's seed does."""
+    """Plays each legal action with the same probability.
+
+    Args:
+        seed: Seeds `act`. In a batch, each match's own seed is used.
+    """
 
     name = "random"
+    samples = True
     moves = _random_moves
 
     def __init__(self, seed: int = 0) -> None:
@@ -71,6 +76,10 @@ class RandomAgent(_Baseline):
     def probabilities(self, view: View) -> dict[int, float]:
         require_turn(view)
         return dict.fromkeys(view.legal_actions, 1 / len(view.legal_actions))
+
+    def action_probabilities(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
+        masks = batch.legal_masks(rows)
+        return masks / masks.sum(axis=1, keepdims=True)
 
 
 class GuideAgent(_Baseline):

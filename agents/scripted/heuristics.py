@@ -1,4 +1,4 @@
-"""How `guide` and `expert` choose. They are yardsticks: under `texas` and `scat` this never changes."""
+"""How `guide` and `expert` choose. They are fixed baselines: under `texas` and `scat` this never changes."""
 
 import numpy as np
 
@@ -11,7 +11,8 @@ from ...envs.game.hidden import whole_deck
 from ...envs.game.scoring import THIRTY_ONE, draw_outlook, gain, score_swapping_in, score_without, seat_score
 from ...envs.game.state import CALLING, DISCARDING, TURN, Table
 
-# By the turns that the expert has had: texas with two still in and with more, then scat likewise.
+# The score at which `expert` knocks, by the turns that it has had. The rows are texas with two players in, texas with
+# more, scat with two and scat with more.
 _KNOCK_AT = np.array(
     [
         [20, 20, 21, 21, 23, 25, 27],
@@ -26,14 +27,14 @@ _MEAN_HAND = 26  # in half points, like all scores here
 
 @subroutine
 def _best_discard(table: Table) -> int:
-    """Keep the best score; among equals throw the least useful value, then the lowest id."""
+    """Return the discard that keeps the best score. Among equals it is the least useful value, then the lowest id."""
     legal, best, choice = legal_actions(table), -(1 << 30), 0
     for slot in range(4):
         card = table.hands[table.seat, slot]
         usefulness = 15 if card >= JOKER else 13 - VALUE[card] if table.low else VALUE[card]
-        merit = gain(table, 0, score_without(table, table.seat, slot)) * 1024 - usefulness * 64 - card
-        if legal >> (DISCARD + card) & 1 and merit > best:
-            best, choice = merit, card
+        priority = gain(table, 0, score_without(table, table.seat, slot)) * 1024 - usefulness * 64 - card
+        if legal >> (DISCARD + card) & 1 and priority > best:
+            best, choice = priority, card
     return DISCARD + choice
 
 
@@ -54,6 +55,7 @@ def _score_with_top(table: Table) -> int:
 
 @subroutine
 def guide_move(table: Table) -> int:
+    """Return the action id that `guide` plays at the table."""
     if table.phase != TURN:
         return _move_outside_turn(table)
     score, with_top = seat_score(table, table.seat), _score_with_top(table)
@@ -68,6 +70,7 @@ def guide_move(table: Table) -> int:
 
 @inline
 def expert_knock_score(table: Table, turns: int) -> int:
+    """Return the score, in half points, from which `expert` knocks after so many turns of its own."""
     if table.low:
         return 2 * _KNOCK_AT_LOW[min(turns, 6)]
     return 2 * _KNOCK_AT[2 * (table.rules.knocker_penalty == 2) + (table.players_in > 2), min(turns, 6)]
@@ -75,6 +78,7 @@ def expert_knock_score(table: Table, turns: int) -> int:
 
 @subroutine
 def expert_move(table: Table) -> int:
+    """Return the action id that `expert` plays at the table."""
     if table.phase != TURN:
         return _move_outside_turn(table)
     seat, scat = table.seat, table.rules.knocker_penalty == 2

@@ -1,58 +1,96 @@
-"""Compares moves by playing each in the same worlds, with the same draws, to the end of the round."""
+"""Values actions by paired rollouts: each is played in the same worlds, with the same draws, to the round's end."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from ...common.jit import kernel
 from ...envs.game.batch import Batch
-from ...envs.game.paired import play_aligned
+from ...envs.game.paired import play_paired, play_row_paired
+from ...envs.game.state import ROUND_OVER
+from ..base import Agent
+from ..scripted.baselines import ExpertAgent
+from ..scripted.heuristics import expert_move
 from ..seating import play_seats
-from .models import Model
-from .standings import Standings
+from .match_equity import MatchEquity
 
-_LONGEST = 1000  # decisions; then a round counts as it stands, since some rules let it go on for ever
-_ERRORS_TO_DROP, _ERRORS_TO_PREFER = 1.2, 0.3
-_RARE_SWING, _WORTH_FINDING = 0.35, 0.002  # in chance to win
-
-
-def standard_error(values: np.ndarray) -> np.ndarray:
-    return values.std(axis=-1) / np.sqrt(max(values.shape[-1] - 1, 1))
+_MAX_DECISIONS = 1000  # then a round counts as it stands, since some rules let it go on for ever
 
 
 @dataclass(frozen=True)
-class Rollouts:
-    """After the first move, `model` plays every seat."""
+class ActionValues:
+    """What `evaluate_actions` measured. Nothing in it is rounded, clipped or ranked.
 
-    model: Model
-    standings: Standings
+    Attributes:
+        actions: The action ids.
+        returns: An array `[action, world]` of the mover's probability to win the match, as each rollout ended.
+    """
 
-    def chances(self, worlds: Batch, moves: Sequence[int]) -> np.ndarray:
-        """The mover's chance to win the match, as `[move, world]`."""
-        batch, seat = worlds.copy_of(np.tile(worlds.rows, len(moves))), worlds.tables["seat"][0]
-        play = functools.partial(play_aligned, batch)
-        play(batch.rows, np.repeat(moves, len(worlds.rows)))
-        seating = np.zeros((len(batch.rows), batch.games[0][0]), np.int64)
-        play_seats(batch, batch.rows, seating, [self.model.act_batch], play, _LONGEST)
-        return self.standings.chances(batch.tables)[:, seat].reshape(len(moves), -1)
+    actions: tuple[int, ...]
+    returns: np.ndarray
 
-    def best(self, deal: Callable[[int], Batch], usual: int, moves: Sequence[int], first: int, most: int) -> int:
-        """The usual move, unless another leads it. The worlds double, and moves that are clearly behind drop out."""
-        rivals = np.array([move for move in moves if move != usual], np.int64)
-        leads = np.zeros((len(rivals), 0))
-        while len(rivals) and leads.shape[1] < most:
-            chances = self.chances(deal(max(first, leads.shape[1])), [usual, *rivals])
-            leads = np.hstack([leads, chances[1:] - chances[0]])
-            means, errors = leads.mean(1), standard_error(leads)
-            # Rare outcomes hide from a small sample, so no scatter does not yet mean no difference.
-            doubt = _ERRORS_TO_DROP * errors + _RARE_SWING / leads.shape[1]
-            behind_best = leads[means.argmax()] - leads
-            keep = (means + doubt > _WORTH_FINDING) & (
-                behind_best.mean(1) <= 2 * _ERRORS_TO_DROP * standard_error(behind_best)
-            )
-            rivals, leads = rivals[keep], leads[keep]
-            if len(rivals) == 1 and leads.mean() > 3 * standard_error(leads)[0] > 0:
+    @property
+    def means(self) -> np.ndarray:
+        """Each action's mean over the worlds."""
+        return self.returns.sum(axis=1) / self.returns.shape[1]
+
+    @property
+    def standard_errors(self) -> np.ndarray:
+        """The standard error of each of `means`."""
+        worlds, deviations = self.returns.shape[1], self.returns - self.means[:, None]
+        return np.sqrt(np.square(deviations).sum(axis=1) / worlds / max(worlds - 1, 1))
+
+    def advantages(self, baseline: int) -> "ActionValues":
+        """Subtract one action's return in each world, which gives the standard errors of a paired comparison.
+
+        Args:
+            baseline: One of `actions`.
+
+        Returns:
+            The same actions, with their returns less those of `baseline`.
+        """
+        return ActionValues(self.actions, self.returns - self.returns[self.actions.index(baseline)])
+
+
+@kernel
+def _finish_rounds_as_expert(tables: np.ndarray, log: np.ndarray) -> None:
+    for row in range(len(tables)):
+        for _ in range(_MAX_DECISIONS):
+            if tables[row].phase >= ROUND_OVER:
                 break
-        merits = leads.mean(1) - _ERRORS_TO_PREFER * standard_error(leads) if len(rivals) else np.zeros(1)
-        return int(rivals[merits.argmax()]) if merits.max() > 0 else usual
+            play_row_paired(tables, log, row, expert_move(tables[row]))
+
+
+def evaluate_actions(
+    worlds: Batch,
+    actions: Sequence[int],
+    policy: Agent,
+    equity: MatchEquity | None = None,
+    opponents: Agent | None = None,
+) -> ActionValues:
+    """Play each action in each world, finish the round, and value the result.
+
+    Args:
+        worlds: Tables that look the same to the player to act, as `sample_worlds` deals them. They are not changed.
+        actions: The legal action ids to compare.
+        policy: The agent that makes that player's later moves.
+        equity: The value of the round's end. By default, one that suits players of equal strength.
+        opponents: The agent that plays the other seats. By default it is `policy`.
+
+    Returns:
+        Every rollout's result, with their means and standard errors.
+    """
+    batch, seat = worlds.copy_of(np.tile(worlds.rows, len(actions))), worlds.tables["seat"][0]
+    play = functools.partial(play_paired, batch)
+    play(batch.rows, np.repeat(actions, len(worlds.rows)))
+    agents = list(dict.fromkeys([policy, opponents or policy]))
+    if all(type(agent) is ExpertAgent for agent in agents):  # compiled whole, so that the agent `search` is fast
+        _finish_rounds_as_expert(batch.tables, batch.log[:0])
+    else:
+        seating = np.full((len(batch.rows), batch.games[0][0]), len(agents) - 1)
+        seating[:, seat] = 0
+        play_seats(batch, batch.rows, seating, [agent.act_batch for agent in agents], play, _MAX_DECISIONS)
+    returns = (equity or MatchEquity()).win_probabilities(batch.tables)[:, seat]
+    return ActionValues(tuple(actions), returns.reshape(len(actions), -1))

@@ -1,4 +1,4 @@
-"""Whole tables, hidden cards and all, to try moves in."""
+"""Worlds: whole tables, hidden cards and all, that agree with what one seat knows."""
 
 from typing import Any
 
@@ -13,7 +13,7 @@ from ...envs.game.hidden import hidden_cards, nth_member
 from ...envs.game.rng import derive, random_below, random_fraction
 from ...envs.game.state import Table
 from ...envs.game.view import View
-from .beliefs import Beliefs
+from .beliefs import BeliefTracker
 
 _FIRST_SWEEPS, _SWEEPS = 200, 6
 
@@ -50,7 +50,11 @@ def _deal_worlds(
     totals: np.ndarray,
     held: np.ndarray,
 ) -> None:
-    """Opponents' hands are independent but for sharing no card. So each in turn is offered a new one, if it is free."""
+    """Deal the opponents' hands from their beliefs by Gibbs sampling, and the other hidden cards at random.
+
+    The hands are independent, except that they share no card. So each opponent in turn is offered a hand from its
+    belief, and takes it if no other holds one of its cards.
+    """
     hidden = hidden_cards(tables[0], as_int(tables[0].seat))
     for index in range(len(seats)):
         held[index] = hand_set(tables[0], seats[index])
@@ -85,18 +89,30 @@ def _copies(batch: Batch, row: int, count: int, logged: bool) -> Batch:
     return single.copy_of(np.zeros(count, np.int64))
 
 
-def believed_worlds(
-    view: View, beliefs: Beliefs, count: int, random: np.random.Generator, logged: bool = False
+def sample_worlds(
+    view: View, beliefs: BeliefTracker, count: int, random: np.random.Generator, logged: bool = False
 ) -> Batch:
-    worlds, each = _copies(Batch.of_view(view), 0, count, logged), list(beliefs.of.values())
-    seats, starts = np.array(list(beliefs.of), np.int64), np.cumsum([0, *(len(belief.hands) for belief in each)])
+    """Deal worlds from beliefs.
+
+    Args:
+        view: What the seat to act knows.
+        beliefs: A tracker that has been updated with that view.
+        count: The number of worlds.
+        random: The generator to deal with.
+        logged: Keep the events in each world, as an agent that reads views needs.
+
+    Returns:
+        A batch of tables that all look like `view` to that seat.
+    """
+    worlds, each = _copies(Batch.of_view(view), 0, count, logged), list(beliefs.by_seat.values())
+    seats, starts = np.array(list(beliefs.by_seat), np.int64), np.cumsum([0, *(len(belief.hands) for belief in each)])
     hands = np.concatenate([seats[:0], *(belief.hands for belief in each)])
     totals = np.concatenate([[], *(belief.weights.cumsum() for belief in each)])
     _deal_worlds(worlds.tables, random.integers(2**63), seats, starts, hands, totals, np.empty_like(seats))
     return worlds
 
 
-def true_worlds(batch: Batch, row: int, count: int, random: np.random.Generator, logged: bool = False) -> Batch:
-    """The hands as they really are, with other orders of the stock."""
+def reshuffled_worlds(batch: Batch, row: int, count: int, random: np.random.Generator, logged: bool = False) -> Batch:
+    """Return copies of one row with the hands as they really are, and the stock in other orders."""
     _shuffle_stocks((worlds := _copies(batch, row, count, logged)).tables, random.integers(2**63))
     return worlds

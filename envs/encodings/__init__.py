@@ -18,15 +18,26 @@ EncodingSpec = str | Encoding | type[Encoding]
 
 _BUILT_IN = (CardsEncoding, CompactEncoding, HistoryEncoding, SequenceEncoding, OddsEncoding)
 ENCODINGS: dict[str, Encoding] = {kind.name: kind() for kind in _BUILT_IN}
-_FIRST_NAMES = ("cards", "compact", "history")  # the later ones may be users' own since before they were built in
+_FIRST_NAMES = ("cards", "compact", "history")  # reserved; a user's encoding may have had a later built-in's name first
 
 
 def is_built_in(encoding: Encoding) -> bool:
+    """Say whether an encoding is one of ours, which may read the true table."""
     return type(encoding) in _BUILT_IN
 
 
 def register_encoding(encoding: Encoding | type[Encoding]) -> Encoding:
-    """Make an encoding available by its name, to environments, configs and checkpoints."""
+    """Make an encoding available by its name to environments, configs and checkpoints.
+
+    Args:
+        encoding: A subclass of `Encoding`, or an instance of one.
+
+    Returns:
+        The instance that was registered.
+
+    Raises:
+        InputError: It is not an encoding with a name, or the name is reserved.
+    """
     instance = encoding() if isinstance(encoding, type) else encoding
     if not isinstance(instance, Encoding) or not isinstance(getattr(instance, "name", None), str):
         raise InputError(f"an encoding must be a subclass of Encoding with a `name`, not {brief(encoding)}")
@@ -38,7 +49,17 @@ def register_encoding(encoding: Encoding | type[Encoding]) -> Encoding:
 
 
 def load_encoding(spec: EncodingSpec) -> Encoding:
-    """An encoding from its name, its class, or `file.py:Class`. The last two also register it."""
+    """Find or build an encoding.
+
+    Args:
+        spec: A registered name, a class, an instance or `FILE.py:Class`. All but a name are also registered.
+
+    Returns:
+        The encoding.
+
+    Raises:
+        InputError: The name is unknown, or the class cannot be loaded.
+    """
     if not isinstance(spec, str):
         return register_encoding(spec)
     if split_class_spec(spec):

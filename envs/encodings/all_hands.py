@@ -1,6 +1,6 @@
-"""What a critic sees: every hand, but not the order of the stock. None of it reaches a policy.
+"""The features that a critic reads: every hand, but not the order of the stock. None of it reaches a policy.
 
-Seats are listed by place: the player to act, then those still in, in turn order.
+Seats are listed by place. Place 0 is the player to act, and the others who are still in follow in turn order.
 """
 
 import numpy as np
@@ -33,18 +33,23 @@ VERSION = 1
 
 
 def feature_count(places: int) -> int:
+    """Return the number of features for a critic with so many places."""
     return _TABLE.size + places * _SEAT.size
 
 
 @subroutine
 def _kept(table: Table, seat: int) -> tuple[int, int, int]:
-    """The hand or, of four cards, the best three that may be kept."""
-    hand, thrown, best = table.hands[seat], 3, -1e6
+    """Return the seat's three cards or, if it holds four, the best three that it may keep."""
+    hand, discarded_slot, best = table.hands[seat], 3, -1e6
     for slot in range(4 if hand[3] != NO_CARD else 0):
-        merit = gain(table, 0, 16 * score_without(table, seat, slot) - VALUE[hand[slot]])
-        if merit > best and (hand[slot] != table.taken or table.rules.discard_taken_card):
-            thrown, best = slot, merit
-    return as_int(hand[(thrown + 1) & 3]), as_int(hand[(thrown + 2) & 3]), as_int(hand[(thrown + 3) & 3])
+        priority = gain(table, 0, 16 * score_without(table, seat, slot) - VALUE[hand[slot]])
+        if priority > best and (hand[slot] != table.taken or table.rules.discard_taken_card):
+            discarded_slot, best = slot, priority
+    return (
+        as_int(hand[(discarded_slot + 1) & 3]),
+        as_int(hand[(discarded_slot + 2) & 3]),
+        as_int(hand[(discarded_slot + 3) & 3]),
+    )
 
 
 @inline
@@ -66,10 +71,10 @@ def _write_table(table: Table, out: np.ndarray) -> None:
 
 
 @inline
-def _write_hand(table: Table, seat: int, rival: int, stock: int, is_done: bool, out: np.ndarray) -> None:
+def _write_hand(table: Table, seat: int, worst_other: int, stock: int, is_done: bool, out: np.ndarray) -> None:
     a, b, c = _kept(table, seat)
     score = score_at(table, a, b, c)
-    lead = gain(table, rival, score)
+    lead = gain(table, worst_other, score)
     out[SEAT_AT.score], out[SEAT_AT.lead] = (score - 40) / 20, fraction(lead, 20)
     write_levels(out, SEAT_AT.score_levels, 33 - score // 2 if table.low else score // 2, (17, 20, 22, 24, 26, 28))
     write_levels(out, SEAT_AT.lead_levels, lead, (-10, -4, 0, 1, 5, 11))
@@ -81,13 +86,13 @@ def _write_hand(table: Table, seat: int, rival: int, stock: int, is_done: bool, 
         out[SEAT_AT.top] = fraction(max(gain(table, score, with_top), 0), 20)
         out[SEAT_AT.top + 1] = gain(table, score, with_top) >= 4
         out[SEAT_AT.top + 2] = with_top == THIRTY_ONE
-        out[SEAT_AT.top + 3] = lead > 0 or gain(table, rival, with_top) > 0
+        out[SEAT_AT.top + 3] = lead > 0 or gain(table, worst_other, with_top) > 0
     total, improving, perfect = draw_outlook(table, a, b, c, stock)
-    chance, tie = 1 / max(count_bits(stock), 1), rival + (1 if table.low else -1)
-    out[SEAT_AT.draw] = fraction(gain(table, score, total * chance), 10)
-    out[SEAT_AT.draw + 1], out[SEAT_AT.draw + 2] = improving * chance, fraction(perfect * chance, 0.2)
-    out[SEAT_AT.draw + 3] = count_bits(cards_that_beat(table, a, b, c, stock, tie)) * chance
-    out[SEAT_AT.draw + 4] = count_bits(cards_that_beat(table, a, b, c, stock, rival)) * chance
+    probability, tie = 1 / max(count_bits(stock), 1), worst_other + (1 if table.low else -1)
+    out[SEAT_AT.draw] = fraction(gain(table, score, total * probability), 10)
+    out[SEAT_AT.draw + 1], out[SEAT_AT.draw + 2] = improving * probability, fraction(perfect * probability, 0.2)
+    out[SEAT_AT.draw + 3] = count_bits(cards_that_beat(table, a, b, c, stock, tie)) * probability
+    out[SEAT_AT.draw + 4] = count_bits(cards_that_beat(table, a, b, c, stock, worst_other)) * probability
 
 
 @inline
@@ -126,19 +131,22 @@ def _write_all(table: Table, out: np.ndarray, order: np.ndarray) -> None:
         block[SEAT_AT.is_done] = is_done
         _write_public(table, seat, block)
         if is_dealt:
-            rival = 0 if table.low else THIRTY_ONE
+            worst_other = 0 if table.low else THIRTY_ONE
             for other in range(table.players_in):
-                if other != place and gain(table, as_int(scores[other]), rival) > 0:
-                    rival = as_int(scores[other])
+                if other != place and gain(table, as_int(scores[other]), worst_other) > 0:
+                    worst_other = as_int(scores[other])
             sees_next = place == 0 and stock_is_known(table) and table.stock_size > 0
             _write_hand(
-                table, seat, rival, bit(table.stock[table.stock_size - 1]) if sees_next else stock, is_done, block
+                table, seat, worst_other, bit(table.stock[table.stock_size - 1]) if sees_next else stock, is_done, block
             )
 
 
 @kernel
 def write_all_hands(tables: np.ndarray, rows: np.ndarray, features: np.ndarray, order: np.ndarray) -> None:
-    """For rounds in play, write the features and the seat in each place, or NOBODY."""
+    """Write the features of each of the rows, and to `order` the seat in each place, or NOBODY.
+
+    The rounds must be in play.
+    """
     for index in range(len(rows)):
         prefetch_ahead(tables, rows[index])
         for column in range(features.shape[1]):

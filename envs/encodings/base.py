@@ -18,9 +18,17 @@ Observations = tuple[np.ndarray, np.ndarray]  # with their masks
 
 
 class Encoding:
-    """Subclass this for an encoding of your own: set `name`, and write `layout` and `encode`.
+    """How a seat's knowledge becomes a vector, and how a network's choice becomes an action.
 
-    For a smaller action space, also set `actions` and write `action_ids`.
+    For an encoding of your own, subclass this, set `name`, and write `layout` and `encode`. For a smaller action space,
+    also set `actions` and write `action_ids`.
+
+    Attributes:
+        name: What configs and checkpoints call it.
+        version: Raise it when the meaning of the numbers changes, so that older checkpoints are refused.
+        actions: The size of the action space.
+        bounds: The lowest and the highest number in an observation.
+        needs_views: Whether tables must keep their events for it.
     """
 
     name: ClassVar[str]
@@ -30,17 +38,29 @@ class Encoding:
     needs_views: ClassVar[bool] = True
 
     def layout(self, players: int) -> Layout:
+        """Return the fields of an observation at a table of so many `players`."""
         raise NotImplementedError
 
     def encode(self, view: View) -> np.ndarray:
-        """The observation, of `layout(view.players).size` numbers."""
+        """Return the observation for `view`, of `layout(view.players).size` numbers."""
         raise NotImplementedError
 
     def action_ids(self, view: View) -> list[int]:
-        """The game's action id for each action of this encoding, or -1 where it has none."""
+        """Return the game's action id for each of this encoding's actions in `view`, or -1 where it has none."""
         return list(range(ACTIONS))
 
     def observe_view(self, view: View) -> Observations:
+        """Encode a view, and work out its action mask.
+
+        Args:
+            view: What a seat may know.
+
+        Returns:
+            The float32 observation and the int8 mask.
+
+        Raises:
+            InputError: `encode` gave another size than the layout's.
+        """
         observation = np.asarray(self.encode(view), np.float32)
         size = self.layout(view.players).size
         if observation.shape != (size,):
@@ -49,17 +69,36 @@ class Encoding:
         return observation, np.array([action in legal for action in self.action_ids(view)], np.int8)
 
     def empty(self, count: int, players: int) -> Observations:
+        """Allocate observations and masks for `count` tables of so many `players`."""
         return np.empty((count, self.layout(players).size), np.float32), np.empty((count, self.actions), np.int8)
 
     def observe(self, batch: Batch, rows: np.ndarray, out: Observations | None = None) -> Observations:
-        """Observations and masks for the seats that are to act."""
+        """Encode many tables, each for the seat that is to act.
+
+        Args:
+            batch: The tables.
+            rows: The rows of the batch to encode.
+            out: Arrays to fill, as `empty` gives them. By default they are new.
+
+        Returns:
+            The observations and the masks, with a row for each of `rows`.
+        """
         observations, masks = out or self.empty(len(rows), batch.games[0][0])
         for index, row in enumerate(rows):
             observations[index], masks[index] = self.observe_view(batch.view(row))
         return observations, masks
 
     def decode(self, batch: Batch, rows: np.ndarray, actions: np.ndarray) -> np.ndarray:
-        """The game's action ids for this encoding's actions; one that is out of range stays illegal."""
+        """Turn this encoding's actions into the game's action ids.
+
+        Args:
+            batch: The tables.
+            rows: The rows of the batch.
+            actions: An action for each of the rows.
+
+        Returns:
+            The action ids. An action that is out of range gives an illegal one.
+        """
         ids = [
             self.action_ids(batch.view(row))[action] if 0 <= action < self.actions else -1
             for row, action in zip(rows, actions, strict=True)
@@ -68,17 +107,19 @@ class Encoding:
 
 
 class CompiledEncoding(Encoding):
-    """A built-in encoding, which reads table records directly."""
+    """A built-in encoding, whose kernel `write` reads the table records directly."""
 
     needs_views = False
     bounds = (-1.0, 1.0)
-    # write(tables, rows, seat, observations, masks)
+    # The arguments are the tables, the rows, the observing seat or TO_ACT, and the observations and masks to fill.
     write: ClassVar[Callable[[np.ndarray, np.ndarray, int, np.ndarray, np.ndarray], None]]
 
     def decode_tables(self, tables: np.ndarray, rows: np.ndarray, actions: np.ndarray) -> np.ndarray:
+        """Do as `decode`, on an array of table records."""
         return actions
 
     def decode_one(self, tables: np.ndarray, action: int) -> int:
+        """Decode one action at the first table."""
         if action <= KNOCK or self.actions == ACTIONS:
             return action
         return int(self.decode_tables(tables, FIRST_ROW, np.array([action]))[0])

@@ -1,4 +1,4 @@
-"""The `cards` encoding: a plane of 54 numbers for each thing that a player knows about cards."""
+"""The `cards` encoding: a plane of 54 numbers, one for each card, for each thing that a player knows about cards."""
 
 import functools
 
@@ -42,6 +42,7 @@ TABLE_FIELDS = (
 
 @functools.cache
 def cards_layout(players: int) -> Layout:
+    """Return the layout of `cards` at a table of this size."""
     return Layout(*TABLE_FIELDS, Field("seats", players, "The observer, then each seat to the left.", SEAT))
 
 
@@ -55,12 +56,14 @@ _write_plane, _write_actions, _write_four = bit_spreader(CARDS), bit_spreader(AC
 
 @inline
 def clear(out: np.ndarray) -> None:
+    """Set an array to zero."""
     for index in range(len(out)):
         out[index] = 0
 
 
 @inline
 def write_order(out: np.ndarray, start: int, cards: np.ndarray, count: int) -> None:
+    """Write a plane for a stack of `count` cards: 1 for its top card, and 1/54 less for each further down."""
     _write_plane(out, start, 0, 0)
     for place in range(count):
         out[start + cards[place]] = (CARDS - count + 1 + place) * (1 / CARDS)
@@ -68,6 +71,7 @@ def write_order(out: np.ndarray, start: int, cards: np.ndarray, count: int) -> N
 
 @inline
 def write_mask(table: Table, seat: int, mask: np.ndarray) -> None:
+    """Write the seat's mask over the game's action ids. It is empty unless the seat is to act."""
     _write_actions(mask, 0, legal_actions(table) if seat == table.seat else 0, 0)
 
 
@@ -75,12 +79,12 @@ def write_mask(table: Table, seat: int, mask: np.ndarray) -> None:
 def _write_seat(table: Table, seat: int, out: np.ndarray, start: int) -> None:
     _write_plane(out, start + SEAT_AT.cards, table.known[seat], table.discarded[seat])
     _write_four(out, start + SEAT_AT.lives, bit(min(table.lives[seat], 3)) - 1, 0)
-    rest = out[start + SEAT_AT.lives :]  # constant indices spare Numba its checks for negative ones
+    rest = out[start + SEAT_AT.lives :]  # indexing a slice by constants avoids Numba's negative-index checks
     rest[3] = table.lives[seat] * (1 / 21)
     target = table.rules.target_points
     rest[SEAT_AT.points - SEAT_AT.lives] = min(table.points[seat] / target, 1) if target else 0
     rest[SEAT_AT.turns - SEAT_AT.lives] = min(table.turns[seat], 16) * (1 / 16)
-    # knocked, swapped, dealer and to_act, as one bit each
+    # The four flags knocked, swapped, dealer and to_act are written together, from one bit each.
     flags = (seat == table.knocker) | (seat == table.swapper) << 1 | (seat == table.dealer) << 2
     _write_four(out, start + SEAT_AT.knocked, flags | ((seat == table.seat) & (table.phase < ROUND_OVER)) << 3, 0)
 
@@ -114,6 +118,8 @@ def _write(tables: np.ndarray, rows: np.ndarray, seat: int, observations: np.nda
 
 
 class CardsEncoding(CompiledEncoding):
+    """Card planes and each seat's standing, with the game's own 61 actions."""
+
     name = "cards"
     write = _write
 

@@ -29,25 +29,28 @@ _TENS, _SEVEN_TO_NINE = 0b1111 << 8, 0b111 << 5
 
 @inline
 def fraction(value: float, whole: float) -> Any:
+    """Return `value / whole` as a float32, clipped to the range from -1 to 1."""
     return min(max(np.float32(value) * np.float32(1 / whole), np.float32(-1)), np.float32(1))
 
 
 @inline
 def write_levels(out: np.ndarray, start: int, value: float, levels: tuple[int, ...]) -> None:
+    """Write a thermometer code: for each of the levels, whether `value` has reached it."""
     for index in range(len(levels)):
         out[start + index] = value >= levels[index]
 
 
 @inline
 def _feeds(card: int, held: int) -> Any:
+    """Return how much the card would be worth with the `held` cards of its suit, over 31, or 0 if there are none."""
     total = VALUE_SUM[ranks_in_suit(held, SUIT[card])]
     return fraction((total + VALUE[card]) * (total > 0), 31)
 
 
 @inline
 def _write_slots(table: Table, seat: int, hand: Four, suits: Four, out: np.ndarray) -> None:
-    following = table.left[seat]
-    refused = table.discarded[following] | table.passed[following]
+    next_seat = table.left[seat]
+    refused = table.discarded[next_seat] | table.passed[next_seat]
     held = 3 if hand[3] == NO_CARD else 4
     ranks = paired = 0
     for slot in range(held):
@@ -67,13 +70,13 @@ def _write_slots(table: Table, seat: int, hand: Four, suits: Four, out: np.ndarr
         if card >= JOKER:
             out[start + SLOT_AT.joker] = 1
         else:
-            out[start + SLOT_AT.feeds] = _feeds(card, table.known[following])
+            out[start + SLOT_AT.feeds] = _feeds(card, table.known[next_seat])
             out[start + SLOT_AT.refused] = fraction(VALUE_MAX[ranks_in_suit(refused, SUIT[card])], 11)
 
 
 @inline
 def _write_discards(table: Table, hand: Four, legal: int, hidden: int, out: np.ndarray) -> int:
-    """Rate each discard, and return the score after the best."""
+    """Write the features of each discard, and return the score after the best one."""
     a, b, c, d = hand
     scores = (
         score_at(table, b, c, d),
@@ -87,24 +90,24 @@ def _write_discards(table: Table, hand: Four, legal: int, hidden: int, out: np.n
         draw_outlook(table, a, b, d, hidden)[0],
         draw_outlook(table, a, b, c, hidden)[0],
     )
-    sign, chance = -1 if table.low else 1, 1 / max(count_bits(hidden), 1)
+    sign, probability = -1 if table.low else 1, 1 / max(count_bits(hidden), 1)
     best = best_total = -(1 << 20)
     for slot in range(4):
         is_legal = legal >> (DISCARD + hand[slot]) & 1
         best = max(best, sign * scores[slot] if is_legal else best)
         best_total = max(best_total, sign * totals[slot] if is_legal else best_total)
-    out[AT.draw_gain] = fraction(best_total * chance - best, 10)
+    out[AT.draw_gain] = fraction(best_total * probability - best, 10)
     for slot in range(4):
         start = AT.slots + slot * SLOT_AT.size
         out[start + SLOT_AT.best] = sign * scores[slot] == best
         out[start + SLOT_AT.cost] = fraction(best - sign * scores[slot], 20)
-        out[start + SLOT_AT.later_cost] = fraction((best_total - sign * totals[slot]) * chance, 4)
+        out[start + SLOT_AT.later_cost] = fraction((best_total - sign * totals[slot]) * probability, 4)
     return sign * best
 
 
 @inline
 def _write_prospects(table: Table, seat: int, hand: Four, hidden: int, out: np.ndarray) -> int:
-    """Rate taking and drawing, and return the present score."""
+    """Write the features of taking and of drawing, and return the present score."""
     a, b, c, _ = hand
     score = score_at(table, a, b, c)
     if stock_is_known(table):
@@ -114,11 +117,11 @@ def _write_prospects(table: Table, seat: int, hand: Four, hidden: int, out: np.n
     draw_gain = 0.0
     if drawable:
         total, improving, perfect = draw_outlook(table, a, b, c, drawable)
-        chance = 1 / count_bits(drawable)
-        draw_gain = gain(table, score, total * chance)
+        probability = 1 / count_bits(drawable)
+        draw_gain = gain(table, score, total * probability)
         out[AT.draw_gain] = fraction(draw_gain, 10)
-        out[AT.draw_improves] = improving * chance
-        out[AT.draw_makes_31] = fraction(perfect * chance, 0.2)
+        out[AT.draw_improves] = improving * probability
+        out[AT.draw_makes_31] = fraction(perfect * probability, 0.2)
     if table.pile_size:
         top = top_discard(table)
         top_score = score_swapping_in(table, a, b, c, top)
@@ -149,6 +152,7 @@ def _write_suits(table: Table, held: int, hidden: int, suits: Four, out: np.ndar
 
 @inline
 def write_neighbour(table: Table, other: int, suits: Four, out: np.ndarray, start: int) -> None:
+    """Write what everyone has seen another seat take, discard and pass over, by suit."""
     out[start + NEIGHBOUR_AT.swapped] = other == table.swapper
     out[start + NEIGHBOUR_AT.has_played] = table.turns[other] > 0
     known, discarded, passed = table.known[other], table.discarded[other], table.passed[other]
@@ -231,7 +235,10 @@ def _write_situation(table: Table, seat: int, legal: int, out: np.ndarray) -> No
 
 @inline
 def write_compact(table: Table, seat: int, out: np.ndarray, mask: np.ndarray) -> tuple[Four, Four, int]:
-    """Returns the order of the suits, the sorted hand and the hidden cards, for encodings that add to this one."""
+    """Write the observation into a cleared row, and the mask.
+
+    Returns the order of the suits, the sorted hand and the set of hidden cards, for encodings that add to this one.
+    """
     legal = legal_actions(table) if seat == table.seat else 0
     held, hidden = hand_set(table, seat), hidden_cards(table, seat)
     suits = suit_order(table, seat, held)
@@ -246,9 +253,9 @@ def write_compact(table: Table, seat: int, out: np.ndarray, mask: np.ndarray) ->
         else:
             score = _write_discards(table, hand, legal, hidden, out)
         out[AT.score] = fraction(score, THIRTY_ONE)
-        merit = np.int32(33 - score // 2 if table.low else score // 2)
+        strength = np.int32(33 - score // 2 if table.low else score // 2)
         for level in range(18):
-            out[AT.score_levels + level] = merit >= LOWEST_LEVEL + level
+            out[AT.score_levels + level] = strength >= LOWEST_LEVEL + level
     for action in range(DISCARD):
         mask[action] = legal >> action & 1
     for slot in range(4):
@@ -281,6 +288,8 @@ def _decode(tables: np.ndarray, rows: np.ndarray, actions: np.ndarray, ids: np.n
 
 
 class CompactEncoding(CompiledEncoding):
+    """Hand-made features. Its discard actions name a slot of the sorted hand, not a card."""
+
     name = "compact"
     actions = COMPACT_ACTIONS
     write = _write

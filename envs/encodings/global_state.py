@@ -14,7 +14,14 @@ _PLANE = Layout(Field("cards", CARDS, "One number for each card."))
 
 @functools.cache
 def state_layout(players: int) -> Layout:
-    """The layout of `state()`: seat 0's `cards` observation, then all that is hidden."""
+    """Describe what the environments' `state()` returns.
+
+    Args:
+        players: The size of the table.
+
+    Returns:
+        The layout: seat 0's `cards` observation, then all that is hidden from it.
+    """
     return Layout(
         *cards_layout(players).fields,
         Field("stock", CARDS, "The stock in order, as for the pile."),
@@ -40,6 +47,7 @@ def _write(tables: np.ndarray, states: np.ndarray) -> None:
 
 
 def global_states(tables: np.ndarray, players: int) -> np.ndarray:
+    """Return the state of each table, laid out as `state_layout(players)`."""
     states = np.zeros((len(tables), state_layout(players).size), np.float32)
     _write(tables, states)
     return states

@@ -30,6 +30,7 @@ EventOffsets = type(AT)
 
 @functools.cache
 def history_layout(players: int) -> Layout:
+    """Return the layout of `history` at a table of this size."""
     events = Field("events", RECENT_EVENTS, "The round's latest events, oldest first, then padding.", EVENT)
     return Layout(*cards_layout(players).fields, events)
 
@@ -63,6 +64,8 @@ def _write(tables: np.ndarray, rows: np.ndarray, seat: int, observations: np.nda
 
 
 class HistoryEncoding(CompiledEncoding):
+    """`cards`, followed by the round's latest 64 events."""
+
     name = "history"
     write = _write
 

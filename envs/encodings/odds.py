@@ -19,38 +19,38 @@ from .symmetry import Four
 
 
 @subroutine
-def _chance_to_beat(table: Table, other: int, hidden: int, score: int) -> float:
-    """That an opponent with two or three known cards ends better than `score`, after one last turn."""
+def _probability_to_beat(table: Table, other: int, hidden: int, score: int) -> float:
+    """Return the probability that an opponent with two or three known cards beats `score` after one last turn."""
     known, is_next = table.known[other], other == table.left[table.seat]
     top = bit(top_discard(table)) * is_next
     if stock_is_known(table) and is_next:
         stock = bit(table.stock[table.stock_size - 1])
     else:
         stock = shuffled_together(table, hidden, table.stock_cycles & 0xFFFF)
-    thirds = hidden if count_bits(known) == 2 else bit(lowest_bit(known))
-    total, count = 0.0, max(count_bits(thirds), 1)
-    while thirds:
-        hand = known | bit(lowest_bit(thirds))
-        thirds &= thirds - 1
+    third_cards = hidden if count_bits(known) == 2 else bit(lowest_bit(known))
+    total, count = 0.0, max(count_bits(third_cards), 1)
+    while third_cards:
+        hand = known | bit(lowest_bit(third_cards))
+        third_cards &= third_cards - 1
         a, b, c = lowest_three(hand)
-        good = cards_that_beat(table, a, b, c, (stock | top) & ~hand, score)
-        total += 1.0 if good & top else count_bits(good) / max(count_bits(stock & ~hand), 1)
+        winning_cards = cards_that_beat(table, a, b, c, (stock | top) & ~hand, score)
+        total += 1.0 if winning_cards & top else count_bits(winning_cards) / max(count_bits(stock & ~hand), 1)
     return total / count
 
 
 @inline
 def _write_knock_odds(table: Table, seat: int, hidden: int, out: np.ndarray) -> None:
     score = seat_score(table, seat)
-    # Half a point short of the own score, so that to beat it is to tie at least.
-    to_hurt = score if table.rules.knocker_tie_is_safe else score + (1 if table.low else -1)
+    # A tie costs the knocker a life unless it is safe. Beating half a point less than the score includes a tie.
+    score_to_beat = score if table.rules.knocker_tie_is_safe else score + (1 if table.low else -1)
     wins, loses, other = 0.0, 1.0, seat
     for _ in range(table.players_in - 1):
         other = as_int(table.left[other])
         if count_bits(table.known[other]) < 2:
             loses = 0.0
         else:
-            wins = max(wins, 1 - _chance_to_beat(table, other, hidden, to_hurt))
-            loses *= _chance_to_beat(table, other, hidden, score)
+            wins = max(wins, 1 - _probability_to_beat(table, other, hidden, score_to_beat))
+            loses *= _probability_to_beat(table, other, hidden, score)
     out[ODDS_AT.knock_wins], out[ODDS_AT.knock_loses] = wins, loses
     if table.players_in == 2:
         out[ODDS_AT.knock_is_sure], out[ODDS_AT.knock_is_sure + 1] = wins == 1, loses == 1
@@ -58,8 +58,8 @@ def _write_knock_odds(table: Table, seat: int, hidden: int, out: np.ndarray) -> 
 
 @inline
 def _write_card(table: Table, seat: int, card: int, hidden: int, out: np.ndarray, start: int) -> None:
-    following, suit = table.left[seat], SUIT[card]
-    known, latest = table.known[following], table.last_discard[following]
+    next_seat, suit = table.left[seat], SUIT[card]
+    known, latest = table.known[next_seat], table.last_discard[next_seat]
     out[start + CARD_AT.high] = VALUE[card] >= 10
     if count_bits(known) >= 2 and not table.low:
         a, b, c = lowest_three(known)
@@ -72,7 +72,7 @@ def _write_card(table: Table, seat: int, card: int, hidden: int, out: np.ndarray
         return
     refused = table.discarded[seat] | table.passed[seat]
     out[start + CARD_AT.collected] = fraction(VALUE_SUM[ranks_in_suit(known, suit)], 21)
-    out[start + CARD_AT.discarded] = fraction(VALUE_MAX[ranks_in_suit(table.discarded[following], suit)], 11)
+    out[start + CARD_AT.discarded] = fraction(VALUE_MAX[ranks_in_suit(table.discarded[next_seat], suit)], 11)
     out[start + CARD_AT.just_discarded] = latest != NO_CARD and SUIT[latest] == suit
     out[start + CARD_AT.unseen] = fraction(VALUE_SUM[ranks_in_suit(hidden, suit)], 95)
     out[start + CARD_AT.refused] = fraction(VALUE_MAX[ranks_in_suit(refused, suit)], 11)
@@ -80,7 +80,7 @@ def _write_card(table: Table, seat: int, card: int, hidden: int, out: np.ndarray
         alike = ONE_RANK << RANK[card] & ~bit(card)
         out[start + CARD_AT.rank] = fraction(count_bits(hidden & alike), 3)
         out[start + CARD_AT.rank + 1] = known & alike != 0
-        out[start + CARD_AT.rank + 2] = (table.discarded[following] | table.passed[following]) & alike != 0
+        out[start + CARD_AT.rank + 2] = (table.discarded[next_seat] | table.passed[next_seat]) & alike != 0
 
 
 @inline
@@ -100,14 +100,14 @@ def _write_standing(table: Table, seat: int, out: np.ndarray) -> None:
 
 @inline
 def _write_odds(table: Table, seat: int, suits: Four, hand: Four, hidden: int, out: np.ndarray) -> None:
-    following = previous = as_int(table.left[seat])
+    next_seat = previous = as_int(table.left[seat])
     _write_standing(table, seat, out)
     if hand[0] == NO_CARD:
         return
     if table.phase == TURN and table.seat == seat and may_knock(table):
         _write_knock_odds(table, seat, hidden, out)
-    if hand[3] == NO_CARD and count_bits(table.known[following]) == 3:
-        a, b, c = lowest_three(table.known[following])
+    if hand[3] == NO_CARD and count_bits(table.known[next_seat]) == 3:
+        a, b, c = lowest_three(table.known[next_seat])
         lead = gain(table, score_at(table, a, b, c), seat_score(table, seat))
         out[ODDS_AT.known_lead], out[ODDS_AT.known_lead + 1] = 1, fraction(lead, 20)
         out[ODDS_AT.known_lead + 2] = lead > 0
@@ -116,11 +116,11 @@ def _write_odds(table: Table, seat: int, suits: Four, hand: Four, hidden: int, o
         if card != NO_CARD:
             _write_card(table, seat, card, hidden, out, ODDS_AT.cards + slot * CARD_AT.size)
     write_neighbour(table, seat, suits, out, ODDS_AT.own_image)
-    write_turns(table, seat, following, NEXT_TURNS, suits, out, ODDS_AT.next_turns)
+    write_turns(table, seat, next_seat, NEXT_TURNS, suits, out, ODDS_AT.next_turns)
     write_turns(table, seat, seat, OWN_TURNS, suits, out, ODDS_AT.own_turns)
     for _ in range(table.players_in - 2):
         previous = as_int(table.left[previous])
-    if previous != following:
+    if previous != next_seat:
         write_turns(table, seat, previous, 1, suits, out, ODDS_AT.previous_turn)
 
 
@@ -136,6 +136,8 @@ def _write(tables: np.ndarray, rows: np.ndarray, seat: int, observations: np.nda
 
 
 class OddsEncoding(CompactEncoding):
+    """`compact` with more features, and the same actions."""
+
     name = "odds"
     write = _write
 

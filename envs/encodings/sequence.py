@@ -1,4 +1,4 @@
-"""The `sequence` encoding: `compact`, then the round's turns in order, for networks with a memory."""
+"""The `sequence` encoding: `compact`, then the round's turns in order, for sequence networks."""
 
 import numpy as np
 
@@ -41,7 +41,7 @@ def _write_card(card: int, suits: Four, out: np.ndarray, start: int) -> None:
 
 @subroutine
 def write_turns(table: Table, seat: int, whose: int, most: int, suits: Four, out: np.ndarray, start: int) -> None:
-    """Write one player's latest turns as `seat` sees them or, with NOBODY, everyone's."""
+    """Write up to `most` of the latest turns of the player `whose`, or of everyone with NOBODY, as `seat` sees them."""
     thrown, end = NO_CARD, start + most * TURN_AT.size
     for number in range(table.event_count - 1, max(table.event_count - RECENT_EVENTS, 0) - 1, -1):
         player, action, top = unpack_event(table.recent[number % RECENT_EVENTS])
@@ -77,6 +77,8 @@ def _write(tables: np.ndarray, rows: np.ndarray, seat: int, observations: np.nda
 
 
 class SequenceEncoding(CompactEncoding):
+    """`compact`, followed by a token for each of the round's latest 16 turns."""
+
     name = "sequence"
     write = _write
 

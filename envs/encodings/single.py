@@ -1,4 +1,4 @@
-"""Observations of a single match, at the least cost for each."""
+"""Fast observations of a single match."""
 
 from typing import Any
 
@@ -11,7 +11,7 @@ from .base import FIRST_ROW, CompiledEncoding, Encoding
 
 
 class Observer:
-    """Gives the observation and the mask as PettingZoo wants them, in arrays that are the caller's to keep."""
+    """Encodes one match as PettingZoo wants it, in new arrays that the caller may keep."""
 
     def __init__(self, encoding: Encoding, players: int) -> None:
         self._encoding, self._players = encoding, players
@@ -23,9 +23,11 @@ class Observer:
             self._write = entry_point(type(encoding).write, *examples)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Observer, (self._encoding, self._players)  # a copy of a view would no longer be one
+        # Built anew: pickling would detach the array views from their buffers.
+        return Observer, (self._encoding, self._players)
 
     def observe(self, match: Match, seat: int) -> dict[str, np.ndarray]:
+        """Return the seat's `observation` and `action_mask`."""
         if self._write is None:
             observation, mask = self._encoding.observe_view(match.view(seat))
             return {"observation": observation, "action_mask": mask}

@@ -24,7 +24,7 @@ def _descending(a: int, b: int, c: int, d: int) -> Four:
 
 @inline
 def _suit_key(hand: int, top: int, wanted: int, piled: int, suit: int) -> Any:
-    """Own strength, then public cards to break ties, then the suit itself in the lowest bits."""
+    """Return a sort key for a suit: the own cards' strength, then public cards to break ties, then its number."""
     own = ranks_in_suit(hand, suit)
     key = as_int(VALUE_SUM[own]) << 13 | own
     key = key << 1 | (ranks_in_suit(top, suit) != 0)
@@ -34,7 +34,7 @@ def _suit_key(hand: int, top: int, wanted: int, piled: int, suit: int) -> Any:
 
 @inline
 def suit_order(table: Table, seat: int, hand: int) -> Four:
-    """The four suits, the seat's strongest first. `hand` is its card set."""
+    """Return the four suits, the seat's strongest first. `hand` is the seat's card set."""
     top = bit(top_discard(table)) if table.pile_size else 0
     wanted, piled = table.known[table.left[seat]], table.piled
     a, b, c, d = _descending(
@@ -57,7 +57,7 @@ def _card_key(card: int, suits: Four) -> Any:
 
 @inline
 def sorted_hand(table: Table, seat: int, suits: Four) -> Four:
-    """The hand's four slots: jokers, then by suit and falling rank, then NO_CARD."""
+    """Return the hand's four slots in canonical order: jokers, then by suit and falling rank, then NO_CARD."""
     hands = table.hands
     a, b, c, d = _descending(
         _card_key(hands[seat, 0], suits),

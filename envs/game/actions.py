@@ -10,7 +10,7 @@ from ...common.jit import as_int, inline
 from .cards import CARDS, card_name
 
 DRAW, TAKE, KNOCK = 0, 1, 2
-DISCARD = 3  # plus the card
+DISCARD = 3  # DISCARD + card is the action that discards that card
 KEEP, SWAP = 57, 58
 CALL_HIGH, CALL_LOW = 59, 60
 ACTIONS = 61
@@ -21,7 +21,13 @@ _NAMES |= {DISCARD + card: f"discard {card_name(card)}" for card in range(CARDS)
 
 
 class Event(NamedTuple):
-    """One decision as the whole table saw it. `card` is the card discarded or taken from the pile."""
+    """One decision, as the whole table saw it.
+
+    Attributes:
+        seat: Who decided.
+        action: The action id.
+        card: The card that was discarded or taken from the pile, or None.
+    """
 
     seat: int
     action: int
@@ -29,17 +35,25 @@ class Event(NamedTuple):
 
 
 def action_name(action: int) -> str:
-    """An action id in words, such as `knock` or `discard AS`."""
+    """Put an action into words.
+
+    Args:
+        action: An action id.
+
+    Returns:
+        Text such as `knock` or `discard AS`.
+    """
     return _NAMES[action]
 
 
 def is_discard(action: int) -> bool:
+    """Say whether an action id discards a card."""
     return DISCARD <= action < KEEP
 
 
 def action_id(action: Any, actions: int = ACTIONS) -> int:
-    """`action` as an int, provided that it is one and lies in the action space."""
-    if getattr(action, "shape", None) == (1,):  # as a policy that is built for batches gives it
+    """Return `action` as an int. Raises `IllegalActionError` unless it is an int below `actions`."""
+    if getattr(action, "shape", None) == (1,):  # a policy that is built for batches returns an array of one
         action = action[0]
     try:
         number = None if isinstance(action, bool | np.bool_) else operator.index(action)
@@ -53,7 +67,7 @@ def action_id(action: Any, actions: int = ACTIONS) -> int:
 
 
 def action_array(actions: Any, count: int) -> np.ndarray:
-    """A batch of actions as int64, provided that its shape and type are right."""
+    """Return a batch of `count` actions as int64. Raises `IllegalActionError` if its shape or type is wrong."""
     try:
         array = np.asarray(actions)
     except (ValueError, TypeError) as error:
@@ -67,17 +81,19 @@ def action_array(actions: Any, count: int) -> np.ndarray:
 
 @inline
 def pack_event(seat: int, action: int, top: int) -> int:
-    """An event in 16 bits, with the top discard that the player had before them."""
+    """Pack an event into 16 bits, with the top discard that the player was facing."""
     return seat << 12 | action << 6 | (top & 63)
 
 
 @inline
 def unpack_event(event: int) -> tuple[int, int, int]:
+    """Return the seat, the action and the top discard of a packed event."""
     bits = as_int(event)
     return bits >> 12, bits >> 6 & 63, bits & 63
 
 
 def public_event(packed: int) -> Event:
+    """Turn a packed event into an `Event`."""
     seat, action, top = map(int, unpack_event(packed))
     card = top if action == TAKE else action - DISCARD if is_discard(action) else None
     return Event(seat, action, card)

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from ...common.jit import as_int, inline, kernel, subroutine
+from .actions import ACTIONS
 from .engine import legal_actions, next_round, open_match, play
 from .hidden import redact
 from .rng import decision_seeds
 from .rules import Rules
-from .state import NOBODY, ROUND_OVER, TABLE, Table, blank_table, copy_tables
+from .state import NOBODY, RECENT_EVENTS, ROUND_OVER, TABLE, Table, blank_table, copy_tables
 from .tally import COUNTERS, count_round
 from .view import View, packed_events, redacted_table
 
@@ -27,6 +28,7 @@ def _finish_rounds(table: Table, tallies: np.ndarray, row: int) -> None:
 
 @subroutine
 def start_row(tables: np.ndarray, tallies: np.ndarray, row: int, seed: Any) -> None:
+    """Begin the match of this seed at one row, and go on to its first decision."""
     if len(tallies):
         tallies[row, :, :] = 0
     open_match(tables[row], seed, as_int(NOBODY))
@@ -35,6 +37,7 @@ def start_row(tables: np.ndarray, tallies: np.ndarray, row: int, seed: Any) -> N
 
 @inline
 def play_row(tables: np.ndarray, log: np.ndarray, tallies: np.ndarray, row: int, action: int) -> None:
+    """Play a legal action at one row, log it, and go on to the next decision, dealing new rounds as needed."""
     table = tables[row]
     event = play(table, action)
     if len(log):
@@ -56,12 +59,24 @@ def _play(tables: np.ndarray, log: np.ndarray, tallies: np.ndarray, rows: np.nda
 
 @kernel
 def first_illegal(tables: np.ndarray, rows: np.ndarray, actions: np.ndarray) -> int:
-    """The index of the first action that is not legal at its table, or -1."""
+    """Return the index of the first action that is not legal at its table, or -1."""
     for index in range(len(rows)):
         action = actions[index]
         if action < 0 or action > 62 or not legal_actions(tables[rows[index]]) >> action & 1:
             return index
     return -1
+
+
+@kernel
+def _write_legal_sets(tables: np.ndarray, rows: np.ndarray, sets: np.ndarray) -> None:
+    for index in range(len(rows)):
+        sets[index] = legal_actions(tables[rows[index]])
+
+
+@kernel
+def _finish_all_rounds(tables: np.ndarray, tallies: np.ndarray, rows: np.ndarray) -> None:
+    for row in rows:
+        _finish_rounds(tables[row], tallies, row)
 
 
 @kernel
@@ -71,11 +86,13 @@ def _redact(tables: np.ndarray) -> None:
 
 
 class Batch:
-    """Tables that may differ in size and rules; row `i` plays `games[i % len(games)]`.
+    """Tables that may differ in size and rules. Nothing here checks its input.
 
     Args:
-        logged: keep every match's events, which views and game records need.
-        tallied: count what happens to each seat, in `tallies[row, seat, counter]`.
+        count: The number of tables.
+        games: Pairs of a table size and rules. Row `i` plays `games[i % len(games)]`.
+        logged: Keep every match's events, which views and game records need.
+        tallied: Count what happens to each seat, in `tallies[row, seat, counter]`.
     """
 
     def __init__(self, count: int, games: Sequence[Game], *, logged: bool = False, tallied: bool = False) -> None:
@@ -90,28 +107,26 @@ class Batch:
         self.memories: dict[int, dict[int, Any]] = {}  # what agents keep between moves, by row and seat
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        # Numba finds its own dtype object much faster than an equal one.
+        # After unpickling the dtype is only equal to TABLE, and Numba dispatches much faster on TABLE itself.
         self.__dict__.update(state, tables=state["tables"].view(TABLE))
 
     def start(self, rows: np.ndarray, seeds: np.ndarray) -> None:
+        """Begin a match at each of the rows, from the engine's seed for it."""
         _start(self.tables, self.tallies, rows, seeds)
         for row in rows.tolist() if self.memories else ():
             self.memories.pop(row, None)
 
     def copy_of(self, rows: np.ndarray) -> "Batch":
-        """A batch of copies of these rows, which may repeat. It counts nothing, and agents remember nothing of it."""
+        """Return a batch of copies of these rows, which may repeat. It has no tallies and no agents' memories."""
         copies = Batch.__new__(Batch)
         games = self.games if len(self.games) == 1 else [self.games[row] for row in (rows % len(self.games)).tolist()]
-        copies.games, copies.rows, copies.tallies, copies.memories = (
-            games or self.games,
-            np.arange(len(rows)),
-            self.tallies[:0],
-            {},
-        )
+        copies.games, copies.rows = games or self.games, np.arange(len(rows))
+        copies.tallies, copies.memories = self.tallies[:0], {}
         copies.tables, copies.log = copy_tables(self.tables, rows), self.log[rows] if len(self.log) else self.log
         return copies
 
     def make_room_in_log(self, decisions: int = 1) -> None:
+        """Grow the log until every table has room for so many more decisions."""
         while len(self.log) and self.tables["decisions"].max() + decisions > self.log.shape[1]:
             self.log = np.concatenate([self.log, np.zeros_like(self.log)], axis=1)
 
@@ -120,8 +135,17 @@ class Batch:
         self.make_room_in_log()
         _play(self.tables, self.log, self.tallies, rows, actions)
 
+    def deal_next_rounds(self, rows: np.ndarray) -> None:
+        """Go on to the next decision at those of the rows that have stopped at the end of a round."""
+        _finish_all_rounds(self.tables, self.tallies, rows)
+
+    def legal_masks(self, rows: np.ndarray) -> np.ndarray:
+        """Return a bool array `[row, action id]` of the legal actions."""
+        _write_legal_sets(self.tables, rows, sets := np.empty(len(rows), "<i8"))
+        return np.unpackbits(sets.view(np.uint8).reshape(-1, 8), 1, ACTIONS, "little").view(bool)
+
     def redacted(self, rows: np.ndarray) -> "Batch":
-        """Copies of the rows as the seats that are to act know them, for code that is not ours."""
+        """Return copies of the rows with all that the seat to act cannot know overwritten, for users' code."""
         copies = self.copy_of(rows)
         _redact(copies.tables)
         copies.tables["seed"] = decision_seeds(self.tables, rows)
@@ -129,6 +153,7 @@ class Batch:
 
     @classmethod
     def of_view(cls, view: View) -> "Batch":
+        """Return a batch of one table that looks like the view. Its hidden cards are stand-ins."""
         events = packed_events(view)
         batch = cls(1, [(view.players, view.rules)], logged=True)
         batch.tables[:] = redacted_table(view)
@@ -138,14 +163,22 @@ class Batch:
         return batch
 
     def rules(self, row: int) -> Rules:
+        """Return the rules of one row."""
         return self.games[row % len(self.games)][1]
 
     def match_events(self, row: int) -> list[int]:
+        """Return the packed events of one row's whole match. The batch must be logged."""
         return self.log[row, : self.tables["decisions"][row]].tolist()
 
     def view(self, row: int, seat: int | None = None) -> View:
-        """The view from `seat`, by default the one that is to act."""
+        """Return the view from `seat`, by default the one that is to act.
+
+        Without a log, its events are those that the table keeps, which are the round's last 64.
+        """
         table = self.tables[row]
-        end = table["decisions"]
-        events = self.log[row, end - table["event_count"] : end].tolist()
+        end, count = table["decisions"], table["event_count"]
+        if len(self.log):
+            events = self.log[row, end - count : end].tolist()
+        else:
+            events = table["recent"][np.arange(count)[-RECENT_EVENTS:] % RECENT_EVENTS].tolist()
         return View(self.tables, int(row), int(table["seat"]) if seat is None else seat, self.rules(row), events)

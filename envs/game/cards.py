@@ -32,39 +32,50 @@ _EMOJI_SELECTORS = re.compile("[\ufe0e\ufe0f]")
 
 @inline
 def bit(card: int) -> int:
-    """The set that holds just this card."""
+    """Return the card set that holds just this card. A card set is an int with one bit for each card."""
     return 1 << card
 
 
 @inline
 def ranks_in_suit(cards: int, suit: int) -> int:
-    """One suit of a card set, as 13 bits."""
+    """Return the ranks that a card set has in one suit, as 13 bits."""
     return (cards >> (13 * suit)) & 0x1FFF
 
 
 @inline
 def lowest_three(cards: int) -> tuple[int, int, int]:
+    """Return the three lowest cards of a card set."""
     rest = cards & (cards - 1)
     return lowest_bit(cards), lowest_bit(rest), lowest_bit(rest & (rest - 1))
 
 
 def cards_in(cards: int) -> tuple[int, ...]:
-    """The members of a card set, in order."""
+    """Return the cards of a card set, in order."""
     return tuple(card for card in range(CARDS) if cards >> card & 1)
 
 
 def card_set(cards: Iterable[int]) -> int:
+    """Return the card set that holds these cards."""
     return sum({1 << card for card in cards})
 
 
 def card_name(card: int, *, symbols: bool = False) -> str:
-    """`AS` or, with symbols, `A♠`. The jokers are `joker` and `joker2`."""
+    """Write a card as text.
+
+    Args:
+        card: The card, from 0 to 53.
+        symbols: Write the suit as a symbol, not a letter.
+
+    Returns:
+        Text such as `AS` or `A♠`. The jokers are `joker` and `joker2`.
+    """
     if card >= JOKER:
         return "joker" if card == JOKER else "joker2"
     return RANK_NAMES[card % 13] + (SUIT_SYMBOLS if symbols else SUIT_LETTERS)[card // 13]
 
 
 def card_names(cards: Iterable[int]) -> str:
+    """Write cards as text, with spaces between them."""
     return " ".join(card_name(card) for card in cards)
 
 
@@ -79,9 +90,17 @@ def _parse_card(word: str, earlier: list[int]) -> int:
 
 
 def parse_cards(cards: str | Iterable[int | str], *, besides: Iterable[int] = ()) -> list[int]:
-    """Card ints from text such as `AS, 10h ♦5 joker`, or from a sequence of ints and names.
+    """Read cards.
 
-    A card may stand only once, and not among `besides`.
+    Args:
+        cards: Text such as `AS, 10h ♦5 joker`, or a sequence of ints and names.
+        besides: Cards that are elsewhere already, and so may not appear.
+
+    Returns:
+        The cards as ints, in the order given.
+
+    Raises:
+        InputError: A card is unknown, or appears twice.
     """
     if isinstance(cards, str):
         cards = [word for word in re.split(r"[\s,]+", _EMOJI_SELECTORS.sub("", cards)) if word]

@@ -1,4 +1,4 @@
-"""A match in which the caller, not a seed, chooses the first dealer and each card as it comes."""
+"""A match with explicit chance nodes: the caller, not a seed, chooses the first dealer and each card as it comes."""
 
 from typing import Any, Self
 
@@ -12,7 +12,7 @@ from .rules import Rules
 from .state import CALLING, DEALER_PICKS, NOBODY, ROUND_OVER, TABLE, blank_table
 from .view import View, packed_events
 
-_DEAL = -1  # as the action that waits for its cards
+_DEAL = -1  # a pseudo-action: the deal, while it waits for its cards to be chosen
 
 
 @kernel
@@ -22,8 +22,8 @@ def _prepare(tables: np.ndarray, dealer: int) -> None:
 
 
 @kernel
-def _go_on(tables: np.ndarray, action: int) -> tuple[int, bool]:
-    """Returns the event, and whether a new round has been prepared."""
+def _advance(tables: np.ndarray, action: int) -> tuple[int, bool]:
+    """Deal or play an action. Returns the packed event, and whether a new round has been prepared."""
     table, event = tables[0], 0
     if action == _DEAL:
         engine.begin_round(table)
@@ -44,8 +44,8 @@ def _cards_needed(tables: np.ndarray, action: int) -> int:
     return (3 * table.players_in + 3 * table.rules.widow + 1) * deals
 
 
-class DealtByHand:
-    """Nothing here checks its input."""
+class ExplicitChanceMatch:
+    """A match for OpenSpiel, whose states alternate between chance and decisions. It checks no input."""
 
     def __init__(self, players: int, rules: Rules) -> None:
         self.tables, self.rules, self.has_dealer = blank_table(players, rules), rules, False
@@ -56,7 +56,7 @@ class DealtByHand:
 
     @classmethod
     def like(cls, match: Match, view: View) -> Self:
-        """A copy of a match in progress, of which this is a view."""
+        """Return a copy of a match in progress. `view` is any view of it, and supplies the round's events."""
         copy = cls(match.players, match.rules)
         copy.tables, copy._events, copy._waiting, copy.has_dealer = (
             match.tables.copy(),
@@ -71,35 +71,41 @@ class DealtByHand:
 
     @property
     def awaits_chance(self) -> bool:
+        """Whether the next thing to happen is a chance outcome."""
         return self._waiting is not None
 
     @property
     def to_act(self) -> int:
+        """The seat that decides next."""
         return int(self.tables["seat"][0])
 
     @property
     def decisions(self) -> int:
+        """The number of decisions made in the match."""
         return int(self.tables["decisions"][0])
 
     @property
     def winner(self) -> int | None:
+        """The winner's seat, or None."""
         return None if (winner := int(self.tables["winner"][0])) == NOBODY else winner
 
     def view(self, seat: int) -> View:
+        """Return what the seat may know."""
         return View(self.tables, 0, seat, self.rules, self._events)
 
     def _stock(self) -> np.ndarray:
         return self.tables["stock"][0, : self.tables["stock_size"][0]]
 
     def chance_outcomes(self) -> list[int]:
-        """Seats or cards, all equally likely."""
+        """Return the possible first dealers or, after that, the possible next cards. All are equally likely."""
         return (
             sorted(set(self._stock().tolist()) - set(self.cards))
             if self.has_dealer
             else list(range(self.tables["players"][0]))
         )
 
-    def settle_chance(self, outcome: int) -> None:
+    def apply_chance_outcome(self, outcome: int) -> None:
+        """Choose one of `chance_outcomes`."""
         if self.has_dealer:
             self.cards.append(outcome)
         else:
@@ -108,10 +114,10 @@ class DealtByHand:
         self.play(self._waiting)
 
     def play(self, action: int | None) -> None:
-        """An action that brings out cards waits until they have been chosen."""
+        """Play an action. One that brings out cards is held back until they have been chosen."""
         while action is not None and len(self.cards) == _cards_needed(self.tables, action):
             self._stock()[:] = self.chance_outcomes() + self.cards[::-1] if self.cards else self._stock()
-            event, is_new_round = _go_on(self.tables, action)
+            event, is_new_round = _advance(self.tables, action)
             self._events = [] if is_new_round else self._events + [event] * (action != _DEAL)
             self.cards, action = [], _DEAL if is_new_round else None
         self._waiting = action

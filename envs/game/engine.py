@@ -34,39 +34,43 @@ from .state import (
     Table,
 )
 
-# Indices in a match seed's stream. Those from 0 up seed the rounds.
+# Indices into the random stream of a match's seed. The indices from 0 up give the seeds of the rounds.
 _DEALER, _REDEAL, NEXT_MATCH, AGENT_CHOICES, LUCK_SAMPLES = -2, -3, -4, -5, -6
 
 
 @inline
 def top_discard(table: Table) -> Any:
+    """Return the top card of the discard pile, or NO_CARD."""
     return as_int(table.pile[table.pile_size - 1]) if table.pile_size else NO_CARD
 
 
 @inline
 def hand_set(table: Table, seat: int) -> int:
+    """Return the seat's hand as a card set."""
     cards = 0
     for slot in range(4):
-        cards |= bit(table.hands[seat, slot] & 63)  # NO_CARD sets a spare bit, which saves a branch
+        cards |= bit(table.hands[seat, slot] & 63)  # NO_CARD sets bit 63, masked off below; this saves a branch
     return cards & (bit(CARDS) - 1)
 
 
 @inline
 def stock_is_known(table: Table) -> bool:
+    """Say whether the stock is a turned-over pile, whose order everyone has seen."""
     return table.rules.turn_over and table.stock_cycles > 0
 
 
 @inline
 def may_knock(table: Table) -> bool:
+    """Say whether the rules let the seat to act knock on this turn."""
     must_have_played = table.seat if table.rules.knock_from == SECOND_LAP else table.left[table.dealer]
     return (table.knocker == NOBODY) & ((table.rules.knock_from == FIRST_TURN) | (table.turns[must_have_played] > 0))
 
 
 @inline
 def legal_actions(table: Table) -> int:
-    """The actions open to the seat that is to act, as a bit set."""
+    """Return the actions open to the seat that is to act, as a bit set."""
     if table.phase <= DISCARDING:
-        # Both are worked out, since that is cheaper than guessing the phase wrong.
+        # The actions of both phases are computed and one set is selected, since a mispredicted branch costs more.
         moves = bit(DRAW) | bit(TAKE) | may_knock(table) << KNOCK
         barred = 0 if table.rules.discard_taken_card else bit(table.taken & 63)
         discards = (hand_set(table, table.seat) & ~barred) << DISCARD
@@ -78,9 +82,10 @@ def legal_actions(table: Table) -> int:
 
 @subroutine
 def shuffle_stock(table: Table) -> None:
+    """Shuffle the stock, and advance the table's random stream."""
     stream = table.stream = derive(table.stream, -1)
     others = stack_bytes()
-    for last in range(64):  # a loop of its own, of fixed length, so that it is vectorised
+    for last in range(64):  # a separate loop of fixed length, so that it is vectorised
         others[last] = scale(derive(stream, last), last + 1)
     for last in range(table.stock_size - 1, 0, -1):
         other = others[last]
@@ -102,6 +107,7 @@ def _push_pile(table: Table, card: int) -> None:
 
 @inline
 def holds_31(table: Table, seat: int) -> bool:
+    """Say whether the seat's hand is a 31 that ends the round."""
     return not table.low and seat_score(table, seat) == THIRTY_ONE
 
 
@@ -167,6 +173,7 @@ def prepare_round(table: Table) -> None:
 
 @subroutine
 def begin_round(table: Table) -> None:
+    """Start a prepared round: ask the dealer to call high or low, or deal."""
     if table.rules.goal == DEALER_PICKS:
         table.phase = CALLING
         table.seat = table.dealer
@@ -176,7 +183,7 @@ def begin_round(table: Table) -> None:
 
 @subroutine
 def pass_the_deal(table: Table) -> bool:
-    """Leave a finished round and prepare the next, unless the match is over."""
+    """Leave a finished round and prepare the next. Returns False, with nothing prepared, if the match is over."""
     if table.winner != NOBODY:
         table.phase = MATCH_OVER
         return False
@@ -188,6 +195,7 @@ def pass_the_deal(table: Table) -> bool:
 
 @inline
 def next_round(table: Table) -> None:
+    """Leave a finished round and, unless the match is over, begin the next."""
     if pass_the_deal(table):
         begin_round(table)
 
@@ -248,13 +256,13 @@ def _end_turn(table: Table) -> None:
             _end_round(table, BY_STOCK_LIMIT)
             return
         _recycle_pile(table)
-    following = table.left[table.seat]
-    if following == table.knocker:
+    next_seat = table.left[table.seat]
+    if next_seat == table.knocker:
         _end_round(table, BY_KNOCK)
-    elif unknocked and 0 < table.rules.max_laps <= table.turns[following]:
+    elif unknocked and 0 < table.rules.max_laps <= table.turns[next_seat]:
         _end_round(table, BY_STALLING)
     else:
-        table.seat = following
+        table.seat = next_seat
         _start_turn(table)
 
 

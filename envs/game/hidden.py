@@ -18,12 +18,13 @@ from .state import CALLING, DISCARDING, RECENT_EVENTS, ROUND_OVER, Table
 
 @inline
 def whole_deck(table: Table) -> int:
+    """Return the card set of all the cards in the game."""
     return bit(52 + table.rules.jokers) - 1
 
 
 @inline
 def given_up(table: Table, seat: int) -> int:
-    """The cards that the seat left in the widow."""
+    """Return the card set that the seat left in the widow."""
     if table.swapper != seat:
         return 0
     return bit(table.widow[0]) | bit(table.widow[1]) | bit(table.widow[2])
@@ -31,7 +32,7 @@ def given_up(table: Table, seat: int) -> int:
 
 @subroutine
 def hidden_cards(table: Table, seat: int) -> int:
-    """The cards whose place the seat does not know."""
+    """Return the set of cards whose place the seat does not know."""
     seen = hand_set(table, seat) | table.piled | given_up(table, seat)
     for other in range(table.players):
         seen |= table.known[other]
@@ -43,7 +44,7 @@ def hidden_cards(table: Table, seat: int) -> int:
 
 @subroutine
 def shuffled_together(table: Table, cards: int, cycle: int) -> int:
-    """Those of `cards` that were last shuffled into the stock at this cycle."""
+    """Return those of `cards` that were last shuffled into the stock at this stock cycle."""
     if table.stock_cycles:
         for card in range(CARDS):
             if table.shuffled_in[card] != cycle:
@@ -53,6 +54,7 @@ def shuffled_together(table: Table, cards: int, cycle: int) -> int:
 
 @inline
 def nth_member(members: int, index: int) -> int:
+    """Return the member of a bit set that has this index, counting from the lowest."""
     for _ in range(index):
         members &= members - 1
     return lowest_bit(members)
@@ -87,7 +89,7 @@ def _public_order(table: Table, card: int, hidden: int) -> Any:
 
 @subroutine
 def redact(table: Table, seat: int) -> None:
-    """Replace all that the seat cannot know, so that tables which look alike to it become identical."""
+    """Overwrite all that the seat cannot know, so that tables which look alike to it become identical."""
     hidden = hidden_cards(table, seat)
     for other in range(table.players):
         if other == seat:
@@ -106,7 +108,7 @@ def redact(table: Table, seat: int) -> None:
 
 @subroutine
 def would_have_shown_31(table: Table, seat: int) -> bool:
-    """Whether the seat's hand is a 31 that would already have ended the round."""
+    """Say whether the seat's hand is a 31 that would already have ended the round."""
     if table.phase in (CALLING, ROUND_OVER) or table.winner >= 0 or table.lives[seat] == 0:
         return False
     began_turn = table.turns[seat] > 0 or (table.seat == seat and table.phase <= DISCARDING)
@@ -115,10 +117,11 @@ def would_have_shown_31(table: Table, seat: int) -> bool:
 
 @subroutine
 def resample(table: Table, seat: int, seed: Any) -> None:
-    """Deal the cards hidden from the seat at random, along with a new future."""
+    """Deal the cards hidden from the seat at random, and give the table a new seed for all later shuffles."""
     table.seed, table.stream = seed, derive(seed, -1)
     hidden = hidden_cards(table, seat)
-    # Bounded, since in a four-card hand the three that were held before the draw are not marked.
+    # Redeal until nobody holds a 31 that would have been shown. The tries are limited, since a four-card hand does not
+    # record which three it held before the draw, so the test may never pass.
     for _ in range(1000):
         _redeal(table, hidden, True)
         possible = True

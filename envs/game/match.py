@@ -15,7 +15,7 @@ from .actions import action_id, action_name, public_event
 from .cards import NO_CARD, card_name, card_names, parse_cards
 from .hidden import resample
 from .rng import play_seed
-from .round_result import RoundResult, empty_summary, round_result, sum_up
+from .round_result import RoundResult, empty_summary, round_result, write_summary
 from .rules import Rules, RulesSpec, load_rules
 from .state import MATCH_OVER, NOBODY, ROUND_OVER, TABLE, blank_table, check_players, tables_from_bytes
 from .view import View, actions_in, packed_events, redacted_table
@@ -23,7 +23,7 @@ from .view import View, actions_in, packed_events, redacted_table
 Deck = str | Iterable[int | str]
 
 
-# These take the array: Numba needs far longer to receive a single record.
+# These kernels take an array of one table, because Numba is far slower to receive a single record.
 @frequent_kernel
 def _open(tables: np.ndarray, seed: Any, dealer: int, stacked: bool) -> tuple[int, int, int]:
     if stacked:
@@ -51,7 +51,7 @@ def _play(tables: np.ndarray, action: int) -> tuple[int, int, int, int]:
 
 @frequent_kernel
 def _close_round(tables: np.ndarray, summary: np.ndarray, deals: bool) -> tuple[int, int, int]:
-    sum_up(tables[0], summary)
+    write_summary(tables[0], summary)
     if engine.pass_the_deal(tables[0]) and deals:
         engine.begin_round(tables[0])
     return tables[0].phase, tables[0].seat, engine.legal_actions(tables[0])
@@ -82,18 +82,23 @@ def _check_decks(decks: Any, rules: Rules) -> list[list[int]]:
 
 
 def match_seed(seed: int | None) -> int:
-    """The engine's seed for a user's seed. None gives a random one."""
+    """Return the engine's seed for a user's seed, or a random one for None."""
     return secrets.randbits(64) if seed is None else play_seed(seed, 0)
 
 
 class Match:
-    """A whole match without the trappings of an environment: for bots, search and table play.
+    """A whole match without the wrappings of an environment: for bots, search and table play.
 
     Args:
-        seed: fixes the first dealer and every shuffle.
-        dealer: the first dealer.
-        decks: the first rounds' decks, top card first.
-        engine_seed: a game record's seed, in place of `seed`.
+        players: The size of the table, from 2 to 9.
+        rules: A preset's name, a mapping of options, a YAML file or `Rules`.
+        seed: Fixes the first dealer and every shuffle. By default it is random.
+        dealer: The first dealer's seat.
+        decks: The first rounds' decks, top card first.
+        engine_seed: A game record's seed, in place of `seed`.
+
+    Raises:
+        InputError: An argument is not valid.
     """
 
     def __init__(
@@ -128,7 +133,15 @@ class Match:
 
     @classmethod
     def sample(cls, view: View, seed: int | None = None) -> Self:
-        """A match in progress that agrees with `view`, the cards hidden from it dealt uniformly at random."""
+        """Deal a match in progress that agrees with a view.
+
+        Args:
+            view: What one seat knows. The cards hidden from it are dealt uniformly at random.
+            seed: Fixes those cards and all later shuffles.
+
+        Returns:
+            A playable match. It has no beginning, so it cannot be recorded.
+        """
         match = cls(view.players, view.rules, engine_seed=0)
         match.tables = redacted_table(view).copy()
         _resample(match.tables, view.seat, np.uint64(match_seed(seed)))
@@ -141,6 +154,7 @@ class Match:
         self.__dict__.update(state, tables=state["tables"].view(TABLE))
 
     def copy(self) -> Self:
+        """Return an independent copy, which goes on with the same cards."""
         clone = copy.copy(self)
         clone.tables, clone._events = self.tables.copy(), self._events.copy()
         clone._finished_rounds, clone._results = self._finished_rounds.copy(), self._results.copy()
@@ -149,18 +163,22 @@ class Match:
 
     @property
     def is_over(self) -> bool:
+        """Whether the match has ended."""
         return self._phase == MATCH_OVER
 
     @property
     def winner(self) -> int | None:
+        """The winner's seat, or None while the match goes on."""
         return int(self.tables["winner"][0]) if self.is_over else None
 
     @property
     def to_act(self) -> int | None:
+        """The seat that decides next, or None once the match is over."""
         return None if self._phase == MATCH_OVER else self._seat
 
     @property
     def legal_actions(self) -> tuple[int, ...]:
+        """The action ids open to the seat that is to act."""
         return actions_in(self._legal)
 
     @property
@@ -179,16 +197,36 @@ class Match:
         return self._results
 
     def finished_tables(self) -> np.ndarray:
-        """Each finished round as it ended."""
+        """Return the table record of each finished round, as it ended."""
         return tables_from_bytes(b"".join(self._finished_rounds))
 
     def view(self, seat: int | None = None) -> View:
-        """What `seat` may know; by default the seat that is to act."""
+        """Give what one seat may know.
+
+        Args:
+            seat: By default, the seat that is to act.
+
+        Returns:
+            A read-only snapshot.
+
+        Raises:
+            InputError: There is no such seat.
+        """
         seat = self._seat if seat is None else whole_number("seat", seat, 0, self.players - 1)
         return View(self.tables, 0, seat, self.rules, self._events[self._round_start :])
 
     def play(self, action: int) -> bool:
-        """Play the next decision, and say whether it ended a round."""
+        """Play the next decision.
+
+        Args:
+            action: An action id.
+
+        Returns:
+            Whether it ended a round.
+
+        Raises:
+            IllegalActionError: The action is not legal. Nothing has changed.
+        """
         if type(action) is not int or not 0 <= action < 61:
             action = action_id(action)
         if not self._legal >> action & 1:
@@ -219,6 +257,7 @@ class Match:
 
 
 def why_illegal(action: int, view: View) -> str:
+    """Return the message for an illegal action, which lists the legal ones."""
     legal = ", ".join(f"{legal} ({action_name(legal)})" for legal in view.legal_actions)
     return f"action {action} ({action_name(action)}) is illegal for seat {view.seat}; legal actions: {legal}"
 

@@ -1,4 +1,4 @@
-"""Copies of a table that stay comparable when different moves are played on them."""
+"""Paired play: copies of a table draw the same cards whatever moves are tried on them (common random numbers)."""
 
 import numpy as np
 
@@ -18,7 +18,8 @@ def _bury_top_of_stock(table: Table) -> None:
 
 
 @subroutine
-def play_row_aligned(tables: np.ndarray, log: np.ndarray, row: int, action: int) -> None:
+def play_row_paired(tables: np.ndarray, log: np.ndarray, row: int, action: int) -> None:
+    """Do as `play_paired`, at one row."""
     table = tables[row]
     if action in (TAKE, KNOCK) and table.stock_size > 1 and not stock_is_known(table):
         _bury_top_of_stock(table)
@@ -30,14 +31,15 @@ def play_row_aligned(tables: np.ndarray, log: np.ndarray, row: int, action: int)
 @kernel
 def _play(tables: np.ndarray, log: np.ndarray, rows: np.ndarray, actions: np.ndarray) -> None:
     for index in range(len(rows)):
-        play_row_aligned(tables, log, rows[index], actions[index])
+        play_row_paired(tables, log, rows[index], actions[index])
 
 
-def play_aligned(batch: Batch, rows: np.ndarray, actions: np.ndarray) -> None:
-    """Play, no further than the round's end, and use up a card of the stock even in a turn that draws none.
+def play_paired(batch: Batch, rows: np.ndarray, actions: np.ndarray) -> None:
+    """Play a legal action at each of the rows, and stop if the round ends.
 
-    Then each later turn draws the same card whatever was done in this one, so its luck cancels in
-    a comparison. Nobody knows the order of the stock, so the game is the same.
+    A turn that draws no card moves the top of the stock to its bottom. So each later turn draws the same card whatever
+    was done in this one, and its luck cancels in a comparison. Nobody knows the order of the stock, so the game is
+    unchanged.
     """
     batch.make_room_in_log()
     _play(batch.tables, batch.log, rows, actions)

@@ -1,4 +1,4 @@
-"""How a round ended, passed from the engine as plain numbers, which reach Python much faster than a record's fields."""
+"""How a round ended. The engine passes it as a flat array, which reaches Python much faster than a record's fields."""
 
 import functools
 from dataclasses import dataclass
@@ -11,21 +11,37 @@ from .cards import NO_CARD
 from .scoring import from_halves
 from .state import ENDINGS, NOBODY, Table
 
-# A summary has the round's number, each seat's cards and score, and then the standing of the table and of each seat.
+# A summary holds the round's number; then three cards and a score for each seat; then six numbers about the table; then
+# lives lost, tokens, lives and points for each seat.
 _BY_SEAT, _OF_THE_TABLE = 4, 6
 _SCORES = [None, *map(from_halves, range(1, 63))]
 
 
 @dataclass(frozen=True)
 class RoundResult:
-    """How a round ended. The tuples have an entry for each seat; one that was out has no hand or score."""
+    """How a round ended. Each tuple has an entry for every seat.
+
+    Attributes:
+        round: The round's number, from 0.
+        dealer: The seat that dealt.
+        reason: `knock`, `thirty_one`, `stock_limit` or `stalled`.
+        knocker: The seat that knocked, or None.
+        low: Whether low hands won.
+        void: Whether the round would have put out everyone, and so cost nothing.
+        hands: The cards shown. A seat that was out has none.
+        scores: The hands' scores. A seat that was out has None.
+        lives_lost: What the round cost.
+        lives: The tokens left afterwards.
+        in_game: Who is still in afterwards.
+        points: The totals, in the points version.
+    """
 
     round: int
     dealer: int
-    reason: str  # "knock", "thirty_one", "stock_limit" or "stalled"
+    reason: str
     knocker: int | None
     low: bool
-    void: bool  # it would have put out everyone, so it cost nothing
+    void: bool
     hands: tuple[tuple[int, ...], ...]
     scores: tuple[float | None, ...]
     lives_lost: tuple[int, ...]
@@ -35,11 +51,13 @@ class RoundResult:
 
 
 def empty_summary(players: int) -> np.ndarray:
+    """Allocate the array that `write_summary` fills."""
     return np.empty(1 + _OF_THE_TABLE + 2 * _BY_SEAT * players, np.int64)
 
 
 @inline
-def sum_up(table: Table, summary: np.ndarray) -> None:
+def write_summary(table: Table, summary: np.ndarray) -> None:
+    """Write the summary of a round that has ended."""
     summary[0], standing = table.round, summary[1 + _BY_SEAT * table.players :]
     standing[0], standing[1], standing[2] = table.dealer, table.ending, table.knocker
     standing[3], standing[4], standing[5] = table.low, table.void, table.rules.target_points
@@ -54,8 +72,8 @@ def sum_up(table: Table, summary: np.ndarray) -> None:
         own[2], own[3] = table.lives[seat], table.points[seat]
 
 
-@functools.lru_cache(4096)  # few standings are common
-def _standing(numbers: tuple[int, ...]) -> dict[str, Any]:
+@functools.lru_cache(4096)  # a few standings make up most rounds
+def _decode_standing(numbers: tuple[int, ...]) -> dict[str, Any]:
     dealer, ending, knocker, low, void, has_points = numbers[:_OF_THE_TABLE]
     lives_lost, lives, in_game, points = (numbers[_OF_THE_TABLE + place :: _BY_SEAT] for place in range(_BY_SEAT))
     return {
@@ -72,10 +90,11 @@ def _standing(numbers: tuple[int, ...]) -> dict[str, Any]:
 
 
 def round_result(summary: np.ndarray, players: int) -> RoundResult:
+    """Turn a summary into a `RoundResult`."""
     numbers, end, hands, scores = tuple(summary.tolist()), 1 + _BY_SEAT * players, [], []
     for start in range(1, end, _BY_SEAT):
         hands.append(() if numbers[start] == NO_CARD else numbers[start : start + 3])
         scores.append(_SCORES[numbers[start + 3]])
-    result = object.__new__(RoundResult)  # a frozen dataclass's own `__init__` takes longer than the round
-    result.__dict__.update(_standing(numbers[end:]), round=numbers[0], hands=tuple(hands), scores=tuple(scores))
+    result = object.__new__(RoundResult)  # skips the frozen dataclass's `__init__`, which is slower than a round
+    result.__dict__.update(_decode_standing(numbers[end:]), round=numbers[0], hands=tuple(hands), scores=tuple(scores))
     return result

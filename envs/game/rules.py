@@ -19,7 +19,10 @@ _LIMIT = 1_000_000_000  # what the engine's 32-bit counters hold
 
 
 class Rules(Settings):
-    """One rule set. The defaults are the `texas` preset; `load_rules` builds any other."""
+    """One rule set, which cannot be changed. `load_rules` builds it from a preset's name, a mapping or a file.
+
+    The defaults are the preset `texas`. The fields are the options of docs/rules.md, and each has a description.
+    """
 
     lives: int = Field(3, ge=1, le=20, description="Tokens that each player starts with.")
     three_of_a_kind: float | None = Field(None, description="Score of three cards of one rank: null, 30 or 30.5.")
@@ -81,14 +84,15 @@ class Rules(Settings):
         return self
 
     def __hash__(self) -> int:
-        return hash(tuple(self.__dict__.values()))  # faster than pydantic's, and every new match asks
+        return hash(tuple(self.__dict__.values()))  # faster than pydantic's hash, which every new match would call
 
     @property
     def deck_size(self) -> int:
+        """The number of cards in the game."""
         return 52 + self.jokers
 
     def compiled(self) -> dict[str, np.generic]:
-        """The options as compiled code reads them. Scores are doubled, so that 30.5 is an int, and 0 is no limit."""
+        """Return the options as compiled code reads them. Scores are in half points, and 0 means no limit."""
         return {
             "max_stock_cycles": np.int32(self.max_stock_cycles or 0),
             "max_laps": np.int32(self.max_laps or 0),
@@ -110,7 +114,7 @@ class Rules(Settings):
         }
 
     def to_spec(self) -> str | dict[str, Any]:
-        """The shortest preset name or mapping from which `load_rules` builds these rules."""
+        """Return the shortest preset name or mapping from which `load_rules` builds these rules."""
         own = self.model_dump()
         changes = {
             name: {key: value for key, value in own.items() if value != getattr(_preset(name), key)} for name in PRESETS
@@ -161,11 +165,23 @@ def _from_mapping(data: Any) -> Rules:
 
 
 def with_changes(spec: RulesSpec, changes: Mapping[str, Any]) -> Rules:
+    """Return the rules of `spec` with some options replaced."""
     return _from_mapping(load_rules(spec).model_dump() | normal_keys(changes)) if changes else load_rules(spec)
 
 
 def load_rules(spec: RulesSpec = "texas") -> Rules:
-    """Rules from a preset's name, a mapping of options (with an optional `preset`) or a YAML file of one."""
+    """Build and check a rule set.
+
+    Args:
+        spec: A preset's name, a mapping of options with an optional `preset`, a YAML file of such a mapping, or
+            `Rules`.
+
+    Returns:
+        The rules.
+
+    Raises:
+        InputError: The preset, an option or a value is unknown, or the options cannot be combined.
+    """
     if isinstance(spec, Rules):
         return spec
     if isinstance(spec, Mapping):

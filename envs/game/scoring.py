@@ -32,11 +32,12 @@ def _wild_score(a: int, b: int, c: int, three_of_a_kind: int, low: bool) -> int:
 
 @inline
 def score_cards(a: int, b: int, c: int, three_of_a_kind: int, low: bool) -> int:
+    """Score three cards. `three_of_a_kind` is the score of three of one rank, or 0 if that does not count."""
     if max(a, b, c) >= JOKER:
         return _wild_score(as_int(a), as_int(b), as_int(c), as_int(three_of_a_kind), low)
     if three_of_a_kind and not low and RANK[a] == RANK[b] == RANK[c]:
         return three_of_a_kind
-    # Products, not branches: the processor cannot predict suits.
+    # This multiplies by comparisons instead of branching, because the processor cannot predict suits.
     first = VALUE[a] + VALUE[b] * (SUIT[a] == SUIT[b]) + VALUE[c] * (SUIT[a] == SUIT[c])
     second = VALUE[b] + VALUE[c] * (SUIT[b] == SUIT[c])
     return 2 * max(first, second, VALUE[c])
@@ -44,43 +45,45 @@ def score_cards(a: int, b: int, c: int, three_of_a_kind: int, low: bool) -> int:
 
 @inline
 def score_at(table: Table, a: int, b: int, c: int) -> int:
-    """The score of three cards in the table's current round."""
+    """Score three cards under the table's rules and the current round's goal."""
     return score_cards(as_int(a), as_int(b), as_int(c), as_int(table.rules.three_of_a_kind), table.low)
 
 
 @inline
 def seat_score(table: Table, seat: int) -> int:
+    """Score the first three cards of the seat's hand."""
     return score_at(table, table.hands[seat, 0], table.hands[seat, 1], table.hands[seat, 2])
 
 
 @inline
 def better(table: Table, first: int, second: int) -> int:
+    """Return the better of two scores: the higher, or in a low round the lower."""
     return min(first, second) if table.low else max(first, second)
 
 
 @inline
 def gain(table: Table, before: float, after: float) -> float:
-    """How much better `after` is, in the direction that the round rewards."""
+    """Return how much better `after` is than `before`, in the direction that the round rewards."""
     return before - after if table.low else after - before
 
 
 @inline
 def score_without(table: Table, seat: int, slot: int) -> int:
-    """The score of a four-card hand less one card."""
+    """Score the seat's four-card hand without the card in this slot."""
     hands = table.hands
     return score_at(table, hands[seat, (slot + 1) & 3], hands[seat, (slot + 2) & 3], hands[seat, (slot + 3) & 3])
 
 
 @subroutine
 def score_swapping_in(table: Table, a: int, b: int, c: int, card: int) -> int:
-    """The best score with `card` in place of one of the three."""
+    """Return the best score with `card` in place of one of the three."""
     best = better(table, score_at(table, card, b, c), score_at(table, a, card, c))
     return better(table, best, score_at(table, a, b, card))
 
 
 @inline
 def _special_draws(table: Table, a: int, b: int, c: int, cards: int) -> int:
-    """Those of `cards` that are jokers or would make three of a kind."""
+    """Return those of `cards` that are jokers or would make three of a kind."""
     special = cards >> JOKER << JOKER
     if table.rules.three_of_a_kind:
         if RANK[a] == RANK[b] or RANK[a] == RANK[c]:
@@ -98,7 +101,10 @@ def _best_pair(a: int, b: int, c: int, suit: int) -> int:
 
 @subroutine
 def draw_outlook(table: Table, a: int, b: int, c: int, cards: int) -> tuple[int, int, int]:
-    """Over each of `cards` drawn, keeping the best three: the summed score, and how many improve or make 31."""
+    """Consider drawing each of `cards` and keeping the best three.
+
+    Returns the sum of the resulting scores, the number of cards that improve the hand, and the number that make 31.
+    """
     score = score_at(table, a, b, c)
     total = improving = perfect = 0
     special = cards
@@ -124,7 +130,7 @@ def draw_outlook(table: Table, a: int, b: int, c: int, cards: int) -> tuple[int,
 
 @subroutine
 def cards_that_beat(table: Table, a: int, b: int, c: int, cards: int, score: int) -> int:
-    """Those of `cards` that, if drawn, let the hand end better than `score`."""
+    """Return those of `cards` that, if drawn, would let the hand end better than `score`."""
     if gain(table, score, score_at(table, a, b, c)) > 0:
         return cards
     found, special = 0, cards
@@ -141,20 +147,32 @@ def cards_that_beat(table: Table, a: int, b: int, c: int, cards: int, score: int
 
 
 _RANK_SETS = (np.arange(1 << 13)[:, None] >> np.arange(13) & 1) * RANK_VALUE
-# By set of ranks: their summed value and their highest value.
+# Lookup tables, indexed by a 13-bit set of ranks: the sum of their values, and the highest value.
 VALUE_SUM = _RANK_SETS.sum(axis=1).astype(np.int8)
 VALUE_MAX = _RANK_SETS.max(axis=1).astype(np.int8)
-# By value: the set of ranks worth more.
+# A lookup table, indexed by a value: the set of ranks that are worth more.
 _WORTH_OVER = np.array([sum(1 << rank for rank in range(13) if RANK_VALUE[rank] > value) for value in range(32)])
 
 
 def from_halves(halves: int) -> float:
-    """Half points as people write them: an int where the score is whole."""
+    """Convert half points to points, as an int where the score is whole."""
     return int(halves) / 2 if halves % 2 else int(halves) // 2
 
 
 def hand_score(cards: str | Iterable[int | str], rules: RulesSpec = "texas", *, low: bool | None = None) -> float:
-    """The score of three cards. `low` scores a low round; by default, only rules with `goal: low` do."""
+    """Score a hand.
+
+    Args:
+        cards: Three cards, as text or as a sequence.
+        rules: The rules, which say whether three of a kind counts.
+        low: Score it as in a low round. By default that is so only under `goal: low`.
+
+    Returns:
+        The score: an int, or 30.5.
+
+    Raises:
+        InputError: These are not three different cards.
+    """
     hand, options = parse_cards(cards), load_rules(rules)
     if len(hand) != 3:
         raise InputError(f"a hand has three cards, not {len(hand)}")

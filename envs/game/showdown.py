@@ -7,14 +7,14 @@ from .state import BY_THIRTY_ONE, NOBODY, ROUND_OVER, Table
 
 @inline
 def link_seats(table: Table) -> None:
-    """Point every seat at the next one that is still in."""
-    following = 0
-    while table.lives[following] == 0:
-        following += 1
+    """Set each seat's `left` to the next seat that is still in."""
+    next_seat = 0
+    while table.lives[next_seat] == 0:
+        next_seat += 1
     for seat in range(table.players - 1, -1, -1):
-        table.left[seat] = following
+        table.left[seat] = next_seat
         if table.lives[seat]:
-            following = seat
+            next_seat = seat
 
 
 @inline
@@ -31,7 +31,7 @@ def _add_points(table: Table) -> None:
 
 @inline
 def _charge_knocker(table: Table, lives: int) -> None:
-    """What a knocker who has lost pays, in place of one life."""
+    """If the knocker has lost, charge so many lives in place of one."""
     if table.knocker != NOBODY and table.lives_lost[table.knocker]:
         table.lives_lost[table.knocker] = min(lives, table.lives[table.knocker])
 
@@ -72,7 +72,7 @@ def _take_lives(table: Table) -> None:
 
 @subroutine
 def show_hands(table: Table) -> None:
-    """Settle a round whose `ending` is set."""
+    """Settle a round whose `ending` is set: score the hands, take lives or add points, and find any winner."""
     table.phase = ROUND_OVER
     for seat in range(table.players):
         table.scores[seat] = seat_score(table, seat) if table.lives[seat] else 0

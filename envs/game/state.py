@@ -41,22 +41,22 @@ _SEATS = (MAX_PLAYERS,)
 # Scores and points are in half points, so that 30.5 is an int.
 _FIELDS: list[Any] = [
     ("seed", "u8"),
-    ("stream", "u8"),  # this round's random numbers
+    ("stream", "u8"),  # the state of this round's random stream
     # Card sets that everyone can work out from the round so far.
     ("piled", "i8"),
-    ("picked", "i8", _SEATS),  # taken from the pile and still held
-    ("known", "i8", _SEATS),  # those, and cards still held from a turned-over stock
+    ("picked", "i8", _SEATS),  # cards taken from the pile and still held
+    ("known", "i8", _SEATS),  # the picked cards, and cards still held from a turned-over stock
     ("discarded", "i8", _SEATS),
     ("passed", "i8", _SEATS),  # top discards declined for a draw
     ("rules", _RULES),
     ("round", "i4"),
-    ("decisions", "i4"),  # in the match
+    ("decisions", "i4"),  # made in the match
     ("event_count", "i4"),  # in the round
     ("stock_cycles", "i4"),
     ("turns", "i4", _SEATS),
     ("points", "i4", _SEATS),
     ("out_in_round", "i4", _SEATS),
-    ("recent", "u2", (RECENT_EVENTS,)),  # a ring of packed events
+    ("recent", "u2", (RECENT_EVENTS,)),  # a ring buffer of the latest packed events
     ("shuffled_in", "u2", (CARDS,)),  # by card: the stock cycle at which it was last shuffled back
     ("players", "i1"),
     ("players_in", "i1"),
@@ -87,6 +87,7 @@ TABLE = record_type(_FIELDS)
 
 
 def check_players(players: Any) -> int:
+    """Return a table size as an int, or raise `InputError` if it is not from 2 to 9."""
     return whole_number("players", players, 2, MAX_PLAYERS)
 
 
@@ -101,14 +102,15 @@ def _blank_table(players: int, rules: Rules) -> bytes:
 
 
 def tables_from_bytes(data: bytes) -> np.ndarray:
+    """Return a writable array of the table records in these bytes."""
     return np.frombuffer(bytearray(data), TABLE)
 
 
 def blank_table(players: int, rules: Rules) -> np.ndarray:
-    """An array of one table with its rules set and no match begun."""
+    """Return an array of one table with its rules set and no match begun."""
     return tables_from_bytes(_blank_table(check_players(players), rules))
 
 
 def copy_tables(tables: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """`tables[rows]`, by way of bytes, which NumPy copies much faster than records."""
+    """Return `tables[rows]`. It copies them as bytes, which NumPy does much faster than records."""
     return tables.view(np.uint8).reshape(-1, TABLE.itemsize).take(rows, axis=0).reshape(-1).view(TABLE)

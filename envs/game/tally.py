@@ -30,7 +30,7 @@ def _finishing_order(table: Table, seat: int) -> int:
 
 @inline
 def _knock_lost(table: Table) -> bool:
-    """Whether the knock cost a life or, in the points version, had the lowest score."""
+    """Say whether the knock cost a life or, in the points version, had the lowest score."""
     if not table.rules.target_points:
         return table.lives_lost[table.knocker] > 0
     lowest = THIRTY_ONE

@@ -49,12 +49,22 @@ def _copy_redacted(tables: np.ndarray, row: int, seat: int, copy: np.ndarray) ->
 
 @functools.lru_cache(maxsize=4096)
 def actions_in(actions: int) -> tuple[int, ...]:
-    """The members of a bit set of actions."""
+    """Return the action ids in a bit set of actions."""
     return tuple(action for action in range(ACTIONS) if actions >> action & 1)
 
 
 class View:
-    """A read-only snapshot of the game from one seat. Environments make these; agents read them."""
+    """A read-only snapshot of the game from one seat. Environments make these, and agents read them.
+
+    Views are equal if they look the same to that seat. Get one from `Match.view` or an environment's `view`.
+
+    Args:
+        tables: An array of table records.
+        row: The table's index in it.
+        seat: Whose view this is.
+        rules: The table's rules.
+        events: The round's packed events.
+    """
 
     __slots__ = ("_events", "_legal", "_rules", "_seat", "_table")
 
@@ -72,10 +82,12 @@ class View:
 
     @property
     def seat(self) -> int:
+        """The seat whose view this is."""
         return self._seat
 
     @property
     def rules(self) -> Rules:
+        """The rules of the game."""
         return self._rules
 
     @property
@@ -85,10 +97,12 @@ class View:
 
     @property
     def dealer(self) -> int:
+        """The seat that dealt this round."""
         return self._value("dealer")
 
     @property
     def round(self) -> int:
+        """The round's number, from 0."""
         return self._value("round")
 
     @property
@@ -98,6 +112,7 @@ class View:
 
     @property
     def to_act(self) -> int | None:
+        """The seat that decides next, or None once the match is over."""
         return None if self._value("winner") != NOBODY else self._value("seat")
 
     @property
@@ -107,29 +122,32 @@ class View:
 
     @property
     def hand(self) -> tuple[int, ...]:
-        """Three cards; four, the new one last, before a discard; none before the deal or when out."""
+        """The own cards: three, or four before a discard with the new one last. Empty before the deal or when out."""
         return tuple(card for card in self._table["hands"][0, self._seat].tolist() if card != NO_CARD)
 
     @property
     def discard_pile(self) -> tuple[int, ...]:
-        """Oldest first."""
+        """The discard pile, oldest card first."""
         return tuple(self._value("pile")[: self._value("pile_size")])
 
     @property
     def stock_size(self) -> int:
+        """The number of cards in the stock."""
         return self._value("stock_size")
 
     @property
     def lives(self) -> tuple[int, ...]:
-        """Tokens, so a player on the county has 0."""
+        """Each seat's tokens. A player on the county has 0, and is still in."""
         return tuple(max(lives - self._rules.county, 0) for lives in self._by_seat("lives"))
 
     @property
     def in_game(self) -> tuple[bool, ...]:
+        """For each seat, whether it is still in."""
         return tuple(lives > 0 for lives in self._by_seat("lives"))
 
     @property
     def points(self) -> tuple[float, ...]:
+        """Each seat's total, in the points version."""
         return tuple(map(from_halves, self._by_seat("points")))
 
     @property
@@ -139,6 +157,7 @@ class View:
 
     @property
     def knocker(self) -> int | None:
+        """The seat that has knocked, or None."""
         knocker = self._value("knocker")
         return None if knocker == NOBODY else knocker
 
@@ -149,7 +168,7 @@ class View:
 
     @property
     def legal_actions(self) -> tuple[int, ...]:
-        """Empty when another player is to act."""
+        """The action ids open to this seat. Empty when another player is to act."""
         return actions_in(self._legal)
 
     @property
@@ -159,7 +178,7 @@ class View:
 
     @property
     def known_stock(self) -> tuple[int, ...]:
-        """A turned-over stock, next card first; otherwise empty."""
+        """The cards of a turned-over stock, next card first. Empty for a shuffled stock."""
         if self._rules.stock != "turn_over" or not self._value("stock_cycles"):
             return ()
         return tuple(reversed(self._value("stock")[: self.stock_size]))
@@ -170,7 +189,7 @@ class View:
         return tuple(self._value("widow")) if self._value("swapper") == self._seat else ()
 
     def to_dict(self) -> dict[str, Any]:
-        """Every field as plain data."""
+        """Return every field as plain data."""
         fields = {name: getattr(self, name) for name in _FIELDS}
         return fields | {
             "rules": self._rules.model_dump(),
@@ -195,9 +214,10 @@ class View:
 
 
 def redacted_table(view: View) -> np.ndarray:
-    """The view as an array of one table, for compiled code. Stand-ins fill the hidden places."""
+    """Return the view as an array of one table, for compiled code. Stand-in cards fill the hidden places."""
     return view._table
 
 
 def packed_events(view: View) -> tuple[int, ...]:
+    """Return the view's events in their packed form."""
     return view._events

@@ -10,7 +10,7 @@ RENDER_MODES = ("ansi", "human", "rgb_array")
 
 
 def render(match: Match, mode: str | None, seat: int | None) -> str | np.ndarray | None:
-    """The table as `seat` sees it or, with None, with all cards up."""
+    """Render the table as `seat` sees it or, with None, with all cards up."""
     # Imported late: most runs never draw anything.
     from .scene import Scene
 

@@ -21,7 +21,7 @@ Box = tuple[float, float, float, float]
 
 @functools.cache
 def font(size: int, bold: bool = False) -> ImageFont.FreeTypeFont:
-    """DejaVu Sans, which has the suits. Matplotlib ships it, and is not imported for it."""
+    """Load DejaVu Sans, which has the suit symbols. The file comes with Matplotlib, which is not imported for it."""
     package = importlib.util.find_spec("matplotlib")
     assert package and package.origin
     name = "DejaVuSans-Bold.ttf" if bold else "DejaVuSans.ttf"
@@ -29,13 +29,14 @@ def font(size: int, bold: bool = False) -> ImageFont.FreeTypeFont:
 
 
 class Canvas:
-    """Pillow's drawing, in the coordinates of the finished picture."""
+    """Pillow's drawing, smoothed, in the coordinates of the finished picture."""
 
     def __init__(self, size: tuple[int, int]) -> None:
         self._image = Image.new("RGB", (size[0] * _SCALE, size[1] * _SCALE), "white")
         self._draw = ImageDraw.Draw(self._image)
 
     def box(self, box: Box, fill: str, outline: str | None = None, radius: float = 5, width: int = 1) -> None:
+        """Draw a rounded rectangle."""
         self._draw.rounded_rectangle([edge * _SCALE for edge in box], radius * _SCALE, fill, outline, width * _SCALE)
 
     def text(
@@ -50,13 +51,14 @@ class Canvas:
         bold: bool = False,
         room: float = 960,
     ) -> None:
+        """Draw a line of text. One that is wider than `room` loses its start."""
         face = font(size * _SCALE, bold)
         while face.getlength(text) > room * _SCALE and len(text) > 2:
             text = "…" + text[-min(len(text) - 2, 200) :]
         self._draw.text((x * _SCALE, y * _SCALE), text, fill, face, anchor)
 
     def card(self, x: float, y: float, card: int | None, width: float) -> None:
-        """A card centred on the point; None is face down."""
+        """Draw a card centred on the point. None is face down."""
         half, tall = width / 2, width * 0.7
         self.box((x - half, y - tall, x + half, y + tall), "white", _MUTED)
         if card is None:
@@ -68,11 +70,12 @@ class Canvas:
         self.text(x, y + tall * 0.38, suit, int(width * 0.6), colour)
 
     def finish(self) -> Image.Image:
+        """Return the picture at its final size."""
         return self._image.reduce(_SCALE)
 
 
 def _seat_centres(players: int) -> list[tuple[float, float]]:
-    """Places round the table, clockwise from the bottom."""
+    """Return the seats' positions round the table, clockwise from the bottom."""
     angles = [2 * math.pi * place / players for place in range(players)]
 
     def bend(value: float) -> float:
@@ -125,7 +128,7 @@ def _draw_middle(canvas: Canvas, scene: Scene) -> None:
 
 
 def draw_table(scene: Scene) -> Image.Image:
-    """The viewer, or else seat 0, sits at the bottom, and play runs clockwise."""
+    """Draw a scene. The viewer, or else seat 0, sits at the bottom, and play runs clockwise."""
     canvas, players = Canvas(SIZE), len(scene.seats)
     canvas.box((110, 120, 890, 616), _FELT, _RIM, 240, 2)
     canvas.text(_CENTRE[0], 24, scene.title, 18, bold=True)

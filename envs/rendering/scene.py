@@ -18,11 +18,14 @@ _REASONS = {"stock_limit": "the stock has run out too often", "stalled": "nobody
 
 
 def verb(action: int) -> str:
+    """Return an action in the past tense, without its card."""
     return _VERBS.get(action, "threw")
 
 
 @dataclass(frozen=True)
 class SeatScene:
+    """What is drawn of one seat."""
+
     name: str
     cards: tuple[int | None, ...]  # None is face down
     score: float | None
@@ -31,10 +34,13 @@ class SeatScene:
     points: float
     last_turn: tuple[Event, ...] = ()
     lives_lost: int = 0
+    known: tuple[int, ...] = ()  # the cards that everyone knows it holds
 
 
 @dataclass(frozen=True)
 class Scene:
+    """What is drawn of a table, in play or at a showdown."""
+
     rules: Rules
     round: int
     low: bool
@@ -46,15 +52,19 @@ class Scene:
     stock_size: int | None  # None at a showdown
     viewer: int | None
     caption: str = ""
+    result: RoundResult | None = None  # at a showdown
+    next_in_stock: tuple[int, ...] = ()  # the next card, if the stock has been turned over
+    given_up: tuple[int, ...] = ()  # the viewer's cards in the widow
 
     @property
     def title(self) -> str:
+        """The rules, the round and its goal, in one line."""
         goal = ", low hands win" if self.low else ""
         target = f", first to {self.rules.target_points}" if self.rules.target_points else ""
         return f"{self.rules}, round {self.round + 1}{goal}{target}"
 
     def standing(self, seat: SeatScene, token: str) -> str:
-        """A seat's lives, drawn with `token`, or its points."""
+        """Write a seat's lives as a row of `token`, or its points."""
         if self.rules.target_points:
             return f"{seat.points:g} pts"
         if not seat.lives:
@@ -63,24 +73,24 @@ class Scene:
 
     @classmethod
     def of(cls, match: Match, seat: int | None = None, names: Sequence[str] | None = None) -> Self:
-        """The table from one seat, built from its view alone, or with all cards up."""
+        """Describe the table from one seat, using its view alone, or with None with all cards up."""
         if match.is_over and match.results:
             return cls.of_showdown(match, match.results[-1], seat, names)
         view, names = match.view(seat), _names(match, names)
         hands = match.hands if seat is None else [_seen_hand(view, other) for other in range(view.players)]
+        columns = names, hands, [_score(hand, view) for hand in hands], view.lives, view.in_game, view.points
         seats = tuple(
-            SeatScene(names[index], hand, _score(hand, view), lives, in_game, points, _last_turn(view.events, index))
-            for index, (hand, lives, in_game, points) in enumerate(
-                zip(hands, view.lives, view.in_game, view.points, strict=True)
-            )
+            replace(SeatScene(*row), last_turn=_last_turn(view.events, index), known=view.known_hands[index])
+            for index, row in enumerate(zip(*columns, strict=True))
         )
         table = view.dealer, view.to_act, view.knocker, view.discard_pile, view.stock_size
-        return cls(view.rules, view.round, view.low, seats, *table, seat)
+        return cls(view.rules, view.round, view.low, seats, *table, seat, "", None, view.known_stock[:1], view.given_up)
 
     @classmethod
     def of_showdown(
         cls, match: Match, result: RoundResult, seat: int | None = None, names: Sequence[str] | None = None
     ) -> Self:
+        """Describe how one of the match's rounds ended."""
         names = _names(match, names)
         columns = names, result.hands, result.scores, result.lives, result.in_game, result.points
         seats = tuple(
@@ -89,19 +99,8 @@ class Scene:
         )
         winner = match.winner if result.round == match.results[-1].round else None
         caption = _outcome(result, names) + ("" if winner is None else f" Winner: {names[winner]}.")
-        return cls(
-            match.rules,
-            result.round,
-            result.low,
-            seats,
-            result.dealer,
-            None,
-            result.knocker,
-            (),
-            None,
-            seat,
-            caption,
-        )
+        table = result.dealer, None, result.knocker, (), None
+        return cls(match.rules, result.round, result.low, seats, *table, seat, caption, result)
 
 
 def _names(match: Match, names: Sequence[str] | None) -> list[str]:

@@ -19,34 +19,40 @@ _RED_ON_WHITE, _BLACK_ON_WHITE, _FACE_DOWN = "31;107", "30;107", "37;44"
 
 @dataclass(frozen=True)
 class TextStyle:
+    """Whether text may have ANSI colours and Unicode suit symbols."""
+
     colour: bool = True
     unicode: bool = True
 
     @classmethod
     def for_terminal(cls, *, colour: bool = True, unicode: bool = True) -> Self:
-        """As much as standard output can show, honouring NO_COLOR."""
+        """Return the richest style that standard output can show, honouring NO_COLOR."""
         console = Console()
         has_suits = not console.options.ascii_only and os.environ.get("LC_ALL") not in ("C", "POSIX")
         return cls(colour and bool(console.color_system) and not console.no_color, unicode and has_suits)
 
     def paint(self, text: str, code: str) -> str:
+        """Wrap text in an ANSI colour code, if colour is on."""
         return f"\x1b[{code}m{text}\x1b[0m" if self.colour else text
 
     def name(self, text: str, width: int = WIDTH) -> str:
-        """A name that fits, keeping its end, which is what tells paths apart."""
+        """Shorten a name to fit. Its end is kept, since that is what tells paths apart."""
         text = text if self.unicode else text.encode("ascii", "replace").decode()
         return text if len(text) <= width else ".." + text[2 - width :]
 
     def card(self, card: int | None, width: int = 3) -> str:
+        """Write a card, centred in `width` columns. None is face down."""
         if card is None:
             return self.paint("??".center(width), _FACE_DOWN)
         face = "JKR" if card >= JOKER else card_name(card, symbols=self.unicode)
         return self.paint(face.center(width), _RED_ON_WHITE if 13 <= card < 39 else _BLACK_ON_WHITE)
 
     def cards(self, cards: Iterable[int | None], width: int = 4) -> str:
+        """Write cards side by side."""
         return " ".join(self.card(card, width) for card in cards)
 
     def turn(self, events: Iterable[Event]) -> str:
+        """Put the events of a turn into words."""
         return ", ".join(verb(e.action) + ("" if e.card is None else f" {self.card(e.card, 0)}") for e in events)
 
 
@@ -67,10 +73,12 @@ def _seat_line(scene: Scene, index: int, style: TextStyle) -> str:
 
 
 def wrap(text: str) -> str:
+    """Break text into lines of the table's width."""
     return textwrap.fill(text, WIDTH)
 
 
 def table_text(scene: Scene, style: TextStyle) -> str:
+    """Write a scene, with a line for each seat."""
     title = scene.title + (": showdown" if scene.stock_size is None else "")
     lines = [
         style.paint(wrap(title), "1"),

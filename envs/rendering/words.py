@@ -58,7 +58,14 @@ def _seat(view: View, seat: int) -> str:
 
 
 def describe(view: View) -> str:
-    """All that the seat may know, in a few lines that end with its legal moves."""
+    """Put a view into words, as a prompt for a language model.
+
+    Args:
+        view: What a seat may know.
+
+    Returns:
+        A few lines of text that end with the legal moves.
+    """
     score = f", worth {hand_score(view.hand, view.rules, low=view.low):g}" if len(view.hand) == 3 else ""
     turns = [
         f"seat {seat} "
@@ -96,7 +103,18 @@ def _discards(text: str, view: View) -> set[int]:
 
 
 def parse_move(text: str, view: View) -> int:
-    """The legal action that a reply such as `throw the ten of hearts` names. After `Move:` only the rest counts."""
+    """Find the move that a reply in words names.
+
+    Args:
+        text: A reply such as `throw the ten of hearts`. If it has `Move:`, only what follows counts.
+        view: The position that the reply is about.
+
+    Returns:
+        The action id.
+
+    Raises:
+        IllegalActionError: The reply names no move, several, or one that is not legal.
+    """
     if not isinstance(text, str):
         raise InputError(f"a move in words must be text, not {brief(text)}")
     words = _REFUSED.sub("", _ANSWER.split(text.replace("\ufe0f", "")[-10_000:])[-1])

@@ -20,11 +20,14 @@ _FOR_PRINT = {"font.size": 8, "axes.titlesize": 8, "legend.fontsize": 7, "lines.
 
 
 class Panel(NamedTuple):
-    height: float  # in inches, on a page
-    draw: Callable[[Any], None]  # on axes
+    """One plot of a figure: its height on a page, in inches, and a function that draws it on axes."""
+
+    height: float
+    draw: Callable[[Any], None]
 
 
 def panels(outcome: Evaluation, curves: Sequence[Result] = ()) -> Iterator[Panel]:
+    """Yield the plots of an evaluation: win rates, ratings and learning curves, for each game."""
     from .plots import draw_curve_panel, draw_intervals
 
     def intervals(title: str, rows: list[Any], reference: float, rates: bool) -> Panel:
@@ -52,7 +55,7 @@ def panels(outcome: Evaluation, curves: Sequence[Result] = ()) -> Iterator[Panel
 
 
 def figure_of(parts: Sequence[Panel], *, for_print: bool = False) -> Any:
-    """The panels, one under the other. For print it is a column wide, with text to be read at that size."""
+    """Stack panels into a figure. For print it is one column wide, with text that reads at that size."""
     import matplotlib
     from matplotlib.figure import Figure
 
@@ -68,11 +71,12 @@ def figure_of(parts: Sequence[Panel], *, for_print: bool = False) -> Any:
 
 
 def figure_bytes(figure: Any, kind: str, dpi: int = 300) -> bytes:
+    """Return a figure as the content of a `png`, `svg` or `pdf` file."""
     import matplotlib
 
     drawing = io.BytesIO()
     with warnings.catch_warnings(), matplotlib.rc_context({"pdf.fonttype": 42}):  # journals refuse Type 3 fonts
-        warnings.filterwarnings("ignore", "Glyph")  # the tables show any name that the plot's font cannot
+        warnings.filterwarnings("ignore", "Glyph")  # the font may lack a name's letters, but the tables still show them
         figure.savefig(
             drawing,
             format=kind,
@@ -84,7 +88,7 @@ def figure_bytes(figure: Any, kind: str, dpi: int = 300) -> bytes:
 
 
 def figure_output(path: FilePath, others: Iterable[FilePath | None] = ()) -> tuple[Output, str]:
-    """A checked place for a figure, and its format."""
+    """Check that a figure can be written to the path, and return that output with its format."""
     kind = Path(path).suffix[1:].lower()
     if kind not in ("png", "svg", "pdf"):
         raise InputError(f"a figure's name must end in .png, .svg or .pdf, unlike {os.fspath(path)}")
@@ -92,11 +96,20 @@ def figure_output(path: FilePath, others: Iterable[FilePath | None] = ()) -> tup
 
 
 def plot_bytes(outcome: Evaluation, kind: str) -> bytes:
+    """Return an evaluation's figure for print, as the content of a file of this kind."""
     return figure_bytes(figure_of(list(panels(outcome)), for_print=True), kind)
 
 
 def save_plot(outcome: Evaluation, path: FilePath) -> None:
-    """Win rates, ratings and curves with their intervals, a column wide, as PNG, SVG or PDF."""
+    """Draw win rates, ratings and curves with their intervals, one column wide.
+
+    Args:
+        outcome: An evaluation or a tournament.
+        path: A `.png`, `.svg` or `.pdf` file.
+
+    Raises:
+        InputError: There are no results, or the file cannot be written.
+    """
     output, kind = figure_output(path)
     if not outcome.results:
         raise InputError("there are no results to plot")

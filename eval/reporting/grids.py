@@ -1,18 +1,20 @@
-"""Results as grids of text, which the terminal and the HTML page both show."""
+"""Results as grids, which are tables of text. The terminal and the HTML page show the same ones."""
 
 import itertools
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ..deviations import Exploitability
 from ..results import Evaluation, Result
 from ..statistics import Interval
 from ..tournaments import Tournament
-from ..weaknesses import Exploitability
 
 
 @dataclass(frozen=True)
 class Grid:
+    """A table of text with a title, and notes under it."""
+
     title: str
     header: list[str]
     rows: list[list[str]]
@@ -32,14 +34,17 @@ def _caveats(results: Iterable[Result]) -> list[str]:
 
 
 def percent(rate: float | None) -> str:
+    """Write a rate as a percentage, or None as a dash."""
     return "-" if rate is None else f"{rate:.1%}"
 
 
 def span(interval: Interval) -> str:
+    """Write an interval of rates in percentage points."""
     return f"{100 * interval[0]:.1f} to {100 * interval[1]:.1f}"
 
 
 def by_game(rows: Iterable[Any]) -> dict[str, list[Any]]:
+    """Group results or ratings under the name of their table size and rules."""
     games: dict[str, list[Any]] = {}
     for row in rows:
         games.setdefault(f"{row.players} players, {row.rules}", []).append(row)
@@ -127,6 +132,7 @@ def _exploitability(game: str, result: Result, outcome: Exploitability) -> list[
 
 
 def summarise(outcome: Evaluation) -> list[Grid]:
+    """Return the grids that report an evaluation, a tournament or a search."""
     games = by_game(outcome.results)
     if isinstance(outcome, Exploitability):
         return [grid for game, results in games.items() for grid in _exploitability(game, results[0], outcome)]

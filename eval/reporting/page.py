@@ -24,21 +24,31 @@ TEMPLATES = jinja2.Environment(
 
 
 def embedded(figure: Any) -> tuple[str, str]:
-    """A figure's title, and its SVG in base 64."""
+    """Return a figure's title, and its SVG in base 64."""
     return figure.axes[0].get_title("left"), base64.b64encode(figure_bytes(figure, "svg")).decode()
 
 
 def grids_html(grids: Sequence[Grid]) -> str:
-    """For a notebook."""
+    """Return grids as HTML tables, for a notebook."""
     return TEMPLATES.get_template("grids.html").render(grids=grids)
 
 
+def notebook_html(outcome: Evaluation) -> str:
+    """Return the tables of results as a notebook displays them."""
+    return grids_html(summarise(outcome))
+
+
 def to_html(outcome: Evaluation, command: str = "", *, curves: Sequence[Result] = (), note: str = "") -> str:
-    """A page that loads nothing from elsewhere and runs no script.
+    """Write a report as one page, which loads nothing from elsewhere and runs no script.
 
     Args:
-        command: what reproduces the results.
-        curves: further results with `steps`, drawn as learning curves.
+        outcome: An evaluation or a tournament.
+        command: The command that reproduces it.
+        curves: Further results with `steps`, drawn as learning curves.
+        note: A line of text to show at the top.
+
+    Returns:
+        The page's HTML.
     """
     return TEMPLATES.get_template("page.html").render(
         title="Tournament" if isinstance(outcome, Tournament) else "Evaluation",

@@ -12,14 +12,15 @@ from ..statistics import Interval
 INK, MUTED = "#1f5f8b", "#777777"
 
 
-def literal(name: str) -> str:
-    """A name as matplotlib will draw it unchanged: no maths, no control characters, and not too long."""
+def escape_label(name: str) -> str:
+    """Return a name as matplotlib will draw it unchanged: no maths, no control characters, and not too long."""
     text = printable(name)
     return (text if len(text) <= 60 else "…" + text[-59:]).replace("$", r"\$")
 
 
-def dress(axes: Axes, title: str) -> None:
-    axes.set_title(literal(title), loc="left")
+def style_axes(axes: Axes, title: str) -> None:
+    """Give axes a title and the reports' style."""
+    axes.set_title(escape_label(title), loc="left")
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(color="#e6e6e6")
     axes.set_axisbelow(True)
@@ -28,13 +29,13 @@ def dress(axes: Axes, title: str) -> None:
 def draw_intervals(
     title: str, rows: Sequence[tuple[str, float, Interval]], reference: float, rates: bool, axes: Axes
 ) -> None:
-    """A dot and a 95% interval for each row, with a dashed line at `reference`."""
-    dress(axes, title)
+    """Draw a dot and a 95% interval for each row, with a dashed line at `reference`."""
+    style_axes(axes, title)
     for place, (_, value, interval) in enumerate(rows):
         axes.plot(interval, (place, place), color=INK, marker="|", markersize=9)
         axes.plot(value, place, "o", color=INK, markersize=4)
     axes.axvline(reference, color=MUTED, linestyle="--", linewidth=1)
-    axes.set_yticks(range(len(rows)), [literal(name) for name, _, _ in rows])
+    axes.set_yticks(range(len(rows)), [escape_label(name) for name, _, _ in rows])
     axes.set_ylim(len(rows) - 0.5, -0.5)
     axes.set_xlabel("win rate, with 95% interval" if rates else "Elo, with 95% interval")
     axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
@@ -43,7 +44,7 @@ def draw_intervals(
 
 
 def draw_curves(axes: Axes, results: Sequence[Result]) -> None:
-    """Win rate by training steps, a line and a band for each opponent."""
+    """Draw win rate by training steps, with a line and a band for each opponent."""
     lines, opponents = [], list(dict.fromkeys(result.opponent for result in results))
     for opponent in opponents:
         points = [result for result in results if result.opponent == opponent]
@@ -52,7 +53,7 @@ def draw_curves(axes: Axes, results: Sequence[Result]) -> None:
         low, high = zip(*(point.ci95 for point in points), strict=True)
         axes.fill_between(steps, low, high, color=lines[-1].get_color(), alpha=0.2, linewidth=0)
     axes.axhline(1 / results[0].players, color=MUTED, linestyle="--", linewidth=1)
-    axes.legend(lines, [f"against {literal(opponent)}" for opponent in opponents], frameon=False)
+    axes.legend(lines, [f"against {escape_label(opponent)}" for opponent in opponents], frameon=False)
     axes.set(xlabel="training steps", ylabel="win rate")
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.yaxis.set_major_locator(MaxNLocator(steps=[1, 2, 5, 10]))
@@ -60,5 +61,6 @@ def draw_curves(axes: Axes, results: Sequence[Result]) -> None:
 
 
 def draw_curve_panel(title: str, results: Sequence[Result], axes: Axes) -> None:
-    dress(axes, title)
+    """Do as `draw_curves`, with a title."""
+    style_axes(axes, title)
     draw_curves(axes, results)

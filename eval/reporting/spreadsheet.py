@@ -27,7 +27,14 @@ def _flatten(row: dict[str, Any], prefix: str = "") -> dict[str, Any]:
 
 
 def to_csv(outcome: Evaluation) -> str:
-    """A row for each result. A tournament's rows also carry the agent's rating."""
+    """Write results as CSV.
+
+    Args:
+        outcome: An evaluation or a tournament.
+
+    Returns:
+        The text, with a row for each result. A tournament's rows also carry the agent's rating.
+    """
     ratings = {(r.agent, r.players, r.rules): r for r in outcome.ratings} if isinstance(outcome, Tournament) else {}
     rows = []
     for result in outcome.results:

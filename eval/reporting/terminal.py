@@ -13,6 +13,7 @@ from .grids import Grid
 
 
 def print_grids(grids: Sequence[Grid]) -> None:
+    """Print grids on standard output."""
     console = Console(width=None if sys.stdout.isatty() else 200)
     for grid in grids:
         drawn = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)

@@ -12,7 +12,8 @@ from ...envs.game.round_result import RoundResult
 from ...envs.game.view import View
 from ...envs.rendering.scene import Scene
 from ...envs.rendering.text import TextStyle, table_text
-from ..opinions import Opinion, move_text
+from ..advice import advice_text, advise
+from ..opinions import move_text
 from ..ride_the_bus import RUNGS, best_guess, ride, shuffled_deck
 from .keys import ask, pause
 
@@ -22,7 +23,7 @@ _HINT_KEYS = ("h", "?")
 
 
 class TerminalGame:
-    """`opponents` fill the seats to the person's left. With `bus`, whoever goes out rides the bus."""
+    """A match at the keyboard. `opponents` sit to the person's left. With `bus`, whoever goes out rides the bus."""
 
     def __init__(
         self,
@@ -42,6 +43,7 @@ class TerminalGame:
         self._turn: list[Event] = []
 
     def run(self) -> None:
+        """Play the match to its end. Raises `Quit` if the person leaves."""
         match = self.match
         self._show_finished_rounds()
         while (seat := match.to_act) is not None:
@@ -79,7 +81,7 @@ class TerminalGame:
             prompt = "Last turn: " if view.knocker is not None else "Your move: "
             prompt += "  ".join(f"[{key}] {move_text(action, view, style)}" for key, action in moves.items())
         while (key := ask(f"{prompt}  [h] hint  [q] quit >", [*moves, *_HINT_KEYS])) in _HINT_KEYS:
-            print(f"Hint: {Opinion.of(self.adviser, view).text(view, style)}")
+            print(f"Hint: {advice_text(advise(view, agent=self.adviser), style)}")
         return moves[key]
 
     def _show_finished_rounds(self) -> None:

@@ -1,4 +1,4 @@
-"""Reads single keys from a terminal or a pipe. An arrow's escape sequence is one key, and no move."""
+"""Reads single keys from a terminal or a pipe. An arrow key's escape sequence counts as one key, and plays no move."""
 
 import asyncio
 import functools
@@ -31,7 +31,7 @@ def _piped_key() -> str:
 
 @functools.cache
 def _keyboard(stream: TextIO) -> tuple[Any, deque[str]]:
-    """With the keys that were typed ahead."""
+    """Return the terminal's input, and a queue for keys that were typed ahead."""
     return create_input(stream), deque()
 
 
@@ -65,7 +65,7 @@ def _next_key(prompt: str) -> str:
 
 
 def ask(prompt: str, keys: Collection[str]) -> str:
-    """One of `keys`, in either case. Any other key asks again."""
+    """Wait for one of `keys`, in either case, and return it. Any other key asks again."""
     while (key := _next_key(prompt)) not in keys:
         print(f"That key does nothing here. Press {', '.join(key for key in keys if key.isalnum())} or q.")
     return key

@@ -9,6 +9,7 @@ from .keys import ENTER, ask
 
 
 def frame_text(frame: Frame, agent: str, style: TextStyle) -> str:
+    """Write a frame: the table, the move, and any opinion of the agent with this name."""
     lines = [table_text(frame.scene, style)]
     if frame.view is not None:
         lines.append(frame.move(style) or "The record ends here.")

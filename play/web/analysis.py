@@ -9,8 +9,9 @@ from typing import Any
 
 import loky
 
+from ...common.errors import WorkerError
 from ...common.files import write_atomically
-from ...common.workers import WorkerError, processes
+from ...common.workers import processes
 from ...envs.game.view import View
 from ...eval.records import GameRecord
 from ..advice import advise
@@ -19,11 +20,11 @@ from . import scenes
 from .history import History
 
 
-class Helper:
-    """One process, started when it is first needed and again if it dies."""
+class AnalysisProcess:
+    """One worker process, started when it is first needed and again if it dies."""
 
     def __init__(self) -> None:
-        self._thread = ThreadPoolExecutor(1)  # the process ends with the thread that started it
+        self._thread = ThreadPoolExecutor(1)  # a worker process ends with the thread that started it
         self._stack, self._pool = contextlib.ExitStack(), None
 
     def _call(self, function: Callable[..., Any], *arguments: Any) -> Any:
@@ -35,17 +36,20 @@ class Helper:
             raise WorkerError("the analysis stopped short; try again") from None
 
     def submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
+        """Queue a call, and return its future."""
         return self._thread.submit(self._call, function, *arguments)
 
     def close(self) -> None:
+        """Drop the queue, and end the process."""
         self._thread.shutdown(wait=False, cancel_futures=True)
         self._stack.close()
 
 
 def advice_on(question: View | dict[str, Any]) -> dict[str, Any]:
+    """Return advice as the page draws it, on a view or on the arguments of `advise`."""
     advice = advise(question) if isinstance(question, View) else advise(**question)
     moves = [
-        scenes.move(each.action, advice.view) | {"win_chance": each.win_chance, "ci95": each.ci95}
+        scenes.move(each.action, advice.view) | {"win_chance": each.win_chance, "ci95": each.ci95, "cost": each.cost}
         for each in advice.alternatives
     ]
     return {"moves": moves, "holdings": advice.holdings}
@@ -78,11 +82,13 @@ def _write_review(record: GameRecord, seat: int, file: Path) -> None:
 
 
 class Reviews:
+    """Makes reviews in the background, and keeps them in the history."""
+
     def __init__(self, history: History) -> None:
-        self._history, self.helper, self._begun = history, Helper(), dict[tuple[str, int], Future[None]]()
+        self._history, self.process, self._begun = history, AnalysisProcess(), dict[tuple[str, int], Future[None]]()
 
     def of(self, name: str, seat: int) -> dict[str, Any]:
-        """The review or, having made sure that it is under way, its `progress`."""
+        """Return a seat's review if it is done. Otherwise start it if need be, and return its `progress`."""
         job = self._begun.get((name, seat))
         if job and job.done():
             self._begun.pop((name, seat), None)
@@ -91,7 +97,7 @@ class Reviews:
             return found
         file = self._history.review_file(name, seat)
         if (name, seat) not in self._begun:
-            self._begun[name, seat] = self.helper.submit(_write_review, self._history.open_record(name), seat, file)
+            self._begun[name, seat] = self.process.submit(_write_review, self._history.open_record(name), seat, file)
         try:
             return {"progress": float(file.with_suffix(".progress").read_text())}
         except (OSError, ValueError):

@@ -15,18 +15,18 @@ from starlette.concurrency import run_in_threadpool
 
 from ...agents.base import Agent, AgentError, training_caveat
 from ...agents.neural.checkpoint import STRONGEST
-from ...common.errors import InputError, brief
+from ...common.errors import InputError, WorkerError, brief
 from ...common.files import decoded
 from ...common.progress import say
-from ...common.workers import WorkerError
 from ...envs.game.match import Match
 from ...envs.game.rules import Rules, load_rules
 from ...eval.records import GameRecord, record_match
+from ..replays import replay_frames
 from . import scenes
-from .analysis import Helper, Reviews, advice_on
+from .analysis import AnalysisProcess, Reviews, advice_on
 from .guard import MOST_BYTES, Guard, refusal
 from .history import HUMAN, OPENED, PLAYED, WATCHED, History, MissingError, Notes, results_by_opponent
-from .sittings import Sitting, StaleError, seat_names
+from .sessions import Session, StaleError, seat_names
 
 _FRAMES_AT_ONCE, _MOST_POINTS = 100, 2000
 _WARM_UP = {"hand": "AS 10S 5H", "top": "9D", "turns": 1}
@@ -35,23 +35,31 @@ Count = Annotated[int, Field(ge=0, le=10**9)]
 Cards = Annotated[list[int], Field(max_length=54)]
 
 
-class Lineup(BaseModel):
+class MatchRequest(BaseModel):
+    """The agents and the rules of a new match."""
+
     agents: list[str] = Field(min_length=1, max_length=9)
     rules: dict[str, Any] = {}
     rides_the_bus: bool = False
 
 
 class Move(BaseModel):
+    """A move. `at` is the number of moves that the page knows of."""
+
     at: Count
     action: Count
 
 
 class BusGuess(BaseModel):
+    """A guess in Ride the Bus."""
+
     at: Count
     guess: str
 
 
 class Question(BaseModel):
+    """A position to advise on. The fields are the arguments of `advise`."""
+
     hand: Cards
     top: int | None = None
     players: int = 2
@@ -66,25 +74,28 @@ class Question(BaseModel):
     low: bool = False
 
 
-class House:
+class AppState:
     """All that the routes share."""
 
     def __init__(self, agents: Mapping[str, Agent], folder: Path) -> None:
         self.agents, self.history = agents, History(folder)
-        self.reviews, self.coach = Reviews(self.history), Helper()
+        self.reviews, self.coach = Reviews(self.history), AnalysisProcess()
         self.compiling: set[str] = {"the game", "the coach"}
-        self._sittings: dict[str, Sitting] = {}
+        self._sessions: dict[str, Session] = {}
 
-    def sitting(self, name: str) -> Sitting:
+    def session(self, name: str) -> Session:
+        """Return the session of a match in the history."""
         self.history.file(name)
-        return self._sittings.setdefault(name, Sitting(name, self.history, self.agents))
+        return self._sessions.setdefault(name, Session(name, self.history, self.agents))
 
     def agent(self, name: str) -> Agent:
+        """Return one of the agents given at the start, or raise `InputError`."""
         if name not in self.agents:
             raise InputError(f"unknown agent {brief(name)}; other agents are named when the server is started")
         return self.agents[name]
 
     def warm_up(self) -> None:
+        """Compile the game and the coach ahead of their first use."""
         self.coach.submit(advice_on, _WARM_UP).add_done_callback(lambda _: self.compiling.discard("the coach"))
         try:
             for name in ("level:1", STRONGEST, "champion", "expert", "guide"):
@@ -93,11 +104,11 @@ class House:
             self.compiling.discard("the game")
 
 
-def _house(request: Request) -> House:
-    return request.app.state.house
+def _app_state(request: Request) -> AppState:
+    return request.app.state.app_state
 
 
-Home = Annotated[House, Depends(_house)]
+State = Annotated[AppState, Depends(_app_state)]
 api = APIRouter(prefix="/api")
 
 
@@ -109,117 +120,135 @@ def _rules(options: dict[str, Any]) -> Rules:
 
 @api.get("/status")
 async def status(request: Request) -> Any:
-    return {"compiling": sorted(_house(request).compiling)}
+    """List what is still being compiled."""
+    return {"compiling": sorted(_app_state(request).compiling)}
 
 
 @api.get("/setup")
-def setup(house: Home) -> Any:
-    return {"agents": list(house.agents), "deck": scenes.deck(), "most_bytes": MOST_BYTES} | scenes.rules_form()
+def setup(app_state: State) -> Any:
+    """Give the agents, the deck and the rule options."""
+    return {"agents": list(app_state.agents), "deck": scenes.deck(), "most_bytes": MOST_BYTES} | scenes.rules_form()
 
 
 @api.post("/matches")
-def begin(house: Home, lineup: Lineup) -> Any:
-    match = Match(len(lineup.agents) + 1, _rules(lineup.rules))
-    for name in lineup.agents:
-        house.agent(name).check_table(match.players)
-    notes = Notes(PLAYED, opponents=lineup.agents, rides_the_bus=lineup.rides_the_bus)
-    return {"id": house.history.add(GameRecord.from_match(match, seat_names(lineup.agents)), notes)}
+def begin(app_state: State, request: MatchRequest) -> Any:
+    """Start a match against agents, and give its id."""
+    match = Match(len(request.agents) + 1, _rules(request.rules))
+    for name in request.agents:
+        app_state.agent(name).check_table(match.players)
+    notes = Notes(PLAYED, opponents=request.agents, rides_the_bus=request.rides_the_bus)
+    return {"id": app_state.history.add(GameRecord.from_match(match, seat_names(request.agents)), notes)}
 
 
-def _with_caveats(house: House, state: dict[str, Any]) -> dict[str, Any]:
+def _with_caveats(app_state: AppState, state: dict[str, Any]) -> dict[str, Any]:
     game = len(state["opponents"]) + 1, load_rules(state["rules"])
     caveats = (
-        training_caveat(house.agents[name], *game) for name in dict.fromkeys(state["opponents"]) if name in house.agents
+        training_caveat(app_state.agents[name], *game)
+        for name in dict.fromkeys(state["opponents"])
+        if name in app_state.agents
     )
     return state | {"caveats": list(filter(None, caveats))}
 
 
 @api.get("/matches/{name}")
-def look(house: Home, name: str) -> Any:
-    return _with_caveats(house, house.sitting(name).look())
+def look(app_state: State, name: str) -> Any:
+    """Give a match as it stands, after any opponents' moves that are due."""
+    return _with_caveats(app_state, app_state.session(name).look())
 
 
 @api.post("/matches/{name}/moves")
-def play(house: Home, name: str, move: Move) -> Any:
-    return _with_caveats(house, house.sitting(name).play(move.at, move.action))
+def play(app_state: State, name: str, move: Move) -> Any:
+    """Play the person's move and the opponents' replies."""
+    return _with_caveats(app_state, app_state.session(name).play(move.at, move.action))
 
 
 @api.post("/matches/{name}/guesses")
-def guess(house: Home, name: str, said: BusGuess) -> Any:
-    return _with_caveats(house, house.sitting(name).guess(said.at, said.guess))
+def guess(app_state: State, name: str, said: BusGuess) -> Any:
+    """Make the person's guess on the bus."""
+    return _with_caveats(app_state, app_state.session(name).guess(said.at, said.guess))
 
 
 @api.get("/matches/{name}/hint")
-def hint(house: Home, name: str, at: Annotated[int, Query(ge=0)]) -> Any:
-    return house.coach.submit(advice_on, house.sitting(name).decision(at)).result()
+def hint(app_state: State, name: str, at: Annotated[int, Query(ge=0)]) -> Any:
+    """Give advice on the person's move with the number `at`."""
+    return app_state.coach.submit(advice_on, app_state.session(name).decision(at)).result()
 
 
 @api.get("/matches/{name}/review")
-def review(house: Home, name: str, seat: Annotated[int, Query(ge=0, le=8)] = HUMAN) -> Any:
-    return house.reviews.of(name, seat)
+def review(app_state: State, name: str, seat: Annotated[int, Query(ge=0, le=8)] = HUMAN) -> Any:
+    """Give a seat's review of a finished match, or its progress."""
+    return app_state.reviews.of(name, seat)
 
 
 @api.get("/matches/{name}/frames")
 def frames(
-    house: Home, name: str, start: Annotated[int, Query(ge=0)] = 0, seat: int | None = None, agent: str = ""
+    app_state: State, name: str, start: Annotated[int, Query(ge=0)] = 0, seat: int | None = None, agent: str = ""
 ) -> Any:
-    """Without `agent`, each move is judged by the agent that made it, if that is at hand."""
-    record = house.history.open_record(name)
-    judges = [house.agent(agent or (own if own in house.agents else STRONGEST)) for own in record.names]
-    found, total = scenes.film(record, seat, judges, range(start, start + _FRAMES_AT_ONCE))
-    return {"frames": found, "total": total, "names": record.names}
+    """Give a page of a replay. Without `agent`, each move is judged by the agent that made it, if that is at hand."""
+    record = app_state.history.open_record(name)
+    judges = [app_state.agent(agent or (own if own in app_state.agents else STRONGEST)) for own in record.names]
+    series = list(replay_frames(record, seat, judges, range(start, start + _FRAMES_AT_ONCE), "{} ({})"))
+    page = [scenes.frame_dict(frame, judges) for frame in series if frame]
+    return {"frames": page, "total": len(series), "names": record.names}
 
 
 @api.get("/matches/{name}/record")
-def download(house: Home, name: str) -> Response:
+def download(app_state: State, name: str) -> Response:
+    """Give a finished match's record as a file."""
     attachment = {"Content-Disposition": f'attachment; filename="{name.encode("ascii", "ignore").decode()}.json"'}
-    return Response(house.history.open_record(name).to_json(), headers=attachment, media_type="application/json")
+    return Response(app_state.history.open_record(name).to_json(), headers=attachment, media_type="application/json")
 
 
 @api.delete("/matches/{name}")
-def delete(house: Home, name: str) -> Any:
-    with house.sitting(name).lock:
-        house.history.delete(name)
+def delete(app_state: State, name: str) -> Any:
+    """Delete a match with its notes and reviews."""
+    with app_state.session(name).lock:
+        app_state.history.delete(name)
     return {}
 
 
 @api.post("/watch")
-def watch(house: Home, lineup: Lineup) -> Any:
-    record = record_match([house.agent(name) for name in lineup.agents], _rules(lineup.rules))
-    return {"id": house.history.add(dataclasses.replace(record, names=tuple(lineup.agents)), Notes(WATCHED))}
+def watch(app_state: State, request: MatchRequest) -> Any:
+    """Play a match between agents, and give its id."""
+    record = record_match([app_state.agent(name) for name in request.agents], _rules(request.rules))
+    return {"id": app_state.history.add(dataclasses.replace(record, names=tuple(request.agents)), Notes(WATCHED))}
 
 
 @api.post("/records")
-async def upload(house: Home, request: Request) -> Any:
+async def upload(app_state: State, request: Request) -> Any:
+    """Add a game record to the history, and give its id."""
+
     def keep(raw: bytes) -> str:
-        return house.history.add(GameRecord.from_json(decoded(raw, "the file"), "the file"), Notes(OPENED))
+        return app_state.history.add(GameRecord.from_json(decoded(raw, "the file"), "the file"), Notes(OPENED))
 
     return {"id": await run_in_threadpool(keep, await request.body())}
 
 
 @api.post("/advice")
-def ask(house: Home, question: Question) -> Any:
+def ask(app_state: State, question: Question) -> Any:
+    """Give advice on a position that was told."""
     if not question.hand:
         raise InputError("choose the cards of your hand first")
     told = {
         key: {seat: cards for seat, cards in getattr(question, key).items() if cards} for key in ("taken", "discarded")
     }
-    return house.coach.submit(advice_on, question.model_dump() | told | {"rules": _rules(question.rules)}).result()
+    return app_state.coach.submit(advice_on, question.model_dump() | told | {"rules": _rules(question.rules)}).result()
 
 
 @api.get("/history")
-def history(house: Home) -> Any:
-    entries = house.history.entries()
+def history(app_state: State) -> Any:
+    """List the matches, and the person's results by opponent."""
+    entries = app_state.history.entries()
     unreviewed = [
         each["id"] for each in entries if each["kind"] == PLAYED and each["winner"] is not None and "luck" not in each
     ]
     for name in unreviewed[:1]:  # one at a time, so that a review that is asked for need not wait long
-        house.reviews.of(name, HUMAN)
+        app_state.reviews.of(name, HUMAN)
     return {
         "matches": entries,
         "results": results_by_opponent(entries),
         "unreviewed": len(unreviewed),
-        "folder": str(house.history.records),
+        "folder": str(app_state.history.records),
     }
 
 
@@ -234,16 +263,17 @@ def _explain(_request: Request, error: Exception) -> Response:
 
 
 def create_app(agents: Mapping[str, Agent], folder: Path, guard: Guard) -> FastAPI:
-    house = House(agents, folder)
+    """Build the server for these agents, with its matches in `folder`."""
+    app_state = AppState(agents, folder)
 
     @contextlib.asynccontextmanager
     async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
-        threading.Thread(target=house.warm_up, daemon=True).start()
-        with contextlib.closing(house.coach), contextlib.closing(house.reviews.helper):
+        threading.Thread(target=app_state.warm_up, daemon=True).start()
+        with contextlib.closing(app_state.coach), contextlib.closing(app_state.reviews.process):
             yield
 
     app = FastAPI(lifespan=lifespan, openapi_url=None)
-    app.state.house = house
+    app.state.app_state = app_state
     app.middleware("http")(guard.__call__)
     for kind in (RequestValidationError, InputError, WorkerError, OSError):
         app.add_exception_handler(kind, _explain)

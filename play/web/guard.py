@@ -21,6 +21,7 @@ _HEADERS = {
 
 
 def refusal(status: int, message: str) -> Response:
+    """Return an error as the page expects it."""
     return JSONResponse({"error": message}, status)
 
 
@@ -33,11 +34,13 @@ def _is_address(name: str) -> bool:
 
 @dataclass(frozen=True)
 class Guard:
+    """Middleware that checks each request's host, origin, size and, if there is a `token`, that too."""
+
     host: str
     token: str | None
 
     def _is_own_name(self, name: str) -> bool:
-        """Another site can point a name of its own at this machine, but not an address."""
+        """Say whether a host name is ours. Another site can point a name at this machine, but not an address."""
         others = (self.host.lower(), socket.gethostname().lower())
         return name in LOOPBACK or (self.token is not None and (name in others or _is_address(name)))
 

@@ -16,7 +16,7 @@ from ...common.errors import InputError
 from ...common.files import write_atomically
 from ...common.formats import check_version
 from ...eval.records import GameRecord
-from ...eval.statistics import WHOLE, DealSums
+from ...eval.statistics import WIN_UNIT, DealSums
 
 NOTES_VERSION = 1
 HUMAN = 0
@@ -29,7 +29,7 @@ class MissingError(InputError):
 
 @dataclass(frozen=True)
 class Notes:
-    """What a record does not say. One without notes was put there by hand."""
+    """What the browser knows of a match beyond its record. A record without notes was put in the folder by hand."""
 
     kind: str = OPENED
     started: float = 0.0
@@ -39,32 +39,40 @@ class Notes:
 
 
 class History:
+    """The folder of matches. A match's name is its file's stem."""
+
     def __init__(self, folder: Path) -> None:
         self.records, self._notes, self._reviews = folder / "matches", folder / "notes", folder / "reviews"
         for each in (self.records, self._notes, self._reviews):
             each.mkdir(parents=True, exist_ok=True)
-        self._entries: dict[str, tuple[int, dict[str, Any]]] = {}  # with the time of the file that they sum up
+        # By name: the record's modification time, and its summary.
+        self._entries: dict[str, tuple[int, dict[str, Any]]] = {}
 
     def file(self, name: str) -> Path:
+        """Return the path of a match's record, or raise `MissingError`."""
         if not re.fullmatch(r"[\w-]{1,80}", name) or not (file := self.records / f"{name}.json").is_file():
             raise MissingError("there is no such match; it may have been deleted")
         return file
 
     def add(self, record: GameRecord, notes: Notes) -> str:
+        """Store a new match, and return its name."""
         name = f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}"
         self.save_notes(name, dataclasses.replace(notes, started=time.time()))
         self.save(name, record)
         return name
 
     def save(self, name: str, record: GameRecord) -> None:
+        """Write a match's record."""
         write_atomically(self.records / f"{name}.json", record.to_json())
 
     def save_notes(self, name: str, notes: Notes) -> None:
+        """Write a match's notes."""
         write_atomically(
             self._notes / f"{name}.json", json.dumps({"format_version": NOTES_VERSION} | dataclasses.asdict(notes))
         )
 
     def notes(self, name: str) -> Notes:
+        """Read a match's notes."""
         if not (file := self._notes / self.file(name).name).exists():
             return Notes(started=self.file(name).stat().st_mtime)
         try:
@@ -75,23 +83,25 @@ class History:
             raise InputError(f"{file} is damaged") from None
 
     def open_record(self, name: str) -> GameRecord:
-        """A record tells every card and the seed, so that of a match in play stays shut."""
+        """Read a record for the page. One that is still being played is refused, as it would show every card."""
         record = GameRecord.load(self.file(name))
         if self.notes(name).kind == PLAYED and not record.replay().is_over:
             raise InputError("this match is still being played; finish it first")
         return record
 
     def review_file(self, name: str, seat: int) -> Path:
+        """Return the path of one seat's review."""
         return self._reviews / f"{self.file(name).stem}.{seat}.json"
 
     def review(self, name: str, seat: int) -> dict[str, Any] | None:
-        """A review can be made again, so one that does not read is as good as none."""
+        """Read a seat's review. Returns None if it is missing or damaged, since it can be made again."""
         try:
             return json.loads(self.review_file(name, seat).read_text())
         except (FileNotFoundError, json.JSONDecodeError):
             return None
 
     def delete(self, name: str) -> None:
+        """Delete a match with its notes and reviews."""
         for file in (self.file(name), self._notes / f"{name}.json", *self._reviews.glob(f"{name}.*")):
             file.unlink(missing_ok=True)
 
@@ -113,7 +123,7 @@ class History:
         return entry
 
     def entries(self) -> list[dict[str, Any]]:
-        """Newest first. One that does not read has an `error`."""
+        """Summarise every match, newest first. One that cannot be read has an `error`."""
         found = []
         for file in self.records.glob("[!.]*.json"):
             try:
@@ -124,7 +134,7 @@ class History:
 
 
 def results_by_opponent(entries: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """Of the person's finished matches. Luck is taken out once they have all been reviewed."""
+    """Add up the person's finished matches. Luck is taken out once they have all been reviewed."""
     groups = defaultdict(list)
     for entry in (entry for entry in entries if entry["kind"] == PLAYED and entry["winner"] is not None):
         groups[", ".join(sorted(set(entry["opponents"]))), len(entry["names"])].append(entry)
@@ -137,8 +147,8 @@ def results_by_opponent(entries: list[dict[str, Any]]) -> list[dict[str, Any]]:
             "won": sum(each["winner"] == HUMAN for each in group),
         }
         if all("luck" in each for each in group):
-            sums = DealSums(1, unit=WHOLE)
-            sums.add(np.array([round(WHOLE * ((each["winner"] == HUMAN) - each["luck"])) for each in group]))
+            sums = DealSums(1, unit=WIN_UNIT)
+            sums.add(np.array([round(WIN_UNIT * ((each["winner"] == HUMAN) - each["luck"])) for each in group]))
             row |= {"without_luck": sums.rate, "ci95": sums.rate_interval()}
         rows.append(row)
     return rows

@@ -1,7 +1,6 @@
 """Tables, moves and rules as the page draws them. The page itself knows no rule."""
 
 import dataclasses
-import itertools
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,8 +14,8 @@ from ...envs.game.rules import PRESETS, Rules, load_rules
 from ...envs.game.view import View
 from ...envs.rendering.scene import Scene
 from ...envs.rendering.text import TextStyle
-from ...eval.records import GameRecord
-from ..opinions import Opinion, kept_score, move_text
+from ..opinions import kept_score, move_text
+from ..replays import Frame
 
 PLAIN = TextStyle(colour=False)
 _RANK_WORDS = {"J": "jack", "Q": "queen", "K": "king", "A": "ace"}
@@ -30,6 +29,8 @@ _CHOICES = {
 
 
 def deck() -> list[dict[str, Any]]:
+    """Describe the face of each card."""
+
     def face(card: int) -> dict[str, Any]:
         if card >= JOKER:
             return {"rank": "J", "suit": "★", "label": "joker", "red": card > JOKER, "joker": True}
@@ -45,6 +46,7 @@ def deck() -> list[dict[str, Any]]:
 
 
 def rules_form() -> dict[str, Any]:
+    """Describe the rule options and the presets."""
     options = [
         {
             "key": key,
@@ -59,6 +61,7 @@ def rules_form() -> dict[str, Any]:
 
 
 def move(action: int, view: View) -> dict[str, Any]:
+    """Describe a move in a position."""
     card = action - DISCARD if is_discard(action) else view.discard_pile[-1] if action == TAKE else None
     keeps = f", keeping {kept_score(action, view):g}" if is_discard(action) else ""
     return {
@@ -69,29 +72,6 @@ def move(action: int, view: View) -> dict[str, Any]:
     }
 
 
-def _drawn(scene: Scene, known: Sequence[Sequence[int]]) -> dict[str, Any]:
-    seats = [
-        dataclasses.asdict(seat)
-        | {"last_turn": PLAIN.turn(seat.last_turn), "standing": scene.standing(seat, "●"), "known": cards}
-        for seat, cards in zip(scene.seats, known, strict=True)
-    ]
-    fields = ("title", "dealer", "to_act", "knocker", "discard_pile", "stock_size", "viewer", "caption")
-    return {name: getattr(scene, name) for name in fields} | {
-        "seats": seats,
-        "for_points": bool(scene.rules.target_points),
-    }
-
-
-def table(match: Match, seat: int | None, names: Sequence[str]) -> dict[str, Any]:
-    if match.is_over:
-        return showdown(match, match.results[-1], seat, names)
-    view = match.view(seat)
-    return _drawn(Scene.of(match, seat, names), view.known_hands) | {
-        "next_in_stock": view.known_stock[:1],
-        "given_up": view.given_up,
-    }
-
-
 def _why(result: RoundResult, seat: int, name: str) -> str:
     lost, score = result.lives_lost[seat], result.scores[seat]
     cause = f"the {'highest' if result.low else 'lowest'} hand, {score:g}" if result.reason != "thirty_one" else "no 31"
@@ -99,45 +79,41 @@ def _why(result: RoundResult, seat: int, name: str) -> str:
     return f"{name} had {cause}, and lost {price}.{' Out of the match.' * (not result.in_game[seat])}"
 
 
-def showdown(match: Match, result: RoundResult, seat: int | None, names: Sequence[str]) -> dict[str, Any]:
-    scene = Scene.of_showdown(match, result, seat, names)
-    reasons = [_why(result, loser, scene.seats[loser].name) for loser, lost in enumerate(result.lives_lost) if lost]
-    reasons += ["Everyone adds their hand's score."] * bool(match.rules.target_points)
-    return _drawn(scene, [()] * match.players) | {"reasons": reasons}
-
-
-def _opinion(agent: Agent, match: Match, action: int) -> dict[str, Any]:
-    view = match.view()
-    opinion = Opinion.of(agent, view, agent.act_in(match))
-    shares = [
-        move(each, view) | {"probability": share, "played": each == action}
-        for each, share in opinion.probabilities.items()
+def scene_dict(scene: Scene) -> dict[str, Any]:
+    """Describe a table or a showdown. Only a showdown has `reasons`."""
+    seats = [
+        dataclasses.asdict(seat) | {"last_turn": PLAIN.turn(seat.last_turn), "standing": scene.standing(seat, "●")}
+        for seat in scene.seats
     ]
-    return {"agent": agent.name, "disagrees": opinion.objects_to(action, view), "moves": shares}
+    fields = ("title", "dealer", "to_act", "knocker", "discard_pile", "stock_size", "viewer", "caption")
+    common = {name: getattr(scene, name) for name in fields} | {
+        "seats": seats,
+        "for_points": bool(scene.rules.target_points),
+    }
+    if not (result := scene.result):
+        return common | {"next_in_stock": scene.next_in_stock, "given_up": scene.given_up}
+    reasons = [_why(result, loser, scene.seats[loser].name) for loser, lost in enumerate(result.lives_lost) if lost]
+    return common | {"reasons": reasons + ["Everyone adds their hand's score."] * common["for_points"]}
 
 
-def film(
-    record: GameRecord, seat: int | None, judges: Sequence[Agent], wanted: range
-) -> tuple[list[dict[str, Any]], int]:
-    """The frames with these numbers, and how many there are. From one seat, only its own moves get an opinion."""
-    frames, numbers, shown = [], itertools.count(), 0
-    names = (
-        record.names
-        if len(set(record.names)) == len(record.names)
-        else [f"{name} ({index})" for index, name in enumerate(record.names)]
-    )
-    for match, action in record.positions():
-        for result in match.results[shown:]:
-            shown += 1
-            if next(numbers) in wanted:
-                frames.append(showdown(match, result, seat, names))
-        if (mover := match.to_act) is None:
-            break
-        if next(numbers) in wanted:
-            frames.append(table(match, seat, names))
-            if action is not None:
-                frames[-1]["move"] = f"{names[mover]}: {move_text(action, match.view(), PLAIN)}"
-                frames[-1]["opinion"] = _opinion(judges[mover], match, action) if seat in (None, mover) else None
-        elif judges[mover].has_memory:
-            judges[mover].act_in(match)
-    return frames, next(numbers)
+def table(match: Match, seat: int | None, names: Sequence[str]) -> dict[str, Any]:
+    """Describe the match as it stands, from one seat or with all cards up."""
+    return scene_dict(Scene.of(match, seat, names))
+
+
+def showdown(match: Match, result: RoundResult, seat: int | None, names: Sequence[str]) -> dict[str, Any]:
+    """Describe how one of the match's rounds ended."""
+    return scene_dict(Scene.of_showdown(match, result, seat, names))
+
+
+def frame_dict(frame: Frame, judges: Sequence[Agent]) -> dict[str, Any]:
+    """Describe a frame of a replay, with its move and the opinion of that seat's judge."""
+    view, opinion = frame.view, None
+    if view is None or frame.action is None:
+        return scene_dict(frame.scene)
+    if frame.opinion:
+        shares = frame.opinion.probabilities.items()
+        moves = [move(each, view) | {"probability": share, "played": each == frame.action} for each, share in shares]
+        opinion = {"agent": judges[view.seat].name, "disagrees": frame.disagrees, "moves": moves}
+    said = f"{frame.scene.seats[view.seat].name}: {move_text(frame.action, view, PLAIN)}"
+    return scene_dict(frame.scene) | {"move": said, "opinion": opinion}

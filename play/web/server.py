@@ -24,7 +24,7 @@ _ALWAYS = (*(f"level:{level}" for level in FAULTS), STRONGEST, "champion", "dqn"
 
 
 def roster(specs: Sequence[str] = ()) -> dict[str, Agent]:
-    """By name, those that were asked for first."""
+    """Load the agents that the page offers, by name, with those of `specs` first."""
     return {printable(agent.name): agent for agent in map(load_agent, (*specs, *_ALWAYS))}
 
 
@@ -40,6 +40,7 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 def serve(specs: Sequence[str], host: str, port: int, folder: str | None, opens_browser: bool) -> None:
+    """Run the server until it is interrupted."""
     agents, guard = roster(specs), Guard(host, None if host in LOOPBACK else secrets.token_urlsafe(24))
     mimetypes.add_type("text/javascript", ".js")  # Windows may say otherwise, and browsers refuse such a module
     with _listen(host, whole_number("--port", port, 0, 65_535)) as listener:

@@ -3,7 +3,8 @@ import types
 
 import pytest
 
-from thirtyone.common.workers import WorkerError, processes
+from thirtyone.common.errors import WorkerError
+from thirtyone.common.workers import processes
 
 
 def test_a_job_that_a_worker_cannot_import_is_not_called_a_crash(monkeypatch):

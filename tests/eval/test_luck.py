@@ -8,9 +8,9 @@ from thirtyone.envs import Match, load_rules
 from thirtyone.envs.encodings.all_hands import feature_count
 from thirtyone.envs.game import tally
 from thirtyone.eval import GameRecord, evaluate, record_match, tournament
-from thirtyone.eval.luck import LuckMeter, shipped_critic
+from thirtyone.eval.luck import LuckEstimator, shipped_critic
 from thirtyone.eval.matches import Lineup
-from thirtyone.eval.statistics import WHOLE, DealSums
+from thirtyone.eval.statistics import WIN_UNIT, DealSums
 
 
 def bad_critic(players):
@@ -20,7 +20,7 @@ def bad_critic(players):
 
 
 def played(agents, rules, deals, critic):
-    return Lineup(tuple(map(load_agent, agents)), load_rules(rules), 0, luck=LuckMeter(critic)).play(0, deals)
+    return Lineup(tuple(map(load_agent, agents)), load_rules(rules), 0, luck=LuckEstimator(critic)).play(0, deals)
 
 
 @pytest.mark.parametrize(
@@ -34,18 +34,18 @@ def played(agents, rules, deals, critic):
 )
 def test_luck_has_a_mean_of_zero_however_bad_the_network(agents, rules):
     tallies = played(agents, rules, 2400 // len(agents) ** 2, bad_critic(len(agents)))
-    luck = (tallies[..., tally.WINS] - tallies[..., -1] / WHOLE).sum(1)
+    luck = (tallies[..., tally.WINS] - tallies[..., -1] / WIN_UNIT).sum(1)
     assert luck.std() > 0.3 and (abs(luck.mean(0)) < 3 * luck.std(0) / np.sqrt(len(luck))).all()
 
 
 def test_a_match_is_worth_several_and_the_intervals_cover():
     pool = played(["champion", "expert"], "texas", 700, shipped_critic(2))[:, :, 0, -1].sum(1)
-    (whole := DealSums(2, unit=WHOLE)).add(pool)
+    (whole := DealSums(2, unit=WIN_UNIT)).add(pool)
     low, high = whole.rate_interval()
     assert whole.effective_matches > 4 * whole.matches and low < 0.58 < high  # as 100,000 plain matches have it
     random, covered = np.random.default_rng(0), 0
     for _ in range(2000):
-        (sums := DealSums(2, unit=WHOLE)).add(random.choice(pool, 100))
+        (sums := DealSums(2, unit=WIN_UNIT)).add(random.choice(pool, 100))
         low, high = sums.rate_interval()
         covered += low <= whole.rate <= high
     assert 0.935 < covered / 2000 < 0.97
@@ -76,7 +76,7 @@ def test_a_folder_of_records(cli):
         record.save(f"games/{number}.json")
     outcome = cli("eval", "games", "--remove-luck", "--json")
     expert, _ = json.loads(outcome.out)["results"]
-    luck = np.mean([LuckMeter(shipped_critic(2)).of_record(record)[:, 0].sum() for record in records])
+    luck = np.mean([LuckEstimator(shipped_critic(2)).of_record(record)[:, 0].sum() for record in records])
     assert (expert["agent"], expert["matches"]) == ("expert", 12) and "12.json" in outcome.err
     assert expert["plain_win_rate"] == np.mean([record.replay().winner == 0 for record in records])
     assert expert["win_rate"] == pytest.approx(expert["plain_win_rate"] - luck, abs=1e-4) and luck != 0
@@ -86,4 +86,4 @@ def test_a_stacked_deck_is_no_luck():
     from helpers import knock_out_round, stacked
 
     knock_out_round(match := stacked(["AS KS 9S", "2C 3D 4H"]))
-    assert not LuckMeter(shipped_critic(2)).of_record(GameRecord.from_match(match)).any()
+    assert not LuckEstimator(shipped_critic(2)).of_record(GameRecord.from_match(match)).any()

@@ -10,9 +10,13 @@ from PIL import Image
 from thirtyone.agents import load_agent
 from thirtyone.envs import PRESETS, InputError, card_name, load_encoding, load_rules
 from thirtyone.play import advise, chart
-from thirtyone.play.pasts import guess_past
-from thirtyone.play.position import Position
+from thirtyone.play.history_sampling import sample_history
+from thirtyone.play.position_parsing import parse_position
 from thirtyone.play.strategy import observe_strategy, shares
+
+
+def told_position(players, rules, hand, top, taken=(), discarded=(), **facts):
+    return parse_position(players, rules, hand, top, taken, discarded, None, **facts)
 
 
 @pytest.mark.parametrize(
@@ -114,8 +118,8 @@ def test_impossible_positions(cli, words, cause):
 
 def test_a_typed_position_looks_to_a_network_like_the_real_one():
     compact, real = load_encoding("compact"), stacked(["AS 10S 5H", "2C 3C 4C", "7D 8D 2H"], "9D").view()
-    assert np.array_equal(compact.encode(Position(3, real.rules, "AS 10S 5H", "9D").view()), compact.encode(real))
-    view = Position(
+    assert np.array_equal(compact.encode(told_position(3, real.rules, "AS 10S 5H", "9D").view()), compact.encode(real))
+    view = told_position(
         3, real.rules, "AS 10S 5H", "9D", lives=[1, 2, 3], knocker=2, taken=["2: KH"], discarded=["4C"]
     ).view()
     assert (view.lives, view.knocker, view.known_hands[2], view.discard_pile) == (
@@ -139,10 +143,10 @@ def test_any_possible_position_gets_legal_advice(rules):
             for name in ("taken", "discarded")
         }
         hand = " ".join(cards[: generator.choice([3, 4])])
-        position = Position(
+        position = told_position(
             players, options, hand, cards[4], turns=2, knocker=generator.choice([None, players - 1]), **seen
         )
-        told, (view, invented) = position.view(), guess_past(position, generator)
+        told, (view, invented) = position.view(), sample_history(position, generator)
         for field in ("hand", "legal_actions", "known_hands", "turns", "knocker", "lives", "low"):
             assert getattr(view, field) == getattr(told, field), field
         assert (
@@ -165,7 +169,7 @@ def test_the_chart_finds_the_guides_known_thresholds(cli):
 
 
 def test_guessed_discards_fill_the_turns_that_were_played():
-    position = Position(3, load_rules(), "AS 10S 5H", "9D", turns=2, discarded=["4C"])
-    view, _ = guess_past(position, random.Random(0))
+    position = told_position(3, load_rules(), "AS 10S 5H", "9D", turns=2, discarded=["4C"])
+    view, _ = sample_history(position, random.Random(0))
     assert len(view.discard_pile) == sum(view.turns) + 1 == 9 and {card("4C"), card("9D")} < set(view.discard_pile)
     assert position.view().discard_pile == (card("4C"), card("9D"))

@@ -12,7 +12,7 @@ from PIL import Image
 from thirtyone.agents import load_agent
 from thirtyone.envs import PRESETS, parse_cards
 from thirtyone.eval import GameRecord, record_match
-from thirtyone.play.replays import frames
+from thirtyone.play.replays import replay_frames
 from thirtyone.play.ride_the_bus import best_guess, ride, right_guess
 
 
@@ -97,10 +97,10 @@ def test_a_ride_restarts_on_a_miss_and_ends_at_the_top_or_with_the_deck():
 
 def test_a_replay_marks_disagreements_and_keeps_other_hands_secret():
     record = record_match(["guide", "expert"], seed=3)
-    moves = [frame for frame in frames(record, None, load_agent("expert")) if frame.view]
+    moves = [frame for frame in replay_frames(record, None, [load_agent("expert")] * 9) if frame.view]
     assert tuple(frame.action for frame in moves) == record.actions
     assert {frame.view.seat for frame in moves if frame.disagrees} == {0}
-    for frame in frames(record, 0, load_agent("expert")):
+    for frame in replay_frames(record, 0, [load_agent("expert")] * 9):
         if frame.view:
             assert (frame.opinion is None) == (frame.view.seat == 1)
             assert set(frame.scene.seats[1].cards) <= {None, *frame.view.known_hands[1]}

@@ -9,7 +9,7 @@ from thirtyone.agents import load_agent
 from thirtyone.envs import DRAW, KNOCK, TAKE, Match
 from thirtyone.eval import GameRecord, record_match
 from thirtyone.play import review
-from thirtyone.play.replays import frames
+from thirtyone.play.replays import replay_frames
 
 
 def recorded(match, *actions):
@@ -28,7 +28,7 @@ def test_passing_up_31_is_costly_and_taking_it_is_not():
 def test_equal_moves_cost_nothing(thrown):
     record = recorded(stacked(["AS KS 2C", "7H 8H 9D"], "5H 2D"), DRAW, discard(thrown))
     assert review(record).moves[1].cost == 0
-    assert not list(frames(record, 0, load_agent("guide")))[1].disagrees
+    assert not list(replay_frames(record, 0, [load_agent("guide")] * 2))[1].disagrees
 
 
 def test_a_review_knows_only_what_the_seat_did():

@@ -1,6 +1,7 @@
 """Runs and a sweep that a release stopped half way. Beside each run is the state in which that release finished it."""
 
 import json
+import re
 import shutil
 import subprocess
 import tarfile
@@ -17,11 +18,13 @@ PARTS = ("layers.", "learner/policy/", "learner/optimiser/", "league/record", "l
 
 
 def state(file):
-    return {
+    """Without what format 3 stores in another form: the tables, and the payments that follow from them."""
+    tensors = {
         name: array
         for name, array in safetensors.numpy.load_file(file).items()
-        if not name.startswith(("env/records", "env/tables/"))
+        if not re.search(r"env/(records|tables/|paid|standings)", name)
     }
+    return tensors | {name: np.maximum(array, 0) for name, array in tensors.items() if name.endswith("env/seats")}
 
 
 @pytest.mark.parametrize("run", ["v1/ppo", "v1/dqn", "v1/playout", "v2/lookahead", "v2/gru", "v2/workers"])

@@ -1,14 +1,9 @@
-"""The one list of algorithms. Each has a folder: its schema, which needs no torch, builds its learner."""
+"""The shipped algorithms, one to a file. Importing this registers them."""
 
-from ..config.schema import TrainConfig
-from .dqn.schema import DQNConfig
-from .lookahead.schema import LookaheadConfig
-from .playout.schema import PlayoutConfig
-from .ppo.schema import PPOConfig
+from ..config.algorithms import DQNConfig, LookaheadConfig, PlayoutConfig, PPOConfig
+from ..registry import register_algorithm
 
-ALGORITHMS: dict[str, type[TrainConfig]] = {
-    "ppo": PPOConfig,
-    "dqn": DQNConfig,
-    "playout": PlayoutConfig,
-    "lookahead": LookaheadConfig,
-}
+register_algorithm(PPOConfig, f"{__name__}.ppo:PPO")
+register_algorithm(DQNConfig, f"{__name__}.dqn:DQN")
+register_algorithm(PlayoutConfig, f"{__name__}.playout:Playout")
+register_algorithm(LookaheadConfig, f"{__name__}.lookahead:Lookahead")

@@ -2,17 +2,16 @@
 
 import contextlib
 import os
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from importlib import resources
 from pathlib import Path
 from typing import Any
 
 from ...agents.base import Agent
+from ...agents.neural.architectures import MLP, SEQUENCE_NETWORKS, kind_of, network_classes
 from ...agents.neural.checkpoint import HEADS_UP
-from ...agents.neural.designs import MLP, WITH_MEMORY, kind_of, networks_named
 from ...agents.specs import BASELINES, SHIPPED, absolute_spec, is_built_in, load_agent
-from ...common.errors import InputError, brief, spelled, suggest, warn
+from ...common.errors import InputError, brief, option_name, suggest, warn
 from ...common.plugins import split_class_spec
 from ...common.settings import SettingError, at_key, in_document, normal_keys, validate
 from ...common.values import choose, plain
@@ -21,24 +20,27 @@ from ...envs.encodings import ENCODINGS, load_encoding
 from ...envs.encodings.sequence import TOKENS
 from ...envs.game.rules import PRESETS
 from ...envs.rewards import REWARDS
-from ..algorithms import ALGORITHMS
+from ..experience.league import PAST, SELF
 from ..experience.user_reward import UserReward
-from .schema import PAST, SELF, TrainConfig
-from .starting import first_weights
+from ..registry import ALGORITHMS
+from .schema import DRAFT, TrainConfig
+from .warm_start import initial_weights, unmet_needs
 
 ConfigSpec = TrainConfig | str | os.PathLike[str] | Mapping[str, Any]
 Overrides = Mapping[str, Any] | Sequence[str]
 
+_DEFINING_KEYS = {"algorithm", "players", "rules", "encoding", "network", "start_from"}  # all others are tuning
 _PATH_KEYS = ("rules", "encoding", "network", "reward", "opponents", "start_from", "eval_against")
 
 
 def shipped_configs() -> dict[str, Path]:
+    """Return the path of each shipped config, by name."""
     folder = Path(str(resources.files("thirtyone.configs")))
     return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
 
 
 def find_config(spec: str | os.PathLike[str]) -> Path:
-    """The file that a path or a shipped config's name stands for."""
+    """Return the file that a path or a shipped config's name stands for."""
     path, shipped = Path(spec).expanduser(), shipped_configs()
     name = normal_key(str(spec))
     if not os.path.isfile(path) and name in shipped:
@@ -49,7 +51,16 @@ def find_config(spec: str | os.PathLike[str]) -> Path:
 
 
 def is_name(text: str) -> bool:
-    return is_built_in(text) or normal_key(text) in (SELF, PAST, MLP, *WITH_MEMORY, *REWARDS, *PRESETS, *ENCODINGS)
+    """Say whether a config's value is a built-in name, and so not a path."""
+    return is_built_in(text) or normal_key(text) in (
+        SELF,
+        PAST,
+        MLP,
+        *SEQUENCE_NETWORKS,
+        *REWARDS,
+        *PRESETS,
+        *ENCODINGS,
+    )
 
 
 def locate(value: Any, folder: Path, *, in_keys: bool = False) -> Any:
@@ -65,7 +76,7 @@ def locate(value: Any, folder: Path, *, in_keys: bool = False) -> Any:
 
 
 def read_config(spec: ConfigSpec) -> Document:
-    """The keys of a config as they were written, not yet checked."""
+    """Return the keys of a config as they were written, not yet checked."""
     if isinstance(spec, TrainConfig):
         return Document(spec.to_dict())
     path = None if isinstance(spec, Mapping) else find_config(spec)
@@ -80,10 +91,10 @@ def read_config(spec: ConfigSpec) -> Document:
 
 
 def parse_overrides(overrides: Overrides) -> list[tuple[str, Any]]:
-    """Pairs from a mapping, or from texts of the form `key=value` whose values are YAML."""
+    """Return pairs of a key and a value, from a mapping or from texts `key=value` whose values are YAML."""
     if isinstance(overrides, Mapping):
         return list(plain(overrides).items())
-    pairs, option = [], spelled("overrides", "--set")
+    pairs, option = [], option_name("overrides", "--set")
     for text in [overrides] if isinstance(overrides, str) else overrides:
         key, equals, value = text.partition("=")
         if not equals or not key.strip():
@@ -93,7 +104,7 @@ def parse_overrides(overrides: Overrides) -> list[tuple[str, Any]]:
 
 
 def _with_entry(key: str, current: Any, inner: str, value: Any) -> Any:
-    """`current` with one rule option, or one opponent's weight, replaced."""
+    """Return `current` with one rule option, or one opponent's weight, replaced."""
     if isinstance(current, list) and key == "rules":
         return [_with_entry(key, item, inner, value) for item in current]
     if key == "rules":
@@ -109,12 +120,13 @@ def _with_entry(key: str, current: Any, inner: str, value: Any) -> Any:
 
 
 def apply_overrides(document: Document, overrides: Overrides) -> None:
+    """Write overrides into a config's document, so that an error in one is blamed on the override."""
     for dotted, value in parse_overrides(overrides):
         outer, _, inner = dotted.partition(".")
         key = normal_key(outer)
         path: KeyPath = (key, normal_key(inner)) if inner else (key,)
         document.places = {other: place for other, place in document.places.items() if other[: len(path)] != path}
-        document.places[path] = spelled("overrides", "--set")
+        document.places[path] = option_name("overrides", "--set")
         try:
             document.data[key] = _with_entry(key, document.data.get(key), inner, value) if inner else value
         except SettingError as error:
@@ -122,7 +134,7 @@ def apply_overrides(document: Document, overrides: Overrides) -> None:
 
 
 def _portable(spec: str) -> str:
-    """A run must find a user's classes again from any folder. Its checkpoints it copies."""
+    """Make the path of a user's class absolute. A checkpoint's is left, since a run keeps a copy of it."""
     return absolute_spec(spec) if is_built_in(spec) or split_class_spec(spec) else spec
 
 
@@ -141,7 +153,7 @@ def _check_references(config: TrainConfig) -> TrainConfig:
             raise InputError(f"'{encoding.name}' {needs_events}")
     if len({encoding.layout(players).size for players in config.players}) > 1:
         raise SettingError(("players",), f"'{encoding.name}' has a size for each table; to mix sizes, use 'compact'")
-    if config.network in WITH_MEMORY and TOKENS not in {field.name for field in encoding.layout(2).fields}:
+    if config.network in SEQUENCE_NETWORKS and TOKENS not in {field.name for field in encoding.layout(2).fields}:
         raise SettingError(
             ("encoding",), f"network {config.network} reads the turns of 'sequence', which '{encoding.name}' lacks"
         )
@@ -166,7 +178,7 @@ def _check_references(config: TrainConfig) -> TrainConfig:
             _check_agent(spec, config.players)
     if config.start_from is not None:
         with at_key("start_from"):
-            first_weights(config)
+            initial_weights(config)
     resolved = {
         "encoding": absolute_spec(config.encoding) if split_class_spec(config.encoding) else encoding.name,
         **{key: _portable(value) for key in ("network", "reward") if (value := getattr(config, key, None))},
@@ -176,51 +188,66 @@ def _check_references(config: TrainConfig) -> TrainConfig:
     return config.model_copy(update=resolved)
 
 
+def _schema_of(document: Document) -> type[TrainConfig]:
+    with at_key("algorithm"):
+        return ALGORITHMS[choose("value", document.data.get("algorithm", "ppo"), ALGORITHMS)].schema
+
+
 def config_from(document: Document, *, check_references: bool = True) -> TrainConfig:
+    """Check a document and return its config. With `check_references`, also load all that it names."""
     with in_document(document):
-        with at_key("algorithm"):
-            schema = ALGORITHMS[choose("value", document.data.get("algorithm", "ppo"), ALGORITHMS)]
-        config = validate(schema, document.data)
+        config = validate(_schema_of(document), document.data)
         if not check_references:
             return config
         with contextlib.ExitStack() as stack:
             with at_key("network"):
-                stack.enter_context(networks_named([config.network]))
+                stack.enter_context(network_classes([config.network]))
             return _check_references(config)
 
 
 def warn_of_idle_keys(config: TrainConfig) -> None:
+    """Warn of each key that was set but can have no effect."""
     for key, need in config.idle_keys().items():
         if getattr(config, key) != type(config).model_fields[key].default:
             warn(f"{key} has no effect without {need}")
 
 
-def _give_way(document: Document, tuning: set[str]) -> TrainConfig:
-    """A shipped config's tuning yields to overrides that it does not go with."""
-    while True:
-        try:
-            config = config_from(document)
-        except InputError as error:
-            if not (blamed := [key for key in sorted(tuning) if re.search(rf"\b{key}:", str(error))]):
-                raise
-        else:
-            if not (blamed := sorted(tuning & config.idle_keys().keys())):
-                return config
-        tuning.remove(blamed[0])
-        del document.data[blamed[0]]
+def _drop_inapplicable(document: Document, tuning: set[str]) -> None:
+    """Remove those of a shipped config's tuning keys that the overrides have left with no meaning or no effect."""
+
+    def drop(keys: Iterable[str]) -> None:
+        for key in tuning.intersection(keys):
+            document.data.pop(key, None)
+
+    with in_document(document):
+        schema = _schema_of(document)
+        drop(tuning - schema.model_fields.keys())
+        drop((draft := validate(schema, document.data, DRAFT)).conflicts())
+        drop(validate(schema, document.data, DRAFT).idle_keys())
+    if draft.start_from:
+        with contextlib.suppress(InputError):  # the full check reports it, with its place
+            drop(unmet_needs(draft))
 
 
 def load_config(spec: ConfigSpec, overrides: Overrides = ()) -> TrainConfig:
-    """A checked config from a YAML file, a shipped config's name or a mapping.
+    """Load and check a training config.
 
-    `overrides` is a mapping, or texts such as `seed=2`, `rules.lives=4` and `opponents.expert=0.5`.
+    Args:
+        spec: A YAML file, a shipped config's name, a mapping of keys, or a config.
+        overrides: A mapping, or texts such as `seed=2`, `rules.lives=4` and `opponents.expert=0.5`. A shipped config's
+            tuning keys give way where they no longer apply.
+
+    Returns:
+        The config of the algorithm that it names.
+
+    Raises:
+        InputError: A key or a value is not valid. The message has the file and the line.
     """
     document = read_config(spec)
-    is_shipped = Path(document.name) in shipped_configs().values()
-    tuning = (
-        set(document.data) - {"algorithm", "players", "rules", "encoding", "network", "start_from"}
-        if is_shipped
-        else set()
-    )
+    tuning = set(document.data) - _DEFINING_KEYS
     apply_overrides(document, overrides)
-    return _give_way(document, tuning - {normal_key(key.partition(".")[0]) for key, _ in parse_overrides(overrides)})
+    if Path(document.name) in shipped_configs().values():
+        _drop_inapplicable(
+            document, tuning - {normal_key(key.partition(".")[0]) for key, _ in parse_overrides(overrides)}
+        )
+    return config_from(document)

@@ -1,16 +1,17 @@
-"""The schema of a training config. The reference in the docs is generated from it."""
+"""The config keys that every algorithm has. The reference in the docs is generated from them."""
 
 import dataclasses
 import itertools
 import math
+import pkgutil
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
-from pydantic import Field, field_serializer, field_validator, model_validator
+from pydantic import Field, ValidationInfo, field_serializer, field_validator, model_validator
 
+from ...agents.neural.architectures import MLP, SEQUENCE_NETWORKS, kind_of
 from ...agents.neural.checkpoint import Checkpoint
-from ...agents.neural.designs import MLP, WITH_MEMORY, kind_of
 from ...common.errors import InputError, brief
 from ...common.plugins import split_class_spec
 from ...common.settings import SettingError, Settings, at_key
@@ -18,17 +19,16 @@ from ...common.tensor_file import Tensors
 from ...common.values import choose, whole_number
 from ...common.yaml_file import parse_yaml
 from ...envs.encodings import load_encoding
-from ...envs.game.house_rules import random_rules
+from ...envs.game.random_rules import random_rules
 from ...envs.game.rules import Rules, load_rules
 from ...envs.game.state import check_players
-from ...envs.rewards import REWARDS, SHARE, reward_id
-from .foreign_keys import meant_key
-from .plans import CriticPlan, NetworkPlan, OptimiserPlan, Payoff, TablePlan, Workshop
+from ..experience.league import PAST, SELF
+from ..experience.plans import TablePlan
+from ..networks.plans import NetworkPlan, OptimiserPlan
+from ..registry import ALGORITHMS
+from .key_synonyms import intended_key
 
-if TYPE_CHECKING:
-    from ..algorithms.learner import Learner
-
-SELF, PAST = "self", "past"
+DRAFT = "draft"  # as a context of validation: keys that conflict are let through
 _MOST_STEPS, _MOST_LAYERS, _MOST_WEIGHTS = 10**13, 16, 100_000_000
 
 Steps = Annotated[int, Field(ge=1, le=_MOST_STEPS)]
@@ -37,7 +37,7 @@ Weight = Annotated[float, Field(ge=0, le=1000)]
 
 
 def _each(value: Any, convert: Any) -> tuple[Any, ...]:
-    """One value or a list of them, converted, with errors pointing at the entry."""
+    """Convert one value or each of a list, such that an error points at its entry."""
     items = value if isinstance(value, list | tuple) else [value]
     if not items:
         raise InputError("must not be empty")
@@ -49,12 +49,13 @@ def _each(value: Any, convert: Any) -> tuple[Any, ...]:
 
 
 def _as_int(value: Any) -> Any:
-    """Whole numbers as files may hold them, such as `2.0` or `"2"`."""
+    """Read a whole number as a file may hold it, such as `2.0` or `"2"`."""
     is_whole = value.isdecimal() if isinstance(value, str) else isinstance(value, float) and value.is_integer()
     return int(value) if is_whole else value
 
 
 def layer_widths(value: Any) -> tuple[int, ...]:
+    """Check a list of hidden layers' widths against the limits, and return it as a tuple."""
     widths = _each(value, lambda width: whole_number("a layer's width", _as_int(width), 1, 8192))
     weights = sum(map(math.prod, itertools.pairwise(widths)))
     if len(widths) > _MOST_LAYERS or weights > _MOST_WEIGHTS:
@@ -68,18 +69,15 @@ def _spec(value: Any) -> str:
     return value.strip()
 
 
-def _algorithms() -> dict[str, type["TrainConfig"]]:
-    from ..algorithms import ALGORITHMS  # late, since they build on this module
-
-    return ALGORITHMS
-
-
 class TrainConfig(Settings):
-    """The keys that every algorithm has. A step is a decision of the learner's, or with `playout` a round."""
+    """The keys that every algorithm has. `load_config` builds one, and docs/training.md lists the keys.
+
+    A step is one decision of the learner's, or with `playout` one round.
+    """
 
     may_have_workers: ClassVar[bool] = True
-    gives_values: ClassVar[bool] = False  # its networks give action values rather than logits
-    keeps_events: ClassVar[bool] = True  # which views need
+    gives_values: ClassVar[bool] = False  # whether its networks give action values rather than logits
+    keeps_events: ClassVar[bool] = True  # whether its tables keep the events that views need
 
     algorithm: str = Field("ppo", description="`ppo`, `dqn`, `playout` or `lookahead`.")
     seed: int = Field(0, ge=0, description="Fixes the first weights, the deals and the exploration.")
@@ -145,21 +143,22 @@ class TrainConfig(Settings):
 
     def __new__(cls, /, **keys: Any) -> Self:
         """Given an algorithm's own keys, `TrainConfig(...)` builds that algorithm's config."""
-        if cls is TrainConfig and not keys.keys() <= cls.model_fields.keys():
-            return super().__new__(_algorithms().get(str(keys.get("algorithm", "ppo")).lower(), cls))  # type: ignore[arg-type, return-value]
+        algorithm = ALGORITHMS.get(str(keys.get("algorithm", "ppo")).lower())
+        if algorithm and cls is TrainConfig and not keys.keys() <= cls.model_fields.keys():
+            return super().__new__(algorithm.schema)
         return super().__new__(cls)
 
     @classmethod
     def unknown_key(cls, key: str) -> str:
-        if owners := [algorithm for algorithm, schema in _algorithms().items() if key in schema.model_fields]:
+        if owners := [name for name, each in ALGORITHMS.items() if key in each.schema.model_fields]:
             return f"applies only to algorithm {' or '.join(owners)}, not to {cls.model_fields['algorithm'].default}"
-        meant = meant_key(key, cls.model_fields)
+        meant = intended_key(key, cls.model_fields)
         return f"unknown key; did you mean '{meant}'?" if meant else "unknown key; docs/training.md lists them all"
 
     @field_validator("algorithm")
     @classmethod
     def _algorithm(cls, value: str) -> str:
-        return choose("value", value, _algorithms())
+        return choose("value", value, ALGORITHMS)
 
     @field_validator("players", mode="plain")
     @classmethod
@@ -179,12 +178,12 @@ class TrainConfig(Settings):
     @field_validator("network")
     @classmethod
     def _network(cls, value: str) -> str:
-        return value.strip() if split_class_spec(value.strip()) else choose("network", value, (MLP, *WITH_MEMORY))
+        return value.strip() if split_class_spec(value.strip()) else choose("network", value, (MLP, *SEQUENCE_NETWORKS))
 
     @model_validator(mode="before")
     @classmethod
     def _default_encoding(cls, keys: Any) -> Any:
-        has_memory = isinstance(keys, dict) and str(keys.get("network")).strip().lower() in WITH_MEMORY
+        has_memory = isinstance(keys, dict) and str(keys.get("network")).strip().lower() in SEQUENCE_NETWORKS
         return {"encoding": "sequence"} | keys if has_memory else keys
 
     @field_validator("eval_against", mode="plain")
@@ -228,17 +227,25 @@ class TrainConfig(Settings):
         return players[0] if len(players) == 1 else list(players)
 
     @model_validator(mode="after")
-    def _check_combinations(self) -> Self:
-        if self.tables < len(self.games):
-            raise SettingError(("tables",), f"must be at least {len(self.games)}, one for each size and rule set")
-        if self.workers > 1 and not self.may_have_workers:
-            raise SettingError(("workers",), f"algorithm {self.algorithm} runs in one process")
-        if self.tables * self.rollout_steps < 2:
-            raise SettingError(("rollout_steps",), "a rollout (tables × rollout_steps) needs at least 2 steps")
+    def _refuse_conflicts(self, info: ValidationInfo) -> Self:
+        for key, reason in () if info.context == DRAFT else self.conflicts().items():
+            raise SettingError((key,), reason)
         return self
+
+    def conflicts(self) -> dict[str, str]:
+        """Return the keys whose values cannot go with the others, each with the reason. A checked config has none."""
+        found = {}
+        if self.tables < len(self.games):
+            found["tables"] = f"must be at least {len(self.games)}, one for each size and rule set"
+        if self.workers > 1 and not self.may_have_workers:
+            found["workers"] = f"algorithm {self.algorithm} runs in one process"
+        if self.tables * self.rollout_steps < 2:
+            found["rollout_steps"] = "a rollout (tables × rollout_steps) needs at least 2 steps"
+        return found
 
     @property
     def games(self) -> list[tuple[int, Rules]]:
+        """Every pair of a table size and a rule set."""
         return [(players, rules) for rules in self.rules for players in self.players]
 
     @property
@@ -248,25 +255,25 @@ class TrainConfig(Settings):
 
     @property
     def steps_per_rollout(self) -> int:
+        """The steps between two updates, over all the workers."""
         return self.tables * self.rollout_steps * self.workers
 
     @property
     def has_own_network(self) -> bool:
-        return self.network not in (MLP, *WITH_MEMORY)
+        """Whether the network is a user's class."""
+        return self.network not in (MLP, *SEQUENCE_NETWORKS)
 
     def idle_keys(self) -> dict[str, str]:
-        """The keys that can have no effect beside the others, each with what it would need."""
+        """Return the keys that can have no effect beside the others, each with what it would need."""
         idle = (
             {} if self.opponents.get(PAST) else dict.fromkeys(("snapshot_every", "max_snapshots"), "the opponent past")
         )
-        idle |= (
-            {}
-            if self.optimizer == "muon"
-            else dict.fromkeys(("muon_learning_rate", "muon_weight_decay"), "optimizer: muon")
-        )
+        if self.optimizer != "muon":
+            idle |= dict.fromkeys(("muon_learning_rate", "muon_weight_decay"), "optimizer: muon")
         return idle | ({"net_arch": "a built-in network"} if self.has_own_network else {})
 
     def table_plan(self, rank: int = 0) -> TablePlan:
+        """Return the tables of the worker with this `rank`, with their random rules drawn."""
         games = self.games
         if self.random_rules:
             random = np.random.default_rng([self.seed, rank])
@@ -277,79 +284,36 @@ class TrainConfig(Settings):
         return TablePlan(self.tables, games, load_encoding(self.encoding), self.seed, self.share_exponent, rank)
 
     def network_plan(self) -> NetworkPlan:
+        """Return the policy network that the keys ask for."""
         encoding = load_encoding(self.encoding)
         return NetworkPlan(kind_of(self.network), encoding, self.players[0], self.net_arch, self.precision, self.device)
 
     def checkpoint(self, weights: Tensors, steps: int) -> Checkpoint:
-        bare, rules = (
-            self.network_plan().checkpoint(self.algorithm, weights),
-            [each.model_dump() for each in self.rules],
-        )
+        """Return a checkpoint of this run with these `weights`, trained for so many `steps`."""
+        bare = self.network_plan().checkpoint(self.algorithm, weights)
+        rules = [each.model_dump() for each in self.rules]
         return dataclasses.replace(bare, steps=steps, players=list(self.players), rules=rules, config=self.to_dict())
 
     def optimiser_plan(self) -> OptimiserPlan:
-        # A gradient averaged over N workers is √N times less noisy, and there are N times fewer steps to take.
+        """Return the optimiser that the keys ask for, with its learning rates scaled to the workers."""
+        # With N workers the gradient is √N times less noisy and there are N times fewer steps, so each step is √N times
+        # larger.
         gain = math.sqrt(self.workers)
         muon = gain * self.muon_learning_rate if self.optimizer == "muon" else None
-        return OptimiserPlan(
-            gain * self.learning_rate,
-            gain * self.final_learning_rate,
-            muon,
-            self.device != "mps",
-            self.muon_weight_decay,
-        )
+        rates = gain * self.learning_rate, gain * self.final_learning_rate, muon
+        return OptimiserPlan(*rates, is_fused=self.device != "mps", muon_weight_decay=self.muon_weight_decay)
 
-    def learner(self, workshop: Workshop) -> "Learner":
-        """The algorithm at its tables. Only now is torch imported."""
-        raise NotImplementedError
+    def learner(self, workshop: Any) -> Any:
+        """Build the learner that the registry pairs with this config. Only now is torch imported.
+
+        Args:
+            workshop: The `LearnerContext`. The argument keeps the name that it was released with.
+
+        Returns:
+            The `Algorithm`.
+        """
+        return pkgutil.resolve_name(ALGORITHMS[self.algorithm].entry_point)(self, workshop)
 
     def to_dict(self) -> dict[str, Any]:
-        """Every key as plain data, from which the same config can be loaded."""
+        """Return every key as plain data, from which the same config can be loaded."""
         return self.model_dump(mode="json")
-
-
-class EpisodicConfig(TrainConfig):
-    """The keys of the algorithms that learn from one seat's rewards, step by step."""
-
-    reward: str = Field("share", description="`win`, `lives`, `share` or `FILE.py:function`.")
-    episode: Literal["round", "match"] = Field("round", description="Where a return is cut off.")
-    equal_stakes: bool = Field(False, description="Scale each round's `share` so that losing one life costs 1.")
-    max_episode_steps: Steps | None = Field(None, description="Truncate a longer episode, and bootstrap its value.")
-    gamma: Share = Field(1.0, description="The discount.")
-
-    @field_validator("reward")
-    @classmethod
-    def _reward(cls, value: str) -> str:
-        return value.strip() if split_class_spec(value.strip()) else choose("value", value, REWARDS)
-
-    @model_validator(mode="after")
-    def _check_reward(self) -> Self:
-        if self.reward in ("win", "lives") and self.share_exponent != 1:
-            raise SettingError(("share_exponent",), "applies only with reward: share")
-        if self.equal_stakes and (self.reward, self.episode) != ("share", "round"):
-            raise SettingError(("equal_stakes",), "applies only with reward: share and episode: round")
-        return self
-
-    def payoff(self) -> Payoff:
-        reward, function = (reward_id(self.reward), None) if self.reward in REWARDS else (SHARE, self.reward)
-        return Payoff(reward, self.episode == "round", self.equal_stakes, self.max_episode_steps, function)
-
-
-class AllSeatsKeys(Settings):
-    """The keys of the algorithms in which every seat may learn, with a critic that sees all hands."""
-
-    critic_arch: tuple[int, ...] = Field((64, 64), description="The widths of the critic's hidden layers.")
-    critic_reads_observation: bool = Field(False, description="The critic also reads what the player to act observes.")
-    odd_starts: Share = Field(0.0, description="The share of rounds that open with a few laps of odd, scripted play.")
-
-    @field_validator("critic_arch", mode="plain")
-    @classmethod
-    def _critic_arch(cls, value: Any) -> tuple[int, ...]:
-        return layer_widths(value)
-
-    @field_serializer("critic_arch")
-    def _write_critic_arch(self, value: tuple[int, ...]) -> Any:
-        return list(value)
-
-    def critic_plan(self) -> CriticPlan:
-        return CriticPlan(self.critic_arch, self.critic_reads_observation)

@@ -1,4 +1,4 @@
-"""What a critic is told about the hidden cards. None of it reaches the policy."""
+"""What the critic of one-seat PPO is told about the hidden cards. None of it reaches the policy."""
 
 import numpy as np
 
@@ -14,7 +14,7 @@ HIDDEN_FEATURES = 4 + 2 * len(_LEAD_LEVELS) + 3 * _PER_NEIGHBOUR
 
 @subroutine
 def _score_after(table: Table, seat: int, depth: int) -> int:
-    """The seat's score if it drew the stock card at this depth; with four cards, after its best discard."""
+    """Return the seat's score if it drew the stock card at this depth or, with four cards, after its best discard."""
     hand, score = table.hands[seat], seat_score(table, seat)
     if hand[3] != NO_CARD:
         for slot in range(3):
@@ -55,9 +55,9 @@ def _write_hidden(table: Table, seat: int, out: np.ndarray) -> None:
 
 
 @kernel
-def write_hidden_features(tables: np.ndarray, features: np.ndarray) -> None:
-    """How the seat to act stands against the weakest hand and its neighbours, now and if everyone draws."""
-    for row in range(len(tables)):
-        table = tables[row]
+def write_hidden_features(tables: np.ndarray, rows: np.ndarray, features: np.ndarray) -> None:
+    """Write how the seat to act stands against the weakest hand and its neighbours, now and if everyone draws."""
+    for index in range(len(rows)):
+        table = tables[rows[index]]
         if table.hands[table.seat, 0] != NO_CARD:
-            _write_hidden(table, as_int(table.seat), features[row])
+            _write_hidden(table, as_int(table.seat), features[index])

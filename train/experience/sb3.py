@@ -4,13 +4,15 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from gymnasium import spaces
 from stable_baselines3.common.vec_env import VecEnv
 
 from ...agents.vector_env import OneSeatVectorEnv
+from .stream import SelfPlayStream
 
 
 class BatchedVecEnv(VecEnv):
-    """One object stands for all the environments."""
+    """A `VecEnv` in which one object stands for all the environments."""
 
     def step_async(self, actions: np.ndarray) -> None:
         self._actions = actions
@@ -65,7 +67,32 @@ class MatchesVecEnv(BatchedVecEnv):
         return observations, rewards, dones, infos
 
     def action_masks(self) -> np.ndarray:
+        """Return which actions are legal at each table."""
         return self._vector.action_masks()
 
     def get_images(self) -> Sequence[np.ndarray | None]:
         return self._vector.render()
+
+
+class StreamVecEnv(BatchedVecEnv):
+    """A self-play stream as Stable-Baselines3's callbacks see it, in `training_env`. The rewards are the movers'."""
+
+    def __init__(self, stream: SelfPlayStream, inputs: int) -> None:
+        self._stream, self.render_mode = stream, None
+        observation_space = spaces.Box(-np.inf, np.inf, (inputs,))
+        super().__init__(stream.num_envs, observation_space, spaces.Discrete(stream.encoding.actions))
+
+    def reset(self) -> np.ndarray:
+        return self._stream.reset().observations
+
+    def step_wait(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[dict[str, Any]]]:
+        stream, movers = self._stream, self._stream.observation.seats
+        step, infos = stream.step(self._actions), [dict[str, Any]() for _ in range(self.num_envs)]
+        dones, finals = step.terminated.copy(), step.final_observation.observations if step.final_observation else ()
+        for row, observation in zip(step.truncated_rows, finals, strict=True):
+            dones[row], infos[row] = True, {"TimeLimit.truncated": True, "terminal_observation": observation}
+        return stream.observation.observations, step.rewards[stream.batch.rows, movers], dones, infos
+
+    def action_masks(self) -> np.ndarray:
+        """Return which actions are legal at each table."""
+        return self._stream.observation.masks.astype(bool)

@@ -15,7 +15,7 @@ _VERSION_1 = (
 
 
 def stored_tables(tables: np.ndarray) -> Tensors:
-    """Without the rules, which the config gives."""
+    """Return the tables as an array for each field. The rules are left out, since the config gives them."""
     return prefixed(
         "tables", {name: tables[name] for name in tables.dtype.names or () if name not in ("rules", "spare")}
     )

@@ -4,30 +4,43 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...common.errors import InputError, described
-from ...common.plugins import USERS_FAULTS, load_named
+from ...common.errors import InputError, describe_error
+from ...common.plugins import USER_ERRORS, load_named
 from ...envs.game import tally
 
 
 @dataclass(frozen=True)
 class Outcomes:
-    """Arrays with an entry for each seat that is to be paid. The counts are of the rounds that ended in the step."""
+    """What a step brought, as a reward function of your own is given it.
 
-    action: np.ndarray  # the action id that the seat played, or -1 if the move was another's
-    share: np.ndarray  # what the reward `share` would pay
+    Each array has an entry for each seat that is to be paid. The counts are of the rounds that ended in the step.
+
+    Attributes:
+        action: The action id that the seat played, or -1 if the move was another's.
+        share: What the reward `share` would pay.
+        rounds: The rounds that ended with the seat in them.
+        lives_lost: The lives that it lost.
+        knocks: Its knocks.
+        knocks_lost: Its knocks that lost.
+        thirty_ones: The 31s that it showed.
+        won: 1 where it has won the match.
+    """
+
+    action: np.ndarray
+    share: np.ndarray
     rounds: np.ndarray
     lives_lost: np.ndarray
     knocks: np.ndarray
     knocks_lost: np.ndarray
     thirty_ones: np.ndarray
-    won: np.ndarray  # 1 where the seat has won the match
+    won: np.ndarray
 
 
 _COUNTERS = [tally.ROUNDS, tally.LIVES_LOST, tally.KNOCKS, tally.KNOCKS_LOST, tally.THIRTY_ONES, tally.WINS]
 
 
 class UserReward:
-    """Building one tries the function on a few typical steps."""
+    """Calls the function that a spec names, and checks its result. Building one tries it on a few typical steps."""
 
     def __init__(self, spec: str) -> None:
         self._spec, self._function = spec, load_named(spec, "function")
@@ -38,8 +51,10 @@ class UserReward:
     def __call__(self, actions: np.ndarray, shares: np.ndarray, counts: np.ndarray) -> np.ndarray:
         try:
             rewards = np.array(self._function(Outcomes(actions.copy(), shares, *counts[:, _COUNTERS].T)), np.float32)
-        except USERS_FAULTS as error:
-            raise InputError(f"{self._spec}(outcomes) must return numbers, but raised {described(error)}") from error
+        except USER_ERRORS as error:
+            raise InputError(
+                f"{self._spec}(outcomes) must return numbers, but raised {describe_error(error)}"
+            ) from error
         if rewards.shape != shares.shape:
             raise InputError(
                 f"{self._spec} must return shape {shares.shape}, a reward for each entry, not {rewards.shape}"

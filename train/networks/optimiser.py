@@ -7,18 +7,18 @@ from typing import Any
 import torch
 from torch import nn
 
-from ..config.plans import OptimiserPlan
-from ..team import Team
+from ..process_group import ProcessGroup
+from .plans import OptimiserPlan
 
 _MOMENTUM = 0.95
 _NEWTON_SCHULZ = 3.4445, -4.7750, 2.0315  # Keller Jordan's coefficients
 
 
 def _orthogonalised(matrices: list[torch.Tensor]) -> list[torch.Tensor]:
-    """Wide matrices of one height, each with its singular values brought close to 1.
+    """Bring the singular values of wide matrices of one height close to 1, by Newton-Schulz iteration.
 
-    The iteration runs on their small Gram matrices, all at once. `torch.optim.Muon` works in bfloat16,
-    which is slow on most processors.
+    The iteration runs on their small Gram matrices, all at once. `torch.optim.Muon` is not used because it works in
+    bfloat16, which is slow on most processors.
     """
     a, b, c = _NEWTON_SCHULZ
     gram = torch.stack([matrix @ matrix.T for matrix in matrices])
@@ -34,19 +34,25 @@ def _orthogonalised(matrices: list[torch.Tensor]) -> list[torch.Tensor]:
 
 
 class Optimiser(torch.optim.Adam):
+    """Adam for all parameters or, where the plan has Muon, for all but `matrices`.
+
+    Muon steps each matrix along its Nesterov momentum, orthogonalised (Jordan and others, 2024).
+    """
+
     def __init__(
         self,
         parameters: Iterable[nn.Parameter],
         matrices: Sequence[nn.Parameter],
         plan: OptimiserPlan,
-        team: Team,
+        group: ProcessGroup,
         eps: float = 1e-8,
     ) -> None:
         super().__init__(parameters, plan.learning_rate, eps=eps, fused=plan.is_fused)
-        self._plan, self._team = plan, team
+        self._plan, self._group = plan, group
         self._matrices = list(matrices) if plan.muon_learning_rate else []
 
     def schedule(self, progress: float) -> float:
+        """Set the learning rate for this point of the run, and return it."""
         plan = self._plan
         rate = self.param_groups[0]["lr"] = (
             plan.learning_rate + (plan.final_learning_rate - plan.learning_rate) * progress
@@ -60,7 +66,7 @@ class Optimiser(torch.optim.Adam):
         for matrix in self._matrices:
             if (gradient := matrix.grad) is not None:
                 if not (state := self.state[matrix]):
-                    # Adam reloads no state that lacks a step.
+                    # The entry `step` is needed only because Adam refuses to load a state without it.
                     state.update(step=torch.zeros(()), momentum=torch.zeros_like(matrix))
                 update = gradient.lerp_(state["momentum"].lerp_(gradient, 1 - _MOMENTUM), _MOMENTUM)
                 stretch = max(1, matrix.shape[0] / matrix.shape[1]) ** 0.5
@@ -73,11 +79,12 @@ class Optimiser(torch.optim.Adam):
                 wide.mul_(1 - rate * self._plan.muon_weight_decay).sub_(update, alpha=rate * stretch)
 
     def step(self, closure: Any = None) -> None:  # type: ignore[override]
-        self._team.average_gradients(self.param_groups[0]["params"])
+        self._group.average_gradients(self.param_groups[0]["params"])
         self._step_muon()
         super().step()
 
     def descend(self, loss: torch.Tensor, max_norm: float) -> None:
+        """Take one gradient step on a loss, with the gradient clipped to `max_norm`."""
         self.zero_grad()
         loss.backward()
         nn.utils.clip_grad_norm_(self.param_groups[0]["params"], max_norm)

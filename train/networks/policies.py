@@ -1,20 +1,24 @@
 """The network that a config asks for, behind one interface."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 from torch import nn
 
-from ...agents.neural import designs
+from ...agents.neural import architectures
 from ...agents.neural.modules import build_module
-from ...common.errors import InputError, described
-from ...common.plugins import USERS_FAULTS
+from ...common.errors import InputError, describe_error
+from ...common.plugins import USER_ERRORS
 from ...common.tensor_file import Tensors
-from ..config.plans import CriticPlan, NetworkPlan
+from ..process_group import ProcessGroup
 from .mlp import MLP
+from .optimiser import Optimiser
+from .plans import NetworkPlan, OptimiserPlan
 
 
-class AnyModule(nn.Module):
-    """`gru`, `attention` or a user's class."""
+class TorchPolicy(nn.Module):
+    """A `gru`, an `attention` or a user's class, with the methods of `MLP`."""
 
     compute_dtype = torch.float32
 
@@ -29,33 +33,53 @@ class AnyModule(nn.Module):
         try:
             with torch.autocast(observations.device.type, torch.bfloat16, self._plan.precision == "bfloat16"):
                 return self.module(observations.float().contiguous()).float()
-        except USERS_FAULTS as error:
-            raise InputError(f"the network {self._plan.kind} raised {described(error)}") from error
+        except USER_ERRORS as error:
+            raise InputError(f"the network {self._plan.kind} raised {describe_error(error)}") from error
 
     def tensors(self) -> Tensors:
+        """Return the weights as a checkpoint names them."""
         return {name: value.numpy(force=True).copy() for name, value in self.module.state_dict().items()}
 
     def load_tensors(self, tensors: Tensors) -> None:
+        """Set the weights from a checkpoint's."""
         self.module.load_state_dict({name: torch.tensor(array) for name, array in tensors.items()})
 
     def hidden_matrices(self) -> list[nn.Parameter]:
-        """Those that do not give the outputs, going by their shape."""
+        """Return the matrices that Muon may train. A head is recognised by its shape, and left out."""
         matrices = (each for each in self.parameters() if each.ndim == 2 and each.requires_grad)
         return [matrix for matrix in matrices if len(matrix) != self._plan.actions and min(matrix.shape) > 1]
 
 
-Policy = MLP | AnyModule
+Policy = MLP | TorchPolicy
 
 
 def weight_generator(random: np.random.Generator) -> torch.Generator:
+    """Return a torch generator for the first weights, seeded from the run's."""
     return torch.Generator().manual_seed(int(random.integers(2**63)))
 
 
 def policy_network(plan: NetworkPlan, random: torch.Generator, extra_outputs: int = 0) -> Policy:
-    if plan.kind != designs.MLP:
-        return AnyModule(plan, random.initial_seed())
+    """Build the policy network of a plan. An MLP may have `extra_outputs` after the actions'."""
+    if plan.kind != architectures.MLP:
+        return TorchPolicy(plan, random.initial_seed())
     return MLP([plan.inputs, *plan.hidden, plan.actions + extra_outputs], 0.01, getattr(torch, plan.precision), random)
 
 
-def critic_network(plan: CriticPlan, inputs: int, places: int, precision: str, random: torch.Generator) -> MLP:
-    return MLP([inputs, *plan.hidden, places], 0.1, getattr(torch, precision), random)
+class ActorCritic(nn.Module):
+    """A policy network, a critic of these layer sizes, and one optimiser for both."""
+
+    def __init__(
+        self,
+        network: NetworkPlan,
+        critic_sizes: Sequence[int],
+        optimiser: OptimiserPlan,
+        group: ProcessGroup,
+        random: np.random.Generator,
+        eps: float = 1e-8,
+    ) -> None:
+        super().__init__()
+        self.actor = policy_network(network, generator := weight_generator(random))
+        self.critic = MLP(critic_sizes, 0.1, getattr(torch, network.precision), generator)
+        self.to(network.device)
+        matrices = self.actor.hidden_matrices() + self.critic.hidden_matrices()
+        self.optimizer = Optimiser(self.parameters(), matrices, optimiser, group, eps)

@@ -24,7 +24,7 @@ from ...eval.reporting.grids import Grid, percent, span
 from ...eval.reporting.page import grids_html
 from ...eval.statistics import Interval
 from .curve_log import read_scalars, seconds_by_step
-from .curves import WIN_RATE, tag_name
+from .evaluator import WIN_RATE, tag_name
 from .folder import RunFolder
 from .seeds import seed_folders
 
@@ -33,7 +33,7 @@ Curve = list[tuple[int, float, float]]  # steps, seconds and the win rate
 
 @dataclass(frozen=True)
 class Group:
-    """`win_rates` has each run's latest policy's. An interval is None with a single run."""
+    """The runs of one method, with the win rate of each run's latest policy. An interval is None with a single run."""
 
     name: str
     runs: list[str]
@@ -46,7 +46,7 @@ class Group:
 
 
 @dataclass(frozen=True)
-class Contest:
+class PairwiseComparison:
     """`probability` is the chance that a run of `first` beats one of `second`."""
 
     first: str
@@ -56,30 +56,42 @@ class Contest:
     verdict: str
 
 
-def _contest(first: Group, second: Group) -> Contest:
+def _compare_pair(first: Group, second: Group) -> PairwiseComparison:
     chance, interval = chance_to_beat(first.win_rates, second.win_rates)
     if not interval or min(len(first.runs), len(second.runs)) < ENOUGH_SEEDS:
         verdict = "too few seeds to tell"
     else:
         verdict = "better" if interval[0] > 0.5 else "worse" if interval[1] < 0.5 else "no clear difference"
-    return Contest(first.name, second.name, chance, interval, verdict)
+    return PairwiseComparison(first.name, second.name, chance, interval, verdict)
 
 
 @dataclass(frozen=True)
 class RunComparison:
+    """What `compare` found. A notebook shows it as tables.
+
+    Attributes:
+        against: The opponent that every run played.
+        groups: For each folder, its runs' win rates, with their mean and their interquartile mean.
+        contests: For each pair of groups, the probability that a run of one beats a run of the other.
+    """
+
     against: str
     groups: list[Group]
-    contests: list[Contest]
+    contests: list[PairwiseComparison]
 
     @property
     def note(self) -> str:
+        """A warning about groups with too few seeds, or empty text."""
         few = ", ".join(group.name for group in self.groups if len(group.runs) < ENOUGH_SEEDS)
         return few and f"Too few seeds to tell ({few}): with under {ENOUGH_SEEDS}, trust only the mean's interval."
 
     def to_dict(self) -> dict[str, Any]:
+        """Return the comparison as plain data, as `--json` prints it."""
         return dataclasses.asdict(self) | {"too_few_seeds": bool(self.note), "note": self.note}
 
     def grids(self) -> list[Grid]:
+        """Return the comparison as tables of text."""
+
         def within(interval: Interval | None) -> str:
             return span(interval) if interval else "-"
 
@@ -119,9 +131,9 @@ class RunComparison:
     def _draw(self, axes: Any, by_time: bool) -> None:
         from matplotlib.ticker import EngFormatter, PercentFormatter
 
-        from ...eval.reporting.plots import dress, literal
+        from ...eval.reporting.plots import escape_label, style_axes
 
-        dress(axes, f"Against {self.against}: mean and 95% interval")
+        style_axes(axes, f"Against {self.against}: mean and 95% interval")
         lines: list[Any] = []
         for group in self.groups:
             curves = [np.array(curve)[:, [int(by_time), 2]].T for curve in group.curves]
@@ -135,13 +147,21 @@ class RunComparison:
                 axes.fill_between(
                     grid, *zip(*intervals, strict=True), color=lines[-1].get_color(), alpha=0.2, linewidth=0
                 )
-        axes.legend(lines, [f"{literal(group.name)} ({len(group.runs)})" for group in self.groups], frameon=False)
+        axes.legend(lines, [f"{escape_label(group.name)} ({len(group.runs)})" for group in self.groups], frameon=False)
         axes.set(xlabel="seconds of training" if by_time else "training steps", ylabel="win rate")
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         axes.yaxis.set_major_formatter(PercentFormatter(1))
 
     def save_plot(self, path: str | os.PathLike[str], by: str = "steps") -> None:
-        """The curves, by `steps` or `time`, as PNG, SVG or PDF."""
+        """Draw each group's mean curve with its 95% interval.
+
+        Args:
+            path: A `.png`, `.svg` or `.pdf` file.
+            by: The horizontal axis: `steps` or `time`.
+
+        Raises:
+            InputError: A run logged no such curve, or the file cannot be written.
+        """
         (output, kind), by_time = figure_output(path), choose("axis", by, ("steps", "time")) == "time"
         for group in (group for group in self.groups if not all(group.curves)):
             raise InputError(
@@ -184,16 +204,27 @@ def compare(
     matches: int = 10_000,
     progress: Callable[[int, int], None] | None = None,
 ) -> RunComparison:
-    """Each folder is a group: a run, or runs. Every run's latest policy plays its own games, on deals of its own.
+    """Compare methods over their seeds. Every run's latest policy plays the games it trained on, on deals of its own.
 
     Args:
-        against: by default the last opponent of the curves that all the runs share, or else `expert`.
+        folders: For each method, a run folder or a folder of them.
+        against: The opponent. By default it is the last one of the curves that all the runs share, or else `expert`.
+        matches: The matches that each run plays.
+        progress: Called with the runs evaluated and their total.
+
+    Returns:
+        The groups' win rates, and a comparison of each pair.
+
+    Raises:
+        InputError: A folder holds no run.
     """
     whole_number("matches", matches, 1)
     members = {os.fspath(folder): _runs_in(folder) for folder in as_list("folders", folders)}
     finals = {run: Checkpoint.load(run) for runs in members.values() for run in runs}
-    judges = [final.config["eval_against"] for final in finals.values()]
-    against = against or next((spec for spec in reversed(judges[0]) if all(spec in each for each in judges)), "expert")
+    eval_opponents = [final.config["eval_against"] for final in finals.values()]
+    against = against or next(
+        (spec for spec in reversed(eval_opponents[0]) if all(spec in each for each in eval_opponents)), "expert"
+    )
     if len({(frozenset(final.players), frozenset(map(load_rules, final.rules))) for final in finals.values()}) > 1:
         warn("these runs play different games, so their win rates do not measure the same thing")
     for run, final in finals.items():
@@ -210,4 +241,4 @@ def compare(
         groups.append(
             Group(name, list(map(str, runs)), scores, *mean_with_interval(scores), *iqm_with_interval(scores), curves)
         )
-    return RunComparison(against, groups, list(itertools.starmap(_contest, itertools.combinations(groups, 2))))
+    return RunComparison(against, groups, list(itertools.starmap(_compare_pair, itertools.combinations(groups, 2))))

@@ -24,7 +24,7 @@ _HEAD, _TAIL = 12, 4  # a record is its length, a checksum, the event and a chec
 
 
 def _whole_records(file: Path) -> Iterator[tuple[Event, int]]:
-    """Each event, with the offset at which it ends, up to the first that a crash or a power cut has torn."""
+    """Yield each event with the offset at which it ends, up to the first that a crash has torn."""
     data, start = file.read_bytes() if file.exists() else b"", 0
     while start + _HEAD <= len(data):
         end = start + _HEAD + struct.unpack_from("<Q", data, start)[0] + _TAIL
@@ -41,11 +41,12 @@ def _scalars(event: Event) -> dict[str, float]:
 
 
 def read_scalars(folder: Path) -> Curves:
+    """Read the curves in a run's TensorBoard folder."""
     return {event.step: values for event, _ in _whole_records(folder / _FILE) if (values := _scalars(event))}
 
 
 def seconds_by_step(curves: Curves) -> dict[int, float]:
-    """The time spent training up to each step, without evaluations and saves."""
+    """Return the time spent training up to each step, without evaluations and saves."""
     seconds, total, previous = {}, 0.0, 0
     for step, values in curves.items():
         total += (step - previous) / values["time/fps"] if "time/fps" in values else 0
@@ -80,14 +81,17 @@ class CurveLog:
             RecordWriter(file).write(Event(wall_time=time.time(), **fields).SerializeToString())
 
     def is_new(self, step: int) -> bool:
+        """Say whether nothing has been logged at this step or later."""
         return step > next(reversed(self.curves), -1)
 
     def write(self, step: int, scalars: Mapping[str, float]) -> None:
+        """Log values at a step."""
         summary = Summary(value=[Summary.Value(tag=tag, simple_value=float(value)) for tag, value in scalars.items()])
         self._append(step=step, summary=summary)
         self.curves[step] = _scalars(Event(summary=summary))
 
     def as_csv(self) -> str:
+        """Return all the curves as the text of `progress.csv`."""
         tags, text = sorted({tag for values in self.curves.values() for tag in values}), io.StringIO()
         writer = csv.writer(text)
         writer.writerow(["step", "seconds", *tags])

@@ -8,12 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ...agents.neural.designs import named_classes, networks_named
-from ...common.errors import InputError
+from ...agents.neural.architectures import known_classes, network_classes
+from ...common.errors import InputError, WorkerError
 from ...common.files import write_atomically
 from ...common.plugins import split_class_spec
 from ...common.stopping import deferred_signals
-from ...common.workers import WorkerError
 from ...common.yaml_file import Document, read_yaml
 from ..config.loading import ConfigSpec, Overrides, apply_overrides, config_from, load_config, warn_of_idle_keys
 from ..config.schema import TrainConfig
@@ -31,12 +30,22 @@ class TrainingError(RuntimeError):
 
 @dataclass(frozen=True)
 class RunStatus:
-    """Where a run stands. `stopped_by` is the signal that ended it early, if one did."""
+    """Where a run stands.
+
+    Attributes:
+        folder: The run folder.
+        config: Its config, as fitted to the machine.
+        steps: The steps played so far.
+        seconds: The time spent playing and learning, without evaluations and saves.
+        win_rates: The latest evaluation, by opponent.
+        memory_note: How much memory its largest buffer takes, in words.
+        stopped_by: The signal that ended it early, if one did.
+    """
 
     folder: Path
     config: TrainConfig
     steps: int
-    seconds: float  # spent playing and learning, without evaluations and saves
+    seconds: float
     win_rates: dict[str, float]
     memory_note: str
     stopped_by: int | None = None
@@ -46,7 +55,9 @@ Progress = Callable[[RunStatus], None]
 
 
 @dataclass(frozen=True)
-class Watchers:
+class Callbacks:
+    """What a caller attached to a run: a progress function, and Stable-Baselines3's callbacks and logger."""
+
     progress: Progress | None = None
     callbacks: Any = ()
     logger: Any = None
@@ -71,7 +82,7 @@ def _open(trainer: "Trainer") -> None:
         trainer.save()
 
 
-def _drive(trainer: "Trainer", watchers: Watchers) -> RunStatus:
+def _train_loop(trainer: "Trainer", hooks: Callbacks) -> RunStatus:
     from .curve_log import CurveLog
 
     config, learner = trainer.config, trainer.learner
@@ -79,10 +90,10 @@ def _drive(trainer: "Trainer", watchers: Watchers) -> RunStatus:
     def log(scalars: dict[str, float]) -> None:
         if scalars and curves.is_new(trainer.steps):
             curves.write(trainer.steps, scalars)
-            if watchers.logger:
+            if hooks.logger:
                 for tag, value in scalars.items():
-                    watchers.logger.record(tag, value)
-                watchers.logger.dump(trainer.steps)
+                    hooks.logger.record(tag, value)
+                hooks.logger.dump(trainer.steps)
 
     def save() -> float:
         trainer.save()
@@ -100,8 +111,8 @@ def _drive(trainer: "Trainer", watchers: Watchers) -> RunStatus:
             }
             learner.callback.on_training_start(variables, {})
         while True:
-            if watchers.progress:
-                watchers.progress(_status(trainer))
+            if hooks.progress:
+                hooks.progress(_status(trainer))
             if trainer.is_finished or signals or learner.is_asked_to_stop:
                 save()
                 if learner.callback:
@@ -115,60 +126,62 @@ def _drive(trainer: "Trainer", watchers: Watchers) -> RunStatus:
             log(trainer.report())
 
 
-def _attach(trainer: "Trainer", watchers: Watchers) -> None:
+def _attach(trainer: "Trainer", hooks: Callbacks) -> None:
     from stable_baselines3.common.callbacks import BaseCallback, CallbackList
     from stable_baselines3.common.logger import Logger
 
-    callbacks = list(watchers.callbacks) if isinstance(watchers.callbacks, Sequence) else [watchers.callbacks]
+    callbacks = list(hooks.callbacks) if isinstance(hooks.callbacks, Sequence) else [hooks.callbacks]
     if not all(isinstance(callback, BaseCallback) for callback in callbacks):
         raise InputError("callbacks must be instances of Stable-Baselines3's BaseCallback")
-    if not isinstance(watchers.logger, Logger | None):
+    if not isinstance(hooks.logger, Logger | None):
         raise InputError("logger must be a Logger of Stable-Baselines3, as its `configure` returns")
     if callbacks:
         trainer.learner.callback = CallbackList(callbacks)
         trainer.learner.callback.init_callback(trainer.learner)  # type: ignore[arg-type]
 
 
-def _is_follower() -> bool:
+def _is_secondary_worker() -> bool:
     return "TORCHELASTIC_RUN_ID" in os.environ and os.environ.get("RANK", "0") != "0"
 
 
-def _follow(folder: RunFolder) -> RunStatus:
-    from ..team import Team
-    from .followers import follow
+def _run_as_worker(folder: RunFolder) -> RunStatus:
+    from ..process_group import ProcessGroup
+    from .worker_loop import worker_loop
 
     try:
-        config, steps = follow(Team.from_torchrun() or Team())
+        config, steps = worker_loop(ProcessGroup.from_torchrun() or ProcessGroup())
     except WorkerError as error:
         raise TrainingError(f"training stopped: {error}") from None
     return RunStatus(folder.path, config, steps, 0.0, {}, "")
 
 
-def _run(config: TrainConfig, folder: RunFolder, watchers: Watchers, *, is_new: bool) -> RunStatus:
+def _run(config: TrainConfig, folder: RunFolder, hooks: Callbacks, *, is_new: bool) -> RunStatus:
     # Imported late, so that a bad config is refused before torch has loaded.
-    from ..algorithms.learner import DivergedError
-    from ..team import Team
-    from .followers import STOP, local_team
+    from ..algorithms.base import DivergedError
+    from ..process_group import ProcessGroup
     from .hardware import fit_to_machine, torch_for
     from .trainer import Trainer
+    from .worker_loop import STOP, local_process_group
 
-    if (launched := Team.from_torchrun()) and launched.size != config.workers:
+    if (launched := ProcessGroup.from_torchrun()) and launched.size != config.workers:
         if config.workers > 1 or not is_new:
             raise InputError(f"workers is {config.workers}, but torchrun started {launched.size} processes")
         config = config_from(Document(config.to_dict() | {"workers": launched.size}), check_references=False)
     config = fit_to_machine(config)
-    with torch_for(config), networks_named([config.network]):
-        _attach(trainer := Trainer(config, folder), watchers)
+    with torch_for(config), network_classes([config.network]):
+        _attach(trainer := Trainer(config, folder), hooks)
         try:
             with contextlib.ExitStack() as held:
                 if is_new:
                     held.enter_context(locked(folder.path))
                     folder.require_unused()
                 if config.workers > 1:
-                    held.enter_context(launched.joined() if launched else local_team(config.workers, named_classes()))
-                trainer.team.tell((config.to_dict(), folder.path))
-                status = _drive(trainer, watchers)
-                trainer.team.tell(STOP)
+                    held.enter_context(
+                        launched.joined() if launched else local_process_group(config.workers, known_classes())
+                    )
+                trainer.group.broadcast((config.to_dict(), folder.path))
+                status = _train_loop(trainer, hooks)
+                trainer.group.broadcast(STOP)
                 return status
         except DivergedError as error:
             problem = f"{error}; a lower learning_rate may help"
@@ -189,42 +202,53 @@ def train(
     callbacks: Any = (),
     logger: Any = None,
 ) -> RunStatus:
-    """Train into the new folder `out`.
+    """Train an agent. Ctrl-C saves the run and returns.
 
     Args:
-        progress: called at the start and after each rollout.
+        config: A YAML file, a shipped config's name, a mapping of keys, or a config.
+        out: The new run folder.
+        overrides: Changes to the config, as for `load_config`.
+        progress: Called with a `RunStatus` at the start and after each rollout.
         callbacks: Stable-Baselines3's, one or a list. What they record joins the curves.
-        logger: a Stable-Baselines3 `Logger`, which gets every point of the curves too.
+        logger: A Stable-Baselines3 `Logger`, which gets every point of the curves too.
+
+    Returns:
+        Where the run ended.
+
+    Raises:
+        InputError: The config is not valid, or the folder is in use.
+        TrainingError: The run could not go on. Its last save is intact.
     """
     checked, folder = load_config(config, overrides), RunFolder(Path(out).expanduser())
-    if _is_follower():
-        return _follow(folder)
+    if _is_secondary_worker():
+        return _run_as_worker(folder)
     folder.require_unused()
     warn_of_idle_keys(checked)
-    return _run(checked, folder, Watchers(progress, callbacks, logger), is_new=True)
+    return _run(checked, folder, Callbacks(progress, callbacks, logger), is_new=True)
 
 
-def _wherever_it_lies(value: Any) -> Any:
-    """A user's class may have moved to another folder."""
+def _without_folders(value: Any) -> Any:
+    """Drop the folder from each user's class in a config's value, since the file may have moved."""
     if isinstance(value, dict):
-        return {_wherever_it_lies(key): item for key, item in value.items()}
+        return {_without_folders(key): item for key, item in value.items()}
     if isinstance(value, list):
-        return list(map(_wherever_it_lies, value))
+        return list(map(_without_folders, value))
     return Path(value).name if isinstance(value, str) and split_class_spec(value) else value
 
 
 def changed_key(before: dict[str, Any], config: TrainConfig) -> str | None:
-    """A key that differs, and cannot change in mid-run."""
+    """Return a key that differs from the saved config and cannot change in mid-run, or None."""
     old, new = config_from(Document(before), check_references=False).to_dict(), config.to_dict()
     fixed = (key for key in new if key not in _MAY_CHANGE_ON_RESUME)
-    return next((key for key in fixed if _wherever_it_lies(old.get(key)) != _wherever_it_lies(new[key])), None)
+    return next((key for key in fixed if _without_folders(old.get(key)) != _without_folders(new[key])), None)
 
 
 def resume_folder(
-    folder: RunFolder, overrides: Overrides, watchers: Watchers, *, trusts_config: bool = False
+    folder: RunFolder, overrides: Overrides, hooks: Callbacks, *, trusts_config: bool = False
 ) -> RunStatus:
-    if _is_follower():
-        return _follow(folder)
+    """Do as `resume`. With `trusts_config`, the folder's config is not compared with that of the last save."""
+    if _is_secondary_worker():
+        return _run_as_worker(folder)
     folder.require_run()
     with locked(folder.path):
         document = read_yaml(folder.config)
@@ -241,7 +265,7 @@ def resume_folder(
             )
         if saved["opponents"] == config.opponents:  # their order is part of the state, and an editor may sort them
             config = config.model_copy(update={"opponents": saved["opponents"]})
-        return _run(config, folder, watchers, is_new=False)
+        return _run(config, folder, hooks, is_new=False)
 
 
 def resume(
@@ -252,5 +276,20 @@ def resume(
     callbacks: Any = (),
     logger: Any = None,
 ) -> RunStatus:
-    """Continue a run from its last save. A higher `total_steps` extends it."""
-    return resume_folder(RunFolder(Path(run).expanduser()), overrides, Watchers(progress, callbacks, logger))
+    """Continue a run from its last save.
+
+    Args:
+        run: The run folder.
+        overrides: Changes to the few keys that may change. A higher `total_steps` extends the run.
+        progress: Called with a `RunStatus` at the start and after each rollout.
+        callbacks: Stable-Baselines3's, one or a list.
+        logger: A Stable-Baselines3 `Logger`.
+
+    Returns:
+        Where the run ended.
+
+    Raises:
+        InputError: The folder is no run or is locked, or a key cannot change.
+        TrainingError: The run could not go on. Its last save is intact.
+    """
+    return resume_folder(RunFolder(Path(run).expanduser()), overrides, Callbacks(progress, callbacks, logger))

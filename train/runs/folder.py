@@ -18,26 +18,27 @@ from ...agents.neural.checkpoint import FORMAT_VERSION as CHECKPOINT_VERSION
 from ...agents.neural.checkpoint import LATEST, SNAPSHOTS, Checkpoint, checkpoint_path
 from ...agents.neural.critic import CRITIC
 from ...agents.specs import BASELINES, load_agent
-from ...common.errors import InputError, spelled
+from ...common.errors import InputError, option_name
 from ...common.files import write_atomically
 from ...common.formats import check_version
 from ...common.tensor_file import read_tensor_file
 from ...common.yaml_file import to_yaml
-from ..config.schema import PAST, SELF, TrainConfig
+from ..config.schema import TrainConfig
+from ..experience.league import PAST, SELF
 
-FORMAT_VERSION, STATE_VERSION = 1, 2
+FORMAT_VERSION, STATE_VERSION = 1, 3
 _LOCK = ".lock"
 _LIBRARIES = ("thirtyone", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib", "gymnasium")
 
 
 def unused_folder(parent: str, name: str) -> Path:
-    """`parent/name`, or with the first number after it that is free. The folder is not created."""
+    """Return `parent/name`, or that with the first number after it that is free. The folder is not created."""
     candidates = (Path(parent, name if number == 1 else f"{name}-{number}") for number in itertools.count(1))
     return next(path for path in candidates if not path.exists())
 
 
 def is_unused(path: Path) -> bool:
-    """Whether nothing would be lost by starting here: hidden leftovers of a start that was killed do not count."""
+    """Say whether nothing would be lost by starting here. The hidden leftovers of a killed start do not count."""
     return not path.exists() or (
         path.is_dir() and all(entry.name == _LOCK or entry.name.endswith(".partial") for entry in path.iterdir())
     )
@@ -45,7 +46,7 @@ def is_unused(path: Path) -> bool:
 
 @contextlib.contextmanager
 def locked(path: Path) -> Iterator[None]:
-    """Hold a folder. The system frees the lock when its process dies, so it is never stale."""
+    """Lock a folder within the context. The system frees the lock when its process dies, so it is never stale."""
     try:
         path.mkdir(parents=True, exist_ok=True)
         held = filelock.FileLock(path / _LOCK).acquire(timeout=0)
@@ -58,6 +59,8 @@ def locked(path: Path) -> Iterator[None]:
 
 
 class RunFolder:
+    """The paths of a run's files."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.config, self.info = path / "config.yaml", path / "run.json"
@@ -66,23 +69,29 @@ class RunFolder:
         self.critic, self.progress = path / CRITIC, path / "progress.csv"
 
     def snapshot(self, steps: int) -> Path:
+        """Return the path of the checkpoint at this step."""
         return self.path / SNAPSHOTS / f"step-{steps:012d}.safetensors"
 
     def require_unused(self) -> None:
-        out, resume = spelled("`out`", "--out"), spelled("resume()", "--resume")
+        """Raise `InputError` unless a new run may start here."""
+        out, resume = option_name("`out`", "--out"), option_name("resume()", "--resume")
         if self.config.exists():
             raise InputError(f"{self.path} already holds a run. Continue it with {resume}, or choose another {out}")
         if not is_unused(self.path):
             raise InputError(f"{self.path} already exists and is not an empty folder; choose another {out}")
 
     def require_run(self) -> None:
+        """Raise `InputError` unless this is a run folder of a format that can be read."""
         if not self.config.is_file():
             raise InputError(f"cannot resume {self.path}: it is not a run folder, as it has no {self.config.name}")
         with contextlib.suppress(OSError, json.JSONDecodeError, KeyError):  # the resume state has its own version
             check_version(self.path, json.loads(self.info.read_text())["format_version"], FORMAT_VERSION)
 
     def saved_config(self) -> dict[str, Any] | None:
-        """The config of the last save. A resume state of version 1 has none, but the checkpoint beside it does."""
+        """Return the config of the last save.
+
+        A resume state of version 1 has none, but the checkpoint beside it does.
+        """
         for file, kind, version in (
             (self.state, "resume state", STATE_VERSION),
             (self.latest, "checkpoint", CHECKPOINT_VERSION),
@@ -95,7 +104,7 @@ class RunFolder:
         return self.path / "inputs" / f"{specs.index(spec)}.safetensors"
 
     def record(self, config: TrainConfig) -> None:
-        """Write the config and the versions, and copy the checkpoints that the run plays, which may change."""
+        """Write the config and the libraries' versions, and copy the opponents' checkpoints, in case those change."""
         write_atomically(self.config, to_yaml(config.to_dict()))
         for spec in config.agent_specs:
             source, copy = checkpoint_path(spec), self._copy_of(spec, config.agent_specs)
@@ -107,6 +116,7 @@ class RunFolder:
             write_atomically(self.info, json.dumps(info | {"platform": platform.platform()}, indent=2) + "\n")
 
     def load_agent(self, spec: str, specs: list[str]) -> Agent:
+        """Load one of the config's `specs`, from the run's own copy if it has one."""
         copy = self._copy_of(spec, specs)
         return Checkpoint.load(copy).agent(spec) if copy.exists() else load_agent(spec)
 

@@ -7,13 +7,13 @@ from collections.abc import Iterator
 import torch
 from llvmlite import binding
 
-from ...agents.neural.designs import MLP
+from ...agents.neural.architectures import MLP
 from ...agents.neural.modules import float32_by_default
-from ...common.errors import InputError, spelled, warn
+from ...common.errors import InputError, option_name, warn
 from ...common.machine import available_cores
 from ..config.schema import TrainConfig
 
-_WORTH_THREADS = 128  # a layer's width
+_WORTH_THREADS = 128  # the least width of a layer at which several threads are faster than one
 
 
 def _device(name: str) -> str:
@@ -34,12 +34,12 @@ def _has_fast_bfloat16(device: str) -> bool:
 
 
 def fit_to_machine(config: TrainConfig) -> TrainConfig:
-    """The config with nothing left to `auto`, so that it says exactly how the run was made."""
+    """Return the config with nothing left to `auto`, so that it says exactly how the run was made."""
     device, precision = _device(config.device), config.precision
     if precision == "auto":
         precision = "bfloat16" if _has_fast_bfloat16(device) and config.network == MLP else "float32"
     elif precision == "bfloat16" and not _has_fast_bfloat16(device):
-        remedy = spelled('{"precision": "float32"}', "--set precision=float32")
+        remedy = option_name('{"precision": "float32"}', "--set precision=float32")
         warn(f"this machine emulates bfloat16, several times slower; {remedy} is faster, but rounds differently")
     is_small = config.workers > 1 or max(config.net_arch) < _WORTH_THREADS
     threads = config.threads or (1 if is_small else min(available_cores(), 4))
@@ -51,7 +51,7 @@ def torch_for(config: TrainConfig) -> Iterator[None]:
     """Set torch's global state for a run, and put it back afterwards."""
     before = torch.get_num_threads()
     torch.set_num_threads(config.threads or before)
-    torch.set_flush_denormal(True)  # a dead unit's moments decay into numbers that are a hundred times slower
+    torch.set_flush_denormal(True)  # a dead unit's Adam moments decay into denormals, which are a hundred times slower
     if config.device == "cuda" and "LOCAL_RANK" in os.environ:
         torch.cuda.set_device(int(os.environ["LOCAL_RANK"]) % torch.cuda.device_count())
     try:

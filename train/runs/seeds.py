@@ -10,12 +10,12 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from ...agents.neural.designs import named_classes, networks_named
-from ...common.errors import InputError, spelled, warn
+from ...agents.neural.architectures import known_classes, network_classes
+from ...common.errors import InputError, WorkerError, option_name, warn
 from ...common.machine import available_cores
 from ...common.stopping import deferred_signals
 from ...common.values import as_list, whole_number
-from ...common.workers import WorkerError, processes
+from ...common.workers import processes
 from ...common.yaml_file import read_yaml
 from ...envs.encodings import ENCODINGS, register_encoding
 from ..config.loading import (
@@ -36,33 +36,34 @@ _MOST_SEEDS = 1000
 
 
 def seed_folders(folder: str | os.PathLike[str]) -> list[Path]:
-    """The run folders in a folder that is not one itself."""
+    """Return the run folders directly inside a folder, unless it is a run folder itself."""
     path = Path(folder).expanduser()
     found = [] if RunFolder(path).config.exists() else [file.parent for file in path.glob("*/config.yaml")]
     return sorted(found, key=lambda run: (len(run.name), run.name))
 
 
-def _work(
-    folder: Path, overrides: Overrides, notes: Path, encodings: list[Any], networks: list[Any]
+def _resume_in_worker(
+    folder: Path, overrides: Overrides, scratch_folder: Path, encodings: list[Any], networks: list[Any]
 ) -> tuple[RunStatus | None, list[str]]:
-    """The parent reads the steps from a file in `notes`, and leaves one there to say stop."""
+    """Run one seed. It writes its steps to a file for the parent, and stops if the parent leaves a file `.stop`."""
 
-    def tell(status: RunStatus) -> None:
-        (notes / folder.name).write_text(str(status.steps))
-        if (notes / ".stop").exists():
+    def report_steps(status: RunStatus) -> None:
+        (scratch_folder / folder.name).write_text(str(status.steps))
+        if (scratch_folder / ".stop").exists():
             signal.raise_signal(signal.SIGTERM)
 
-    if (notes / ".stop").exists():
+    if (scratch_folder / ".stop").exists():
         return None, []
-    signal.signal(signal.SIGTERM, lambda *_: None)  # no longer ignored, so the run will answer it
+    # A run handles SIGTERM only if it is not ignored, as it is in a worker.
+    signal.signal(signal.SIGTERM, lambda *_: None)
     for encoding in encodings:
         register_encoding(encoding)
-    with networks_named(networks), warnings.catch_warnings(record=True) as caught:
-        return resume(folder, overrides, progress=tell), [str(each.message) for each in caught]
+    with network_classes(networks), warnings.catch_warnings(record=True) as caught:
+        return resume(folder, overrides, progress=report_steps), [str(each.message) for each in caught]
 
 
-def _steps_made(notes: Path) -> int:
-    return sum(int(file.read_text() or 0) for file in notes.glob("[!.]*"))
+def _steps_made(scratch_folder: Path) -> int:
+    return sum(int(file.read_text() or 0) for file in scratch_folder.glob("[!.]*"))
 
 
 def _run(folders: list[Path], overrides: Overrides, progress: Progress | None) -> list[RunStatus]:
@@ -73,10 +74,10 @@ def _run(folders: list[Path], overrides: Overrides, progress: Progress | None) -
     at_once = min(
         max(available_cores() // max((each.threads or 1) * each.workers for each in configs), 1), len(folders)
     )
-    own = list(ENCODINGS.values()), named_classes()
+    own = list(ENCODINGS.values()), known_classes()
     try:
         with tempfile.TemporaryDirectory() as scratch, deferred_signals() as signals, processes(at_once) as pool:
-            runs = [pool.submit(_work, folder, overrides, Path(scratch), *own) for folder in folders]
+            runs = [pool.submit(_resume_in_worker, folder, overrides, Path(scratch), *own) for folder in folders]
             while not all(run.done() for run in runs):
                 if signals:
                     Path(scratch, ".stop").touch()
@@ -104,14 +105,29 @@ def train_seeds(
     *,
     progress: Progress | None = None,
 ) -> list[RunStatus]:
-    """Train `out/seed-N` for each seed, on a core each. A run that is there already goes on from its last save."""
+    """Train one config with several seeds, side by side. A run that is there already goes on from its last save.
+
+    Args:
+        config: A YAML file, a shipped config's name, a mapping of keys, or a config.
+        out: The folder that gets a run folder `seed-N` for each seed.
+        seeds: The seeds.
+        overrides: Changes to the config, as for `load_config`.
+        progress: Called with the steps trained and the steps planned.
+
+    Returns:
+        Where each run ended.
+
+    Raises:
+        InputError: The config is not valid, or the folder holds runs of another.
+        TrainingError: A run could not go on.
+    """
     seeds, parent = [whole_number("a seed", seed, 0) for seed in as_list("seeds", seeds)], Path(out).expanduser()
     if len(set(seeds)) < len(seeds) or len(seeds) > _MOST_SEEDS:
         raise InputError(f"seeds must be different numbers, and at most {_MOST_SEEDS:,}")
     if any(key.strip().lower() == "seed" for key, _ in parse_overrides(overrides)):
-        raise InputError(f"seed cannot be set beside {spelled('`seeds`', '--seeds')}")
+        raise InputError(f"seed cannot be set beside {option_name('`seeds`', '--seeds')}")
     if RunFolder(parent).config.exists():
-        raise InputError(f"{out} is a run folder itself; choose another {spelled('`out`', '--out')}")
+        raise InputError(f"{out} is a run folder itself; choose another {option_name('`out`', '--out')}")
     base = load_config(config, overrides)
     warn_of_idle_keys(base)
     runs = {
@@ -123,7 +139,7 @@ def train_seeds(
             folder.require_unused()
         elif key := changed_key(read_yaml(folder.config).data, each):
             raise InputError(
-                f"{folder.path} holds a run with another {key}; choose another {spelled('`out`', '--out')}"
+                f"{folder.path} holds a run with another {key}; choose another {option_name('`out`', '--out')}"
             )
     for folder, each in runs.items():
         if not folder.config.exists():
@@ -135,7 +151,20 @@ def train_seeds(
 def resume_seeds(
     out: str | os.PathLike[str], overrides: Overrides = (), *, progress: Progress | None = None
 ) -> list[RunStatus]:
-    """Continue every run in a folder of them."""
+    """Continue every run in a folder of them.
+
+    Args:
+        out: The folder.
+        overrides: Changes to the few keys that may change, for every run.
+        progress: Called with the steps trained and the steps planned.
+
+    Returns:
+        Where each run ended.
+
+    Raises:
+        InputError: The folder holds no runs, or a key cannot change.
+        TrainingError: A run could not go on.
+    """
     if not (folders := seed_folders(out)):
         raise InputError(f"cannot resume {out}: it holds no run folders")
     return _run(folders, overrides, progress)

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ...agents.specs import load_agent
-from ...common.errors import InputError, brief, spelled, warn
+from ...common.errors import InputError, brief, option_name, warn
 from ...common.values import plain, typed_count, whole_number
 from ...common.yaml_file import normal_key, parse_yaml
 from ...eval.statistics import Interval, t_quantile
@@ -34,7 +34,7 @@ class SweepPlan:
 
     @property
     def trials(self) -> list[tuple[int, int]]:
-        """Each trial's candidate and seed."""
+        """The candidate's index and the seed of each trial."""
         return list(itertools.product(range(len(self.configs)), self.seeds))
 
 
@@ -76,7 +76,25 @@ def plan_sweep(
     matches: int = 20_000,
     threads: int = 1,
 ) -> SweepPlan:
-    """Every point of `grid` with each of `samples` draws from `ranges`. All are checked before any is trained."""
+    """Plan a sweep: every point of a grid, with each of some random draws. All are checked before any is trained.
+
+    Args:
+        config: The base config, as for `load_config`.
+        overrides: Changes for every candidate.
+        grid: The values to try for each key.
+        ranges: For each key to draw, `LOW..HIGH` or `log:LOW..HIGH`.
+        samples: The number of draws from `ranges`.
+        seeds: Each candidate is trained once with each.
+        against: The opponent by which candidates are ranked.
+        matches: The matches that each trial plays against it.
+        threads: The cores of each trial.
+
+    Returns:
+        The plan, for `sweep`.
+
+    Raises:
+        InputError: A candidate's config is not valid, or there are too many trials.
+    """
     grid, ranges, seeds, against = plain(grid or {}), dict(ranges or {}), plain(seeds), plain(against)
     if fixed := {"seed", "threads"} & {normal_key(key) for key in (*grid, *ranges)}:
         raise InputError(f"{fixed.pop()} cannot be searched over; it has an option of its own")
@@ -94,12 +112,13 @@ def plan_sweep(
         dict(zip(grid, point, strict=True)) | draw for point in itertools.product(*grid.values()) for draw in draws
     ]
     for key in {"seed", "threads"} & {normal_key(key) for key, _ in parse_overrides(overrides)}:
-        warn(f"a sweep sets {key} itself; use " + spelled(f"`{key.rstrip('s')}s`", f"--{key.rstrip('s')}s"))
+        warn(f"a sweep sets {key} itself; use " + option_name(f"`{key.rstrip('s')}s`", f"--{key.rstrip('s')}s"))
     common = dict(parse_overrides(overrides)) | {"threads": whole_number("threads", threads, 1)}
     configs, opponent = [load_config(config, common | changes) for changes in settings], load_agent(against)
     for each in configs:
         warn_of_idle_keys(each)
-    for changes, each in zip(settings, configs, strict=True):  # as the schema reads `yes` or `2e6`
+    # Show each setting as the schema read it, such as `yes` or `2e6`.
+    for changes, each in zip(settings, configs, strict=True):
         read = {key: getattr(each, normal_key(key), value) for key, value in changes.items()}
         changes |= {key: value for key, value in read.items() if isinstance(value, int | None)}
     for players in {players for each in configs for players in each.players}:
@@ -115,7 +134,7 @@ def plan_sweep(
 
 
 def rank(plan: SweepPlan, finals: Mapping[int, tuple[float, float]]) -> list[Ranked]:
-    """The candidates, best first, from each finished trial's win rate and the half-width of its interval."""
+    """Rank the candidates, best first, from each finished trial's win rate and the half-width of its interval."""
     ranking = []
     for candidate, settings in enumerate(plan.settings):
         done = [finals[index] for index, trial in enumerate(plan.trials) if trial[0] == candidate and index in finals]

@@ -32,7 +32,7 @@ def _map_specs(config: dict[str, Any], change: Callable[[str], str]) -> dict[str
 
 
 def inside(location: str, name: str) -> str:
-    """A file of a sweep. A URI's query stays at its end."""
+    """Return the path or URI of a sweep's file. A URI's query stays at its end."""
     path, mark, query = location.partition("?") if "://" in location else (location, "", "")
     return f"{path.rstrip('/')}/{name}{mark}{query}"
 
@@ -51,6 +51,7 @@ class SweepStorage:
         self.root = self.root.rstrip("/")
 
     def is_empty(self) -> bool:
+        """Say whether no sweep has been stored here."""
         from pyarrow import fs
 
         try:
@@ -60,10 +61,12 @@ class SweepStorage:
         return all(entry.base_name == ".lock" for entry in entries)
 
     def read(self, name: str) -> bytes:
+        """Return the content of one of the sweep's files."""
         with self.files.open_input_stream(f"{self.root}/{name}") as stream:
             return stream.read()
 
     def write(self, name: str, content: bytes) -> None:
+        """Write one of the sweep's files."""
         self.files.create_dir(str(PurePosixPath(self.root, name).parent))
         with self.files.open_output_stream(f"{self.root}/{name}") as stream:
             stream.write(content)
@@ -97,10 +100,11 @@ class SweepStorage:
         return content
 
     def load_plan(self) -> SweepPlan:
+        """Read the plan, with its specs as they were written."""
         return SweepPlan(**self._content()["plan"])
 
     def fetch_plan(self, folder: Path) -> SweepPlan:
-        """The plan, its files copied into `folder` and its specs pointing there."""
+        """Copy the plan's files into `folder`, and return the plan with its specs pointing there."""
         plan, stored = self.load_plan(), self._content()["inputs"]
         for spec in stored.values():
             name = spec.removesuffix(f"#{HEADS_UP}").partition(":")[0]

@@ -14,13 +14,13 @@ from pathlib import Path
 from typing import Any
 
 from ...agents.specs import load_agent
-from ...common.errors import InputError, spelled, warn
+from ...common.errors import InputError, option_name, warn
 from ...common.files import write_atomically
 from ...common.ray_cluster import LOCAL, connected
 from ...common.yaml_file import Document, to_yaml
 from ...eval.evaluation import evaluate
 from ..config.loading import config_from, load_config
-from ..runs.driver import RunStatus, TrainingError, Watchers, resume_folder, train
+from ..runs.driver import Callbacks, RunStatus, TrainingError, resume_folder, train
 from ..runs.folder import RunFolder, locked
 from .plan import Ranked, SweepPlan, rank
 from .storage import SweepStorage
@@ -33,7 +33,14 @@ _RESTARTS = 3
 
 @dataclass(frozen=True)
 class SweepResult:
-    """`errors` has a line for each trial that failed; `unfinished` counts those and any that were stopped."""
+    """How a sweep ended.
+
+    Attributes:
+        location: Its folder or URI.
+        ranking: The candidates with a finished trial, best first.
+        unfinished: The number of trials that failed or were stopped.
+        errors: A line for each trial that failed.
+    """
 
     location: str
     ranking: list[Ranked]
@@ -70,7 +77,7 @@ def _run_trial(location: str, parameters: dict[str, Any]) -> None:
             with earlier.as_directory() as saved:
                 shutil.copytree(saved, folder.path)
             write_atomically(folder.config, to_yaml(config.to_dict()))  # its files lie elsewhere on this worker
-            status = resume_folder(folder, (), Watchers(report), trusts_config=True)
+            status = resume_folder(folder, (), Callbacks(report), trusts_config=True)
         else:
             status = train(config, folder.path, progress=report)
         games: dict[str, Any] = {
@@ -97,7 +104,7 @@ def _run_trial(location: str, parameters: dict[str, Any]) -> None:
 
 
 def _search_space(plan: SweepPlan) -> dict[str, Any]:
-    """A grid over the trials' numbers, with their settings beside it for TensorBoard's HParams tab."""
+    """Return a grid over the trials' numbers, with their settings beside it for TensorBoard's HParams tab."""
     from ray import tune
 
     rows = [plan.settings[candidate] | {"seed": seed} for candidate, seed in plan.trials]
@@ -110,7 +117,7 @@ def _search_space(plan: SweepPlan) -> dict[str, Any]:
 
 
 def _gpus_for_a_trial(plan: SweepPlan, nodes: list[dict[str, Any]]) -> int:
-    """Ray hides every GPU from a trial that asks for none, and lets one that asks in vain wait for ever."""
+    """Return 1 or 0. Ray hides every GPU from a trial that asks for none, and never starts one that asks in vain."""
     devices, has_gpu = (
         {config["device"] for config in plan.configs},
         any(node["Resources"].get("GPU") for node in nodes),
@@ -214,11 +221,25 @@ def sweep(
     address: str | None = None,
     progress: Progress | None = None,
 ) -> SweepResult:
-    """Run a plan on a local Ray, or on the cluster at `address`, whose nodes must all reach `out`."""
+    """Train and rank the candidates of a plan, on Ray Tune. This needs the extra `ray`.
+
+    Args:
+        plan: What `plan_sweep` returned.
+        out: A new folder or URI, which every node must reach.
+        address: A Ray cluster to join. By default a local one is started.
+        progress: Called with the steps trained and the steps planned.
+
+    Returns:
+        The ranking.
+
+    Raises:
+        InputError: `out` is in use, or the cluster cannot be joined.
+        TrainingError: No trial finished.
+    """
     storage = SweepStorage(os.fspath(out))
     with _held(storage):
         if not storage.is_empty():
-            resume, option = spelled("resume_sweep()", "--resume"), spelled("`out`", "--out")
+            resume, option = option_name("resume_sweep()", "--resume"), option_name("`out`", "--out")
             raise InputError(f"{out} is not empty. Continue a sweep with {resume}, or choose another {option}")
         return _run(storage, plan, address, progress)
 
@@ -226,7 +247,20 @@ def sweep(
 def resume_sweep(
     out: str | os.PathLike[str], *, address: str | None = None, progress: Progress | None = None
 ) -> SweepResult:
-    """Finish a sweep. Finished trials are kept, and the others go on from their last checkpoint."""
+    """Finish a sweep. Finished trials are kept, and the others go on from their last checkpoint.
+
+    Args:
+        out: The sweep's folder or URI.
+        address: A Ray cluster to join. By default a local one is started.
+        progress: Called with the steps trained and the steps planned.
+
+    Returns:
+        The ranking.
+
+    Raises:
+        InputError: `out` is no sweep, or the cluster cannot be joined.
+        TrainingError: No trial finished.
+    """
     storage = SweepStorage(os.fspath(out))
     plan = storage.load_plan()
     with _held(storage):

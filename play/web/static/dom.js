@@ -33,11 +33,12 @@ export const busy = (what, value) =>
   el("p", { role: "status" }, `${what} `, el("progress", { value, "aria-label": what }));
 export const howToPlay = () => document.getElementById("how-to-play").content.cloneNode(true);
 
+/** Have a screen reader say this. */
 export function announce(text) {
   document.getElementById("announcer").textContent = text;
 }
 
-/** A button that a key presses too. */
+/** A button. With `key`, that key on the keyboard presses it too. */
 export function button(label, onclick, { key, primary, ...attributes } = {}) {
   const all = { type: "button", onclick, "aria-keyshortcuts": key, "data-focus": key, ...attributes };
   return el(
@@ -48,11 +49,12 @@ export function button(label, onclick, { key, primary, ...attributes } = {}) {
   );
 }
 
+/** A control with its label and, in small print, its meaning. */
 export function field(label, control, meaning) {
   return el("label.field", {}, el("span", {}, label, meaning && el("small", {}, meaning)), control);
 }
 
-/** `choices` are pairs of a value and its text. */
+/** A drop-down list. `choices` are pairs of a value and its text. */
 export function select(choices, chosen, onchange, attributes = {}) {
   const options = choices.map(([value, text], index) =>
     el("option", { value: index, selected: value === chosen }, String(text)),
@@ -60,6 +62,7 @@ export function select(choices, chosen, onchange, attributes = {}) {
   return el("select", { ...attributes, onchange: (event) => onchange(choices[event.target.value][0]) }, options);
 }
 
+/** A number input. `onchange` gets null while it is empty. */
 export function number(value, onchange, attributes = {}) {
   const oninput = ({ target }) => onchange(target.value === "" ? null : Number(target.value));
   return el("input", { type: "number", value, ...attributes, oninput });
@@ -69,6 +72,7 @@ export function checkbox(checked, onchange) {
   return el("input", { type: "checkbox", checked, onchange: (event) => onchange(event.target.checked) });
 }
 
+/** A table of text that scrolls sideways if it is too wide. */
 export function grid(header, rows) {
   const head = el(
     "thead",

@@ -21,24 +21,24 @@ export function bars(moves, mark = "") {
   return el("ul.bars", {}, items);
 }
 
-function holding(name, chances) {
-  const most = Math.max(...chances.filter((chance) => chance < 0.999), 0.01);
+function holding(name, probabilities) {
+  const most = Math.max(...probabilities.filter((probability) => probability < 0.999), 0.01);
   const cells = setup.deck.flatMap((face, id) => {
-    if (face.joker && !chances[id]) return [];
+    if (face.joker && !probabilities[id]) return [];
     const bar = el("i");
-    bar.style.setProperty("--share", percent(Math.min(chances[id] / most, 1)));
-    const title = `${face.label}: ${percent(chances[id], 0)}`;
+    bar.style.setProperty("--share", percent(Math.min(probabilities[id] / most, 1)));
+    const title = `${face.label}: ${percent(probabilities[id], 0)}`;
     return el(
-      `span.${face.red ? "red" : ""}.${chances[id] ? "" : "never"}`,
+      `span.${face.red ? "red" : ""}.${probabilities[id] ? "" : "never"}`,
       { title },
       face.rank,
       el("span", {}, face.suit),
       bar,
     );
   });
-  const likeliest = [...chances.keys()].sort((a, b) => chances[b] - chances[a]).slice(0, 4);
+  const likeliest = [...probabilities.keys()].sort((a, b) => probabilities[b] - probabilities[a]).slice(0, 4);
   const words = likeliest
-    .map((id) => `${setup.deck[id].rank}${setup.deck[id].suit} ${percent(chances[id], 0)}`)
+    .map((id) => `${setup.deck[id].rank}${setup.deck[id].suit} ${percent(probabilities[id], 0)}`)
     .join(", ");
   return [
     el("div.deck", { role: "img", "aria-label": `What ${name} probably holds` }, cells),
@@ -46,13 +46,14 @@ function holding(name, chances) {
   ];
 }
 
+/** The moves with their estimates, and what each opponent probably holds. */
 export function drawAdvice(advice, nameOf) {
-  const opponents = Object.entries(advice.holdings).map(([seat, chances], index) =>
+  const opponents = Object.entries(advice.holdings).map(([seat, probabilities], index) =>
     el(
       "details",
       { open: index === 0 },
       el("summary", {}, `What ${nameOf(seat)} probably holds`),
-      holding(nameOf(seat), chances),
+      holding(nameOf(seat), probabilities),
     ),
   );
   return [el("h3", {}, "Chance to win the match"), bars(advice.moves, "best"), opponents];

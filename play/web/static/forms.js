@@ -33,7 +33,7 @@ export function rulesForm(rules, onchange = () => {}) {
   return [field("Rules", presets), el("details", {}, el("summary", {}, "House rules"), options)];
 }
 
-/** `agents` is a list of names, of `fewest` to `most`. */
+/** A form that edits `agents`, a list of from `fewest` to `most` names. */
 export function agentsForm(agents, noun, fewest, most) {
   const seats = el("div");
   const choices = setup.agents.map((name) => [name, name]);

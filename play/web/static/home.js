@@ -59,7 +59,7 @@ export async function home(root) {
   if (unfinished) start.append(el("a.button", { href: `#/match/${unfinished.id}` }, "Continue your match"));
 }
 
-/** How these rules differ from the usual ones. */
+/** List the options in which these rules differ from the default ones, each with its meaning. */
 export function differences(rules) {
   return setup.options
     .filter(({ key }) => rules[key] !== setup.presets.texas[key])

@@ -1,6 +1,6 @@
 // Chooses the page from the address, so that Back, reloading and links all work.
 
-import { api, Refusal, setup, showProblem, watchServer } from "./api.js";
+import { api, ApiError, setup, showProblem, watchServer } from "./api.js";
 import { ask } from "./ask.js";
 import { el, fill } from "./dom.js";
 import { history } from "./history.js";
@@ -13,7 +13,7 @@ const PAGES = { "": home, match, review, watch, ask, history, rules };
 const SECTIONS = { match: "", review: "history" };
 const main = document.querySelector("main");
 
-/** A page fills `root`, and stops its work once that has left the document. */
+/** Show the page that the address names. Each page fills `root`, and stops once that has left the document. */
 async function show() {
   const [name = "", ...parts] = location.hash.split("/").slice(1);
   const root = el("div.stack");
@@ -30,7 +30,7 @@ async function show() {
 
 window.addEventListener("hashchange", show);
 window.addEventListener("unhandledrejection", (event) => {
-  if (event.reason instanceof Refusal) event.preventDefault();
+  if (event.reason instanceof ApiError) event.preventDefault();
   showProblem(event.reason.message);
 });
 window.addEventListener("keydown", (event) => {
@@ -45,7 +45,7 @@ window.addEventListener("keydown", (event) => {
 });
 
 watchServer(() => {
-  delete setup.deck; // it may have come back with other agents
+  delete setup.deck; // so that the setup is fetched again: the server may now have other agents
   show();
 });
 show();

@@ -12,9 +12,9 @@ const PROMPTS = {
   keep: "Keep your hand, or swap it for three unseen cards?",
   call: "You deal. Shall high or low hands win?",
 };
-const COSTLY = 0.015;
-const STALE = 409;
-const MILLISECONDS_A_TURN = matchMedia("(prefers-reduced-motion: reduce)").matches ? 0 : 550;
+const COSTLY = 0.015; // the least loss, in probability to win, that gets a warning
+const STALE = 409; // the server's status for a move in a position that has passed
+const MILLISECONDS_PER_TURN = matchMedia("(prefers-reduced-motion: reduce)").matches ? 0 : 550;
 
 function drawRide(ride, guess) {
   const last =
@@ -42,8 +42,9 @@ function drawRide(ride, guess) {
   );
 }
 
+/** The page of one match. */
 export async function match(root, id) {
-  const [felt, actions, advice, warning, extras] = [
+  const [tableArea, actions, advice, warning, extras] = [
     el("div"),
     el("div.actions"),
     el("div"),
@@ -53,7 +54,7 @@ export async function match(root, id) {
   const log = el("ul.log", { tabindex: 0, "aria-label": "Latest moves" });
   let state, isBusy, shown;
 
-  function note(text) {
+  function addToLog(text) {
     log.prepend(el("li", {}, text));
     announce(
       [...log.children]
@@ -66,16 +67,16 @@ export async function match(root, id) {
 
   function draw(table, moves) {
     if (table.reasons && !(shown?.reasons && shown.title === table.title))
-      note([table.caption, ...table.reasons].join(" "));
+      addToLog([table.caption, ...table.reasons].join(" "));
     table.seats.forEach((seat, index) => {
       const isNews = seat.last_turn && seat.last_turn !== shown?.seats[index].last_turn && index !== table.to_act;
-      if (isNews) note(`${seat.name} ${seat.last_turn}.`);
+      if (isNews) addToLog(`${seat.name} ${seat.last_turn}.`);
     });
     shown = table;
-    fill(felt, drawTable(table, moves, play));
+    fill(tableArea, drawTable(table, moves, play));
   }
 
-  function offer(prompt, ...controls) {
+  function showPrompt(prompt, ...controls) {
     const hadFocus = actions.contains(document.activeElement) || document.activeElement === document.body;
     fill(actions, el("p", { tabindex: -1 }, prompt), el("div.row", {}, controls));
     if (hadFocus && !actions.contains(document.activeElement)) actions.firstChild.focus({ preventScroll: true });
@@ -94,10 +95,9 @@ export async function match(root, id) {
     announce(`The coach says: ${found.moves[0].label}`);
   }
 
-  async function judge(at, move) {
+  async function warnIfCostly(at, move) {
     const { moves } = await api(`matches/${id}/hint?at=${at}`);
-    const played = moves.find((each) => each.action === move.action);
-    const cost = moves[0].win_chance - played.win_chance;
+    const { cost } = moves.find((each) => each.action === move.action);
     if (cost >= COSTLY)
       fill(
         warning,
@@ -115,7 +115,7 @@ export async function match(root, id) {
       const again = (event) =>
         begin({ agents: state.opponents, rules: state.rules, rides_the_bus: state.rides.length > 0 }, event);
       const prompt = winner === 0 ? "You win the match!" : `${table.seats[winner].name} wins the match.`;
-      return offer(
+      return showPrompt(
         prompt,
         el("a.button.primary", { href: `#/review/${id}` }, "Review the match"),
         button("Play again", again),
@@ -130,7 +130,7 @@ export async function match(root, id) {
     const buttons = ordered.map((move, index) =>
       button(capital(move.label), (event) => play(move, event), { key: keyOf(move, index), primary: true }),
     );
-    offer(PROMPTS[moves[0].kind] ?? turn, buttons, button("Hint", hint, { key: "h" }));
+    showPrompt(PROMPTS[moves[0].kind] ?? turn, buttons, button("Hint", hint, { key: "h" }));
   }
 
   async function present(next) {
@@ -140,11 +140,11 @@ export async function match(root, id) {
       draw(frame);
       if (frame.reasons) {
         await new Promise((resolve) =>
-          offer("The round is over.", button("Continue", resolve, { key: "n", primary: true })),
+          showPrompt("The round is over.", button("Continue", resolve, { key: "n", primary: true })),
         );
       } else {
-        offer(`${frame.seats[frame.to_act].name} is playing…`);
-        await wait(MILLISECONDS_A_TURN);
+        showPrompt(`${frame.seats[frame.to_act].name} is playing…`);
+        await wait(MILLISECONDS_PER_TURN);
       }
     }
     draw(next.table, next.moves);
@@ -188,10 +188,10 @@ export async function match(root, id) {
   }
 
   function play(move, event) {
-    // The second click of a double click would land on whatever has come to stand there.
+    // Ignore the second click of a double click, which would hit whichever button has replaced this one.
     if (event.detail > 1) return;
     const { at } = state;
-    send("moves", { action: move.action }, () => localStorage.warns === "true" && judge(at, move));
+    send("moves", { action: move.action }, () => localStorage.warns === "true" && warnIfCostly(at, move));
   }
 
   const warns = checkbox(localStorage.warns === "true", (value) => (localStorage.warns = value));
@@ -203,7 +203,7 @@ export async function match(root, id) {
     el(
       "div.split",
       {},
-      el("div", {}, felt, actions),
+      el("div", {}, tableArea, actions),
       el(
         "div.stack",
         {},

@@ -5,13 +5,13 @@ import { busy, button, capital, el, field, fill, panel, percent, points, select,
 import { bars, curve } from "./figures.js";
 import { drawTable } from "./table.js";
 
-function figures(found) {
+function figures(report) {
   const entries = [
-    ["Result", { null: "Unfinished", true: "Won", false: "Lost" }[found.won]],
-    ["Luck of the cards", signed(found.luck)],
-    ["Cost of the moves", signed(-found.total_cost)],
-    ["Cost per decision", points(found.cost_per_decision, 2)],
-    ...(found.won === null ? [] : [["Result without the luck", percent(found.without_luck, 0)]]),
+    ["Result", { null: "Unfinished", true: "Won", false: "Lost" }[report.won]],
+    ["Luck of the cards", signed(report.luck)],
+    ["Cost of the moves", signed(-report.total_cost)],
+    ["Cost per decision", points(report.cost_per_decision, 2)],
+    ...(report.won === null ? [] : [["Result without the luck", percent(report.without_luck, 0)]]),
   ];
   return el(
     "dl.figures",
@@ -20,18 +20,19 @@ function figures(found) {
   );
 }
 
+/** The page that reviews one seat of a match. */
 export async function review(root, id, seat = "0") {
-  let found;
+  let report;
   fill(root, el("h1", {}, "Review"));
-  while (!(found = await api(`matches/${id}/review?seat=${seat}`)).moves) {
+  while (!(report = await api(`matches/${id}/review?seat=${seat}`)).moves) {
     if (!root.isConnected) return;
-    fill(root, el("h1", {}, "Review"), busy("Rating each move", found.progress));
+    fill(root, el("h1", {}, "Review"), busy("Rating each move", report.progress));
     await wait(400);
   }
-  const { moves } = found;
-  const worst = found.worst.map((number) => moves.findIndex((move) => move.number === number));
-  const chances = [...moves.map((move) => move.win_chance), ...(found.won === null ? [] : [Number(found.won)])];
-  const [chart, felt, side] = [el("div"), el("div"), el("div.stack")];
+  const { moves } = report;
+  const worst = report.worst.map((number) => moves.findIndex((move) => move.number === number));
+  const winProbabilities = [...moves.map((move) => move.win_chance), ...(report.won === null ? [] : [Number(report.won)])];
+  const [chart, tableArea, side] = [el("div"), el("div"), el("div.stack")];
 
   function show(index) {
     const move = moves[index];
@@ -47,8 +48,8 @@ export async function review(root, id, seat = "0") {
       button("Previous", () => show(index - 1), { key: "ArrowLeft" }),
       button("Next", () => show(index + 1), { key: "ArrowRight" }),
     ];
-    fill(chart, curve("The chance to win at each decision", chances, { marked: worst, cursor: index, onpick: show }));
-    fill(felt, drawTable(move.table));
+    fill(chart, curve("The chance to win at each decision", winProbabilities, { marked: worst, cursor: index, onpick: show }));
+    fill(tableArea, drawTable(move.table));
     fill(
       side,
       panel(
@@ -62,16 +63,16 @@ export async function review(root, id, seat = "0") {
   }
 
   const seats = select(
-    found.names.map((name, index) => [index, `${index}: ${name}`]),
-    found.seat,
+    report.names.map((name, index) => [index, `${index}: ${name}`]),
+    report.seat,
     (index) => (location.hash = `#/review/${id}/${index}`),
   );
   fill(
     root,
-    el("h1", {}, `Review: ${found.player}`),
+    el("h1", {}, `Review: ${report.player}`),
     panel(
       "Luck against skill",
-      figures(found),
+      figures(report),
       el(
         "p.muted",
         {},
@@ -79,7 +80,7 @@ export async function review(root, id, seat = "0") {
       ),
       chart,
     ),
-    el("div.split", {}, felt, side),
+    el("div.split", {}, tableArea, side),
     el("div.row", {}, field("Seat", seats), el("a.button", { href: `#/watch/${id}` }, "Watch the match")),
   );
   show(worst[0] ?? 0);

@@ -3,7 +3,7 @@
 import { setup } from "./api.js";
 import { capital, el } from "./dom.js";
 
-/** A card by its number; null is face down. With `onclick` it is a button. */
+/** Draw a card by its number; null is face down. With `onclick` it is a button. */
 export function card(id, { onclick, label, seen, ...attributes } = {}) {
   const face = id === null ? null : setup.deck[id];
   const name = label ?? (face ? face.label + (seen ? ", seen by all" : "") : "a hidden card");
@@ -73,7 +73,7 @@ function middle(table, clickable) {
   ];
 }
 
-/** `moves` makes the cards that they concern clickable. */
+/** Draw a table. A card that belongs to one of `moves` can be clicked, which calls `play`. */
 export function drawTable(table, moves = [], play = null) {
   function clickable(kind, id) {
     const move = moves.find((each) => each.kind === kind && (id === undefined || each.card === id));

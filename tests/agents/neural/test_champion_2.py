@@ -8,7 +8,7 @@ from helpers import ROOT, positions
 
 from thirtyone.agents import load_agent
 from thirtyone.agents.neural.checkpoint import shipped_file
-from thirtyone.agents.specs import starting_point
+from thirtyone.agents.specs import load_starting_checkpoint
 from thirtyone.envs import InputError
 from thirtyone.envs.game.batch import Batch
 from thirtyone.eval import evaluate
@@ -31,7 +31,7 @@ def test_it_is_small_and_needs_no_torch():
     ("name", "spec"), [("champion-2", "champion-2"), ("champion-2-heads-up", "champion-2#heads_up")]
 )
 def test_the_shipped_configs_are_those_that_made_it(name, spec):
-    assert load_config(name, {"precision": "float32"}) == load_config(starting_point(spec).config)
+    assert load_config(name, {"precision": "float32"}) == load_config(load_starting_checkpoint(spec).config)
 
 
 def test_it_knocks_rightly_where_the_other_hand_is_known(trials):

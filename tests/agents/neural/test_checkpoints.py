@@ -13,8 +13,8 @@ from helpers import FIXTURES, ROOT, positions
 
 from thirtyone.agents import Checkpoint, load_agent
 from thirtyone.agents.neural.checkpoint import shipped_file
-from thirtyone.agents.neural.network import NetworkAgent
-from thirtyone.agents.specs import starting_point
+from thirtyone.agents.neural.mlp import MLPAgent
+from thirtyone.agents.specs import load_starting_checkpoint
 from thirtyone.envs import PRESETS, InputError, Match, Tables, load_encoding
 from thirtyone.eval import evaluate
 from thirtyone.train import load_config
@@ -77,7 +77,7 @@ def test_a_sampling_network_follows_its_probabilities():
 
     match, checkpoint = Match(seed=0), random_checkpoint()
     agent, batch = (
-        NetworkAgent(checkpoint.layers, checkpoint.encoding, sample=True),
+        MLPAgent(checkpoint.layers, checkpoint.encoding, sample=True),
         Batch(5000, [(2, match.rules)]),
     )
     batch.tables[:] = match.tables
@@ -177,7 +177,7 @@ def test_shipped_agents_beat_guide(name):
     ("name", "spec"), [("champion", "champion"), ("heads_up", "champion#heads_up"), ("dqn", "dqn")]
 )
 def test_shipped_networks_carry_their_config(name, spec):
-    assert load_config(ROOT / "checkpoints" / f"{name}.yaml") == load_config(starting_point(spec).config)
+    assert load_config(ROOT / "checkpoints" / f"{name}.yaml") == load_config(load_starting_checkpoint(spec).config)
 
 
 @pytest.mark.parametrize("rules", PRESETS)

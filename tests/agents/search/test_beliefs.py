@@ -1,21 +1,22 @@
+import random
+
 import numpy as np
 import pytest
-from helpers import positions, rule_sets
+from helpers import card, positions, rule_sets
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from thirtyone.agents import load_agent
-from thirtyone.agents.search.beliefs import Beliefs
-from thirtyone.agents.search.models import FallibleModel, Model
-from thirtyone.agents.search.worlds import believed_worlds
+from thirtyone.agents.search import BeliefTracker, OpponentModel, sample_worlds
 from thirtyone.envs import KNOCK, Match, load_rules
 from thirtyone.envs.game.cards import card_set
+from thirtyone.play import advise
 
 
 def believed(name, players, rules, seed, most=10**9):
     """Seat 0's beliefs at each of its decisions."""
     agent, match = load_agent(name), Match(players, rules, seed=seed)
-    beliefs = Beliefs(Model(agent, players, match.rules), np.random.default_rng(0))
+    beliefs = BeliefTracker(OpponentModel(agent, players, match.rules), np.random.default_rng(0))
     while not match.is_over and len(match.actions) < most:
         if match.to_act == 0:
             beliefs.update(match.view())
@@ -36,7 +37,7 @@ def believed(name, players, rules, seed, most=10**9):
 def test_the_true_hand_always_has_weight(name, players, rules):
     for match, beliefs in believed(name, players, rules, 1, 70):
         assert beliefs.is_exact or rules == "blind"
-        for seat, (hands, weights) in beliefs.of.items():
+        for seat, (hands, weights) in beliefs.by_seat.items():
             assert weights[hands == card_set(match.hands[seat])].sum() > 0 and weights.sum() == pytest.approx(1)
 
 
@@ -46,13 +47,13 @@ def test_the_weights_are_calibrated():
     for seed in range(70):
         for match, beliefs in believed("expert", 2, {"lives": 2}, seed):
             if match.view().phase == "turn" and match.view().turns[1]:
-                hands, weights = beliefs.of[1]
+                hands, weights = beliefs.by_seat[1]
                 own = weights[hands == card_set(match.hands[1])][0]
                 ranks.append(
                     weights[weights < own * 0.999].sum()
                     + random.random() * weights[abs(weights - own) <= own * 0.001].sum()
                 )
-                chances += beliefs.card_chances(1).tolist()
+                chances += beliefs.card_probabilities(1).tolist()
                 held += [card in match.hands[1] for card in range(54)]
     assert np.mean(ranks) == pytest.approx(0.5, abs=0.05) and np.std(ranks) == pytest.approx(12**-0.5, abs=0.03)
     chances, held = np.array(chances), np.array(held)
@@ -65,11 +66,11 @@ def test_the_weights_are_calibrated():
 @given(st.integers(2, 9), rule_sets(), st.integers(0, 1000))
 def test_no_legal_history_is_impossible_and_worlds_agree_with_the_view(players, rules, seed):
     random = np.random.default_rng(seed)
-    beliefs = Beliefs(FallibleModel(load_agent("champion"), players, rules), random, 40)
+    beliefs = BeliefTracker(OpponentModel(load_agent("champion"), players, rules, noise=0.04), random, 40)
     for match in positions(players, rules, seed, 0.01, 130):
         if match.to_act == 0 and random.random() < 0.4:
             beliefs.update(view := match.view())
-            worlds = believed_worlds(view, beliefs, 3, random, logged=True)
+            worlds = sample_worlds(view, beliefs, 3, random, logged=True)
             for row, table in enumerate(worlds.tables):
                 places = (
                     table["stock"][: table["stock_size"]],
@@ -91,5 +92,24 @@ def test_an_agent_that_rolls_dice_or_minds_the_order_of_its_cards_is_noticed():
         def act(self, view):
             return KNOCK if KNOCK in view.legal_actions else view.legal_actions[0]
 
-    agents = "random", ThrowsTheOldest(), Knocks(), "expert"
-    assert [Model(load_agent(agent), 2, load_rules()).is_repeatable for agent in agents] == [False, False, True, True]
+    class RollsDice:
+        def act(self, view):
+            return random.choice(view.legal_actions)
+
+    agents = RollsDice(), ThrowsTheOldest(), Knocks(), "expert", "random"
+    assert [OpponentModel(load_agent(agent), 2, load_rules()).is_exact for agent in agents] == [
+        False,
+        False,
+        True,
+        True,
+        True,
+    ]
+
+
+def test_a_view_without_its_whole_history_gives_uniform_beliefs():
+    view = advise("AS 10S 5H", "9D", turns=3, taken="KH", discarded="4C").view
+    beliefs = BeliefTracker(OpponentModel(load_agent("expert"), 2, view.rules), np.random.default_rng(0))
+    beliefs.update(view)
+    held = beliefs.card_probabilities(1)
+    assert not beliefs.is_exact and len(set(beliefs.by_seat[1].weights)) == 1
+    assert held[card("KH")] == pytest.approx(1) and not held[[*view.hand, *view.discard_pile]].any()

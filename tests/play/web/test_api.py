@@ -48,7 +48,7 @@ def test_every_variant_plays_to_its_end_and_no_hidden_card_is_sent(client, prese
         begin(client, ["level:3"] * (players - 1), rules={"preset": preset, "lives": 2}),
         random.Random(0),
     )
-    file = client.app.state.house.history.file(state["id"])
+    file = client.app.state.app_state.history.file(state["id"])
     for part in ("record", "review", "frames"):
         assert (
             state["winner"] is not None

@@ -6,8 +6,8 @@ from thirtyone.agents import Checkpoint, Critic
 from thirtyone.envs import InputError
 from thirtyone.eval import evaluate
 from thirtyone.train import exploit, load_config, train
-from thirtyone.train.algorithms import ALGORITHMS
 from thirtyone.train.experience.league import League
+from thirtyone.train.registry import ALGORITHMS
 from thirtyone.train.runs.curve_log import read_scalars
 
 SMALL = {
@@ -158,8 +158,8 @@ def test_the_league_favours_snapshots_that_still_win():
     for version in ("weak", "strong"):
         league.set_current(version)
         league.add_snapshot()
-    league.note_results(np.array([2] * 100 + [3] * 100), np.arange(200) < 80, np.full(200, 2))
-    shares = np.bincount(league.pick(10_000)) / 10_000
+    league.record_results(np.array([2] * 100 + [3] * 100), np.arange(200) < 80, np.full(200, 2))
+    shares = np.bincount(league.sample_opponents(10_000)) / 10_000
     assert shares[:2] == pytest.approx(0.25, abs=0.02) and shares[3] > 0.45 > 0.05 > shares[2]
     league.set_current("new")
     league.add_snapshot()

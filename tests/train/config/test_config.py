@@ -9,8 +9,8 @@ from thirtyone.agents import load_agent
 from thirtyone.envs import InputError, load_rules
 from thirtyone.eval import evaluate
 from thirtyone.train import TrainConfig, load_config, train
-from thirtyone.train.algorithms import ALGORITHMS
 from thirtyone.train.config.loading import shipped_configs
+from thirtyone.train.registry import ALGORITHMS
 
 TYPED = "Algorithm: DQN\nlearning_rate: 1e-4\ntotal_steps: 2e6\ntables: 2_000\n"
 TYPED += "double: No\nequal-stakes: YES\nrules: Scat\nopponents: Expert\n"

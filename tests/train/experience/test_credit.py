@@ -8,8 +8,8 @@ import torch
 from helpers import TINY, TINY_ALL_SEATS, TINY_DQN, TINY_LOOKAHEAD, positions
 
 from thirtyone.train import load_config
-from thirtyone.train.experience.draw_luck import draw_surprises
-from thirtyone.train.experience.transitions import Transitions, n_step_transitions
+from thirtyone.train.experience.control_variates import draw_control_variates
+from thirtyone.train.experience.replay_buffer import Transitions, n_step_transitions
 from thirtyone.train.runs.folder import RunFolder
 from thirtyone.train.runs.hardware import fit_to_machine
 from thirtyone.train.runs.trainer import Trainer
@@ -29,7 +29,7 @@ def started(tmp_path):
 @pytest.mark.parametrize("reward", ["win", "lives", "share"])
 def test_each_return_is_the_learners_own_payoff(started, players, reward):
     rules = {"preset": "wild", "lives": 2, "knocker_penalty": 2}
-    env = started(
+    stream = started(
         TINY
         | {
             "players": players,
@@ -38,19 +38,21 @@ def test_each_return_is_the_learners_own_payoff(started, players, reward):
             "episode": "match",
             "opponents": ["self", "random"],
         }
-    ).env
-    tables, start, finals = env.tables, env.tables.start, {}
+    ).stream
+    start, finals = stream.start_matches, {}
 
     def note_and_start(rows):
-        finals.update({row: (tables.batch.tables[row].copy(), tables.seats[row]) for row in rows})
+        for row in rows:
+            finals.setdefault(row, (stream.batch.tables[row].copy(), stream.seats[row]))
         start(rows)
 
-    tables.start, totals, generator, outcomes = note_and_start, np.zeros(32), np.random.default_rng(0), set()
+    stream.start_matches, totals, generator, outcomes = note_and_start, np.zeros(32), np.random.default_rng(0), set()
     for _ in range(250):
-        assert (tables.batch.tables["seat"] == tables.seats).all()
-        _, rewards, dones, _ = env.step((env.masks * (1 + generator.random(env.masks.shape))).argmax(1))
-        totals += rewards
-        for row in np.flatnonzero(dones):
+        seen = stream.observation
+        assert (stream.batch.tables["seat"] == stream.seats).all()
+        step = stream.step((seen.masks * (1 + generator.random(seen.masks.shape))).argmax(1))
+        totals += step.rewards[stream.batch.rows, seen.seats]
+        for row in np.flatnonzero(step.terminated):
             table, seat = finals.pop(row)
             won = table["winner"] == seat
             payoffs = {
@@ -65,13 +67,14 @@ def test_each_return_is_the_learners_own_payoff(started, players, reward):
 
 
 def test_round_episodes_pay_only_at_their_end_and_equal_stakes_make_a_life_cost_one(started):
-    env = started(TINY | {"equal_stakes": True, "share_exponent": 1.7, "opponents": "expert", "tables": 256}).env
+    stream = started(TINY | {"equal_stakes": True, "share_exponent": 1.7, "opponents": "expert", "tables": 256}).stream
     losses = []
     for _ in range(60):
-        is_first_step = np.isnan(env.tables.paid)
-        step = env.advance(env.masks.argmax(1))
-        assert not step.rewards[~step.terminated & ~is_first_step].any()
-        losses += step.rewards[step.rewards < 0].tolist()
+        is_first_step, seen = stream.tables.is_new.copy(), stream.observation
+        step = stream.step(seen.masks.argmax(1))
+        rewards = step.rewards[stream.batch.rows, seen.seats]
+        assert not rewards[~step.terminated & ~is_first_step].any()
+        losses += rewards[rewards < 0].tolist()
     assert np.mean(np.isclose(losses, -1)) > 0.9
 
 
@@ -85,11 +88,17 @@ def test_ppo_bootstraps_a_truncation_but_not_going_out(started):
         "gamma": 0.5,
     }
     trainer = started(config)
-    critic, advance, steps = trainer.learner.policy.critic, trainer.env.advance, []
+    critic, advance, steps = trainer.learner.policy.critic, trainer.stream.step, []
     with torch.no_grad():
         critic.weights[-1].zero_()
         critic.biases[-1].fill_(10)
-    trainer.env.advance = lambda actions: steps.append(advance(actions)) or steps[-1]
+
+    def note_step(actions):
+        seats, step = trainer.stream.observation.seats, advance(actions)
+        steps.append(step._replace(rewards=step.rewards[np.arange(32), seats]))
+        return step
+
+    trainer.stream.step = note_step
     with torch.no_grad():
         trainer.learner.collect(0)
     for step, returns in zip(steps, trainer.learner.rollout_buffer.returns[..., 0], strict=True):
@@ -121,14 +130,14 @@ def test_n_step_returns_stop_at_episode_ends():
 @pytest.mark.parametrize("double", [True, False])
 def test_dqn_never_chooses_or_bootstraps_from_an_illegal_action(started, double):
     trainer = started(TINY_DQN | {"double": double})
-    learner, env = trainer.learner, trainer.env
+    learner, stream = trainer.learner, trainer.stream.observation
     with torch.no_grad():
         for network in (learner.q_net, learner.q_net_target):
             network.mlp.biases[-1][10] = 1000  # calling low, which these rules never allow
             network.mlp.biases[-1][-1] = 1000 / 11
     for learner.exploration_rate in (0, 0.5, 1):
-        actions = learner.choose(env.observations, env.masks)
-        assert env.masks[np.arange(32), actions].all()
+        actions = learner.choose(stream.observations, stream.masks)
+        assert stream.masks[np.arange(32), actions].all()
     assert len(set(actions)) > 2
     learner.collect(0)
     assert learner.targets(learner.buffer.sample(200, learner.random)).abs().max() < 2
@@ -137,10 +146,10 @@ def test_dqn_never_chooses_or_bootstraps_from_an_illegal_action(started, double)
 def test_duelling_heads_fold_into_the_checkpoint_and_back(started):
     trainer = started(TINY_DQN | {"learning_starts": 0})
     trainer.learn()
-    env, network = trainer.env, trainer.learner.q_net
-    folded = trainer.checkpoint().agent("").scores(env.observations, np.ones_like(env.masks))
+    stream, network = trainer.stream.observation, trainer.learner.q_net
+    folded = trainer.checkpoint().agent("").scores(stream.observations, np.ones_like(stream.masks))
     for _ in range(2):
-        assert np.allclose(network(torch.tensor(env.observations)).detach(), folded, atol=1e-6)
+        assert np.allclose(network(torch.tensor(stream.observations)).detach(), folded, atol=1e-6)
         network.load_tensors(network.tensors())
 
 
@@ -157,7 +166,7 @@ def test_the_policy_never_reads_the_critics_cards(started, config):
 @pytest.mark.parametrize("opponents", ["self", "random"])
 def test_with_all_seats_each_seat_is_paid_its_own_payoff(started, players, opponents):
     rules = {"preset": "wild", "lives": 2, "knocker_penalty": 2}
-    env = started(
+    stream = started(
         TINY_ALL_SEATS
         | {
             "players": players,
@@ -167,31 +176,37 @@ def test_with_all_seats_each_seat_is_paid_its_own_payoff(started, players, oppon
             "opponents": opponents,
             "odd_starts": 0.1,
         }
-    ).env
-    start, finals, generator, checked = env._start, {}, np.random.default_rng(0), 0
+    ).stream
+    start, finals, generator, checked = stream.start_matches, {}, np.random.default_rng(0), 0
 
-    def note_and_start(rows, seeds):
+    def note_and_start(rows):
         for row in rows:
-            finals.setdefault(row, env.batch.tables["lives"][row, :players].copy())
-        start(rows, seeds)
+            finals.setdefault(row, stream.batch.tables["lives"][row, :players].copy())
+        start(rows)
 
-    env._start, totals = note_and_start, env.batch.tables["lives"][:, :players].astype(float)
+    stream.start_matches, totals = note_and_start, stream.batch.tables["lives"][:, :players].astype(float)
     for _ in range(200):
-        assert opponents == "self" or (env.sight.order[:, 0] == env.seats).all()
-        rewards, ended = env.advance((env.sight.masks * (1 + generator.random(env.sight.masks.shape))).argmax(1))
+        assert opponents == "self" or (stream.observation.seats == stream.seats).all()
+        rewards, ended, *_ = stream.step(
+            (stream.observation.masks * (1 + generator.random(stream.observation.masks.shape))).argmax(1)
+        )
         totals += rewards
         for row in np.flatnonzero(ended):
             assert totals[row].tolist() == finals.pop(row).tolist()
-            totals[row], checked = env.batch.tables["lives"][row, :players], checked + 1
+            totals[row], checked = stream.batch.tables["lives"][row, :players], checked + 1
     assert checked > 30
 
 
 def test_with_all_seats_an_advantage_is_the_movers_own_result(started):
     learner = started(TINY_ALL_SEATS | {"players": 3, "gae_lambda": 1, "reward": "lives", "rollout_steps": 40}).learner
-    advance, steps = learner.tables.advance, []
-    learner.tables.advance = lambda actions: (
-        steps.append((learner.tables.sight.order[:, 0], *advance(actions))) or steps[-1][1:]
-    )
+    advance, steps = learner.stream.step, []
+
+    def note_step(actions):
+        movers, step = learner.stream.observation.seats, advance(actions)
+        steps.append((movers, step.rewards, step.terminated))
+        return step
+
+    learner.stream.step = note_step
     with torch.no_grad():
         learner.collect(0)
     movers, rewards, ended = map(np.array, zip(*steps, strict=True))
@@ -208,15 +223,15 @@ def test_lookahead_values_a_move_that_ends_the_round_exactly(started):
         learner.collect(0)
     fields = learner.plan.encoding.layout(2).split(learner._inputs[..., : learner.plan.inputs])
     last_discards = (fields["knocked"][..., 0] == 1) & (fields["phase"][..., 1] == 1)
-    worth = learner._worth[last_discards][learner._weights[last_discards] > 0]
+    worth = learner._q_values[last_discards][learner._weights[last_discards] > 0]
     assert len(worth) > 100 and np.abs(worth) == pytest.approx(1, abs=0.25) and (worth < 0).any() and (worth > 0).any()
 
 
 def test_stock_maskable_ppo_runs_on_the_vec_env(started):
     from sb3_contrib import MaskablePPO
 
-    env = started(TINY | {"max_episode_steps": 4}).env
-    assert MaskablePPO("MlpPolicy", env, n_steps=8, n_epochs=1, seed=0).learn(256).num_timesteps == 256
+    stream = started(TINY | {"max_episode_steps": 4}).learner.get_env()
+    assert MaskablePPO("MlpPolicy", stream, n_steps=8, n_epochs=1, seed=0).learn(256).num_timesteps == 256
 
 
 def test_the_luck_of_a_draw_is_nothing_over_all_the_cards_that_could_come():
@@ -224,5 +239,5 @@ def test_the_luck_of_a_draw_is_nothing_over_all_the_cards_that_could_come():
         tables = np.repeat(match.tables, count := match.tables["stock_size"][0])
         for row in range(count):
             tables["stock"][row, :count] = np.roll(tables["stock"][row, :count], row)
-        surprises = draw_surprises(tables)
+        surprises = draw_control_variates(tables)
         assert surprises.any() and np.abs(surprises.mean(0)).max() < 1e-5

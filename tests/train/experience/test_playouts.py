@@ -7,11 +7,13 @@ from helpers import TINY_PLAYOUT
 from thirtyone.agents import Checkpoint, load_agent
 from thirtyone.envs import DISCARD, DRAW, KNOCK, TAKE, InputError, load_rules
 from thirtyone.envs.game.batch import Batch
-from thirtyone.envs.game.paired import play_aligned
+from thirtyone.envs.game.paired import play_paired
 from thirtyone.envs.game.rng import match_seeds
 from thirtyone.train import load_config, train
-from thirtyone.train.experience.branching import BranchingTables
-from thirtyone.train.experience.league import League
+from thirtyone.train.process_group import ProcessGroup
+from thirtyone.train.runs.folder import RunFolder
+from thirtyone.train.runs.hardware import fit_to_machine
+from thirtyone.train.runs.worker import Worker
 
 
 def dealt(count, players=2, rules="texas"):
@@ -25,10 +27,10 @@ def test_the_next_player_draws_the_same_card_whatever_was_done():
     for action in (DRAW, TAKE, KNOCK):
         batch, rows = copy.deepcopy(start), start.rows
         tables = batch.tables
-        play_aligned(batch, rows, np.full(50, action))
+        play_paired(batch, rows, np.full(50, action))
         if action != KNOCK:
-            play_aligned(batch, rows, DISCARD + tables["hands"][rows, tables["seat"], 0].astype(np.int64))
-        play_aligned(batch, rows, np.full(50, DRAW))
+            play_paired(batch, rows, DISCARD + tables["hands"][rows, tables["seat"], 0].astype(np.int64))
+        play_paired(batch, rows, np.full(50, DRAW))
         drawn.append(tables["hands"][rows, tables["seat"], 3].tolist())
         for table in tables:
             places = table["stock"][: table["stock_size"]], table["pile"][: table["pile_size"]], table["hands"].ravel()
@@ -40,20 +42,17 @@ def test_a_stock_whose_order_is_known_is_left_alone():
     batch = dealt(5, rules={"stock": "turn_over"})
     batch.tables["stock_cycles"] = 1
     before = batch.tables["stock"].copy()
-    play_aligned(batch, batch.rows, np.full(5, TAKE))
+    play_paired(batch, batch.rows, np.full(5, TAKE))
     assert np.array_equal(batch.tables["stock"], before)
 
 
 @pytest.mark.parametrize("opponents", ["self", "expert"])
 @pytest.mark.parametrize("players", [2, 5, 9])
-def test_gains_are_those_of_the_seat_that_chose(players, opponents):
+def test_gains_are_those_of_the_seat_that_chose(players, opponents, tmp_path):
     config = load_config(TINY_PLAYOUT | {"players": players, "opponents": opponents, "tables": 200})
-    random, champion = np.random.default_rng(0), load_agent("champion")
-    league = League(config.opponents, load_agent, lambda layers: champion, 1, random)
-    league.set_current([])
-    tables = BranchingTables(config.table_plan(), league, config.compare_within)
-    tables.reset()
-    found = tables.compare(champion, 1e-9, random)  # at this temperature every alternative counts as close
+    champion, worker = load_agent("champion"), Worker(fit_to_machine(config), RunFolder(tmp_path), ProcessGroup())
+    worker.start()
+    found = worker.learner.play_round(champion, 1e-9)  # at this temperature every alternative counts as close
     fields = champion.encoding.layout(players).split(found.observations)
     weak_knocks = (found.alternatives == KNOCK) & (fields["score"][:, 0] < 13 / 31)
     assert weak_knocks.sum() > 20 and found.gains[weak_knocks].mean() < -0.3

@@ -1,0 +1,143 @@
+"""What all agents that play a network share: encoding, masking, and choosing greedily or by sampling."""
+
+import copy
+from collections.abc import Iterator
+from typing import Self
+
+import numpy as np
+
+from ...common.errors import InputError
+from ...common.sampling import greedy_actions, sample_actions, softmax
+from ...envs.encodings import Encoding, is_built_in
+from ...envs.game.actions import ACTIONS
+from ...envs.game.batch import Batch
+from ...envs.game.rules import Rules
+from ...envs.game.view import View
+from ..base import Agent, decision_uniforms, require_turn
+from ..validation import checked_actions, redacted_for
+from .training_distribution import TrainingDistribution
+
+
+class NetworkAgent(Agent):
+    """An agent whose network gives each action a score. A subclass computes the scores.
+
+    Args:
+        inputs: The size of the observation.
+        encoding: What the network reads.
+        name: The agent's name in reports.
+        gives_values: The scores are action values, as from DQN, rather than logits.
+        sample: Draw moves from the softmax, in place of playing the best.
+        heads_up: Another network, which takes over once only two players are in.
+        trained_on: The games that it was trained for.
+    """
+
+    batch_size = 2048
+
+    def __init__(
+        self,
+        inputs: int,
+        encoding: Encoding,
+        name: str,
+        *,
+        gives_values: bool = False,
+        sample: bool = False,
+        heads_up: "NetworkAgent | None" = None,
+        trained_on: TrainingDistribution | None = None,
+    ) -> None:
+        self.encoding, self.name, self.gives_values, self.samples = encoding, name, gives_values, sample
+        self.needs_views, self.heads_up = encoding.needs_views or bool(heads_up and heads_up.needs_views), heads_up
+        self._inputs, self._trained_on = inputs, trained_on
+
+    def _outputs(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+    def with_sampling(self, samples: bool) -> Self:
+        """Return the same networks as an agent that samples its moves, or as one that plays greedily."""
+        agent = copy.copy(self)
+        agent.samples, agent.heads_up = samples, self.heads_up and self.heads_up.with_sampling(samples)
+        return agent
+
+    def check_table(self, players: int) -> None:
+        if self.encoding.layout(players).size != self._inputs:
+            sizes = [str(count) for count in range(2, 10) if self.encoding.layout(count).size == self._inputs]
+            raise InputError(
+                f"{self.name} cannot play at a table of {players}: its network reads the '{self.encoding.name}' "
+                f"encoding for {' or '.join(sizes)} players. One trained on 'compact' plays any table"
+            )
+
+    def unfamiliar(self, players: int, rules: Rules) -> str:
+        if self.heads_up and players == 2:
+            return self.heads_up.unfamiliar(players, rules)
+        return self._trained_on.novelties(players, rules) if self._trained_on else ""
+
+    def scores(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        """Return the network's outputs for float32 observations, with minus infinity where the int8 mask is 0."""
+        count = len(observations)
+        if observations.shape != (count, self._inputs) or masks.shape != (count, self.encoding.actions):
+            raise InputError(f"{self.name} reads {self._inputs} numbers and a mask of {self.encoding.actions} a row")
+        return self._outputs(observations, masks)
+
+    def legal_scores(self, view: View) -> dict[int, float]:
+        """Return the score of each legal action id in a view."""
+        if self.heads_up and sum(view.in_game) == 2:
+            return self.heads_up.legal_scores(view)
+        require_turn(view)
+        self.check_table(view.players)
+        observation, mask = self.encoding.observe_view(view)
+        scores = self.scores(observation[None], mask[None])[0].tolist()
+        choices = zip(self.encoding.action_ids(view), scores, mask.tolist(), strict=True)
+        return {action: score for action, score, legal in choices if legal}
+
+    def act(self, view: View) -> int:
+        scores = self.legal_scores(view)
+        return max(scores, key=scores.__getitem__)
+
+    def probabilities(self, view: View) -> dict[int, float]:
+        if self.gives_values:
+            return super().probabilities(view)
+        scores = self.legal_scores(view)
+        logits = np.array([list(scores.values())])
+        return dict(zip(scores, softmax(logits, np.ones(logits.shape, np.int8))[0].tolist(), strict=True))
+
+    def values(self, view: View) -> dict[int, float] | None:
+        return self.legal_scores(view) if self.gives_values else None
+
+    def _networks_for(self, batch: Batch, rows: np.ndarray) -> Iterator[tuple["NetworkAgent", np.ndarray]]:
+        """Yield each network that is to act, with the indices into `rows` of its tables."""
+        if self.heads_up is None:
+            yield self, np.arange(len(rows))
+            return
+        two_are_in = batch.tables["players_in"][rows] == 2
+        for network, is_its_turn in ((self, ~two_are_in), (self.heads_up, two_are_in)):
+            if is_its_turn.any():
+                yield network, np.flatnonzero(is_its_turn)
+
+    def _score_rows(self, batch: Batch, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        observations, masks = self.encoding.observe(*redacted_for(self.encoding, batch, rows))
+        return self.scores(observations, masks), masks
+
+    def _action_ids(self, batch: Batch, rows: np.ndarray, actions: np.ndarray) -> np.ndarray:
+        ids = self.encoding.decode(*redacted_for(self.encoding, batch, rows), actions)
+        return ids if is_built_in(self.encoding) else checked_actions(self.name, ids, batch, rows)
+
+    def act_batch(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
+        ids = np.empty(len(rows), np.int64)
+        for network, indices in self._networks_for(batch, rows):
+            scores, masks = network._score_rows(batch, own := rows[indices])
+            if self.samples:
+                actions = sample_actions(softmax(scores, masks), decision_uniforms(batch.tables, own))
+            else:
+                actions = greedy_actions(scores, masks)
+            ids[indices] = network._action_ids(batch, own, actions)
+        return ids
+
+    def action_probabilities(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
+        if not self.samples:
+            return super().action_probabilities(batch, rows)
+        by_id = np.zeros((len(rows), ACTIONS))
+        for network, indices in self._networks_for(batch, rows):
+            scores, masks = network._score_rows(batch, rows[indices])
+            at, actions = np.nonzero(masks)
+            ids = network._action_ids(batch, rows[indices[at]], actions.copy())
+            by_id[indices[at], ids] = softmax(scores.astype(float), masks)[at, actions]
+        return by_id

@@ -1,0 +1,34 @@
+"""The games that a network was trained for. Outside them its play may collapse."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from ...envs.game.rules import Rules
+
+_LONG_ROUND = 20  # a lap limit of this or more is hardly ever reached
+_LONG_MATCH = 50  # with a target of this many points or more, most of a match looks alike
+
+
+def _canonical(key: str, value: Any) -> Any:
+    """Map the values of an option that a player could hardly tell apart to one."""
+    if key == "max_laps" and value is not None and value >= _LONG_ROUND:
+        return None
+    return min(value, _LONG_MATCH) if key == "target_points" and value else value
+
+
+@dataclass(frozen=True)
+class TrainingDistribution:
+    """The table sizes and the rule sets of a network's training."""
+
+    players: list[int]
+    rules: list[dict[str, Any]]  # empty if it trained on random rules
+
+    def novelties(self, players: int, rules: Rules) -> str:
+        """Say in words what is new in this game. Fewer players or lives are not, since matches shrink to those."""
+        new = [f"{players} players"] if self.players and players > max(self.players) else []
+        for key, value in rules.model_dump().items() if self.rules else ():
+            seen = [_canonical(key, each.get(key, Rules.model_fields[key].default)) for each in self.rules]
+            if value > max(seen) if key == "lives" else _canonical(key, value) not in seen:
+                new.append(f"{key}: {value if isinstance(value, str) else json.dumps(value)}")
+        return ", ".join(new)

@@ -1,0 +1,101 @@
+"""How a search assumes that another player chooses."""
+
+import numpy as np
+
+from ...common.errors import InputError
+from ...common.jit import kernel
+from ...envs.encodings import is_built_in
+from ...envs.game.batch import Batch
+from ...envs.game.rng import derive, match_seeds, scale
+from ...envs.game.rules import Rules
+from ...envs.game.state import ROUND_OVER
+from ..base import Agent
+from ..neural.cached_network import CachedNetwork
+from ..neural.network_agent import NetworkAgent
+
+_SAMPLES = 4  # moves asked of an agent that does not state its probabilities
+_FLOOR = 0.02  # added to a likelihood that is estimated from so few moves
+_SLOW_FLOOR = 0.002  # a slow agent is asked about a sample of hands, all of which it might otherwise rule out
+
+
+@kernel
+def _perturb(tables: np.ndarray, seed: int) -> None:
+    """Change what is not in the information state: each table's random numbers, and the order of the hand to act."""
+    for row in range(len(tables)):
+        table = tables[row]
+        table.seed = derive(derive(table.seed, seed), row)
+        hand = table.hands[table.seat]
+        for last in range(3 if hand[3] >= 0 and table.taken < 0 else 2, 0, -1):
+            other = scale(derive(table.seed, last), last + 1)
+            hand[last], hand[other] = hand[other], hand[last]
+
+
+def has_known_policy(agent: Agent, players: int, rules: Rules) -> bool:
+    """Test, in a few matches, whether the agent's `action_probabilities` depend on its information state alone.
+
+    They do not if it draws random numbers without setting `samples`, or minds the order of the cards in its hand.
+    """
+    batch = Batch(32, [(players, rules)], logged=agent.needs_views)
+    batch.start(rows := batch.rows, match_seeds(0, "validation", 32))
+    for step in range(12):
+        _perturb((copies := batch.copy_of(rows)).tables, step)
+        if not np.allclose(agent.action_probabilities(batch, rows), agent.action_probabilities(copies, copies.rows)):
+            return False
+        batch.play(rows, agent.act_batch(batch, rows))
+        if not len(rows := rows[batch.tables["phase"][rows] < ROUND_OVER]):
+            break
+    return True
+
+
+class OpponentModel:
+    """An agent as a model of how a player chooses, from which a `BeliefTracker` infers that player's hand.
+
+    Args:
+        agent: Any agent without a memory.
+        players: The size of the table.
+        rules: The rules of the game.
+        noise: The share of moves that the player is assumed to pick at random. Above 0 no legal history is
+            impossible, and a network is assumed to sample its moves, so that nearly as good ones are likely too.
+
+    Attributes:
+        agent: The agent, for rollouts. A network's outputs are cached.
+        is_fast: Whether the agent plays whole batches at once.
+        is_exact: Whether `likelihoods` are exact, and not estimated from a few of the agent's moves.
+
+    Raises:
+        InputError: The agent has a memory.
+    """
+
+    def __init__(self, agent: Agent, players: int, rules: Rules, noise: float = 0.0) -> None:
+        if agent.has_memory:
+            raise InputError(f"{agent.name} has a memory, so a search cannot ask what it would do with other cards")
+        self.agent = self._policy = agent
+        self.is_fast, self._noise = agent.batch_size > Agent.batch_size, noise
+        if isinstance(agent, NetworkAgent) and all(
+            is_built_in(each.encoding) for each in (agent, agent.heads_up or agent)
+        ):
+            self.agent = cached = CachedNetwork(agent)
+            self._policy = cached.with_sampling(True) if noise and not agent.gives_values else cached
+        self.is_exact = self.agent is not agent or has_known_policy(agent, players, rules)
+
+    def likelihoods(self, batch: Batch, action: int) -> np.ndarray:
+        """Give the probability that the player to act chooses an action.
+
+        Args:
+            batch: Tables that differ in that player's hand. Their random numbers may be changed.
+            action: The action id.
+
+        Returns:
+            A probability for each table.
+        """
+        if not self.is_exact:
+            total = np.zeros(len(batch.rows))
+            for sample in range(_SAMPLES):
+                _perturb(batch.tables, sample)
+                total += self._policy.action_probabilities(batch, batch.rows)[:, action]
+            return total / _SAMPLES + _FLOOR
+        likelihoods = self._policy.action_probabilities(batch, batch.rows)[:, action]
+        if self._noise:
+            legal = batch.legal_masks(batch.rows[:1])  # the tables differ in which cards are legal, not in how many
+            return likelihoods + self._noise * (1 / legal.sum() - likelihoods)
+        return likelihoods if self.is_fast else likelihoods + _SLOW_FLOOR

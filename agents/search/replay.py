@@ -1,0 +1,81 @@
+"""Replays a round's public events with stand-ins for the hidden cards, to rebuild what each player saw."""
+
+import numpy as np
+
+from ...common.intrinsics import lowest_bit
+from ...common.jit import as_int, kernel, subroutine
+from ...envs.game.actions import CALL_HIGH, CALL_LOW, DISCARD, KEEP, TAKE, unpack_event
+from ...envs.game.batch import Batch
+from ...envs.game.cards import NO_CARD, bit
+from ...envs.game.engine import begin_round, hand_set, play, prepare_round, top_discard
+from ...envs.game.state import CALLING, DISCARDING, RECENT_EVENTS, Table
+
+
+@subroutine
+def _exchange(table: Table, card: int, other: int) -> None:
+    """Swap two cards wherever they are in the hands, the widow and the stock."""
+    both = card ^ other
+    for seat in range(table.players):
+        for slot in range(4):
+            table.hands[seat, slot] ^= both * (table.hands[seat, slot] == card or table.hands[seat, slot] == other)
+    for slot in range(3):
+        table.widow[slot] ^= both * (table.widow[slot] == card or table.widow[slot] == other)
+    for depth in range(table.stock_size):
+        table.stock[depth] ^= both * ((table.stock[depth] == card) | (table.stock[depth] == other))
+
+
+@subroutine
+def give_cards(table: Table, seat: int, cards: int) -> None:
+    """Put these hidden cards into a hand in place of other hidden ones, from the same shuffle if it has any."""
+    missing = cards & ~hand_set(table, seat)
+    while missing:
+        card, replaced = lowest_bit(missing), NO_CARD
+        missing &= missing - 1
+        for slot in range(4):
+            held = as_int(table.hands[seat, slot])
+            is_spare = held != NO_CARD and not (cards | table.known[seat]) & bit(held)
+            if is_spare and (replaced == NO_CARD or table.shuffled_in[held] == table.shuffled_in[card]):
+                replaced = held
+        if replaced != NO_CARD:
+            _exchange(table, card, replaced)
+
+
+@kernel
+def _deal_again(tables: np.ndarray, top: int) -> None:
+    table, low = tables[0], tables[0].low
+    prepare_round(table)
+    table.decisions, table.low = 0, True  # dealt as a low round, so that no stand-in 31 ends it
+    begin_round(table)
+    if table.phase == CALLING:
+        play(table, CALL_LOW)
+        table.recent[0] -= 0 if low else (CALL_LOW - CALL_HIGH) << 6
+    _exchange(table, top, as_int(table.pile[0]))
+    table.pile[0], table.piled, table.low = top, bit(top), low
+
+
+@kernel
+def replay_event(tables: np.ndarray, event: int) -> bool:
+    """Play a packed event at the first table. Returns False, with nothing played, if it cannot come next."""
+    table = tables[0]
+    (table.seat, action, top), low, laps = unpack_event(event), table.low, table.rules.max_laps
+    if (table.phase == DISCARDING) != (DISCARD <= action < KEEP) or (action == TAKE and top != top_discard(table)):
+        return False
+    if DISCARD <= action < KEEP:
+        give_cards(table, as_int(table.seat), bit(action - DISCARD))
+    table.low, table.rules.max_laps = True, 0  # so that neither a stand-in 31 nor the lap limit ends the round
+    play(table, action)
+    table.low, table.rules.max_laps = low, laps
+    table.recent[(table.event_count - 1) % RECENT_EVENTS] = event
+    return True
+
+
+def rewind(batch: Batch, top: int) -> None:
+    """Take a batch of one table back to just after the deal, which turned up the card `top`."""
+    _deal_again(batch.tables, top)
+
+
+@kernel
+def deal_hands(tables: np.ndarray, seat: int, hands: np.ndarray) -> None:
+    """Give the seat the hand `hands[row]` at each table, by swapping hidden cards."""
+    for row in range(len(tables)):
+        give_cards(tables[row], seat, hands[row])

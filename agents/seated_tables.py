@@ -1,0 +1,125 @@
+"""Tables at which the caller plays some seats and agents play the rest.
+
+The Gymnasium vector environment and the trainer's self-play stream are both built on this.
+"""
+
+import copy
+import functools
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+
+from ..common.jit import kernel
+from ..envs.game.batch import Batch
+from ..envs.game.engine import AGENT_CHOICES, NEXT_MATCH
+from ..envs.game.paired import play_paired
+from ..envs.game.rng import derive, scale
+from ..envs.game.rules import MAX_PLAYERS
+from ..envs.game.state import ROUND_OVER
+from ..envs.rewards import has_finished, payoff
+from .base import Agent
+from .seating import CALLER, play_seats
+
+
+@kernel
+def _write_next_seeds(tables: np.ndarray, rows: np.ndarray, seeds: np.ndarray) -> None:
+    for index in range(len(rows)):
+        seeds[index] = derive(tables[rows[index]].seed, NEXT_MATCH)
+
+
+@kernel
+def draw_seats(tables: np.ndarray, rows: np.ndarray, seats: np.ndarray) -> None:
+    """Write to `seats[row]` a seat drawn from the seed of the match at each of the rows."""
+    for row in rows:
+        seats[row] = scale(derive(derive(tables[row].seed, AGENT_CHOICES), -1), tables[row].players)
+
+
+@kernel
+def _write_finished(tables: np.ndarray, rows: np.ndarray, seating: np.ndarray, finished: np.ndarray) -> None:
+    for index, row in enumerate(rows):
+        finished[index] = True
+        for seat in range(tables[row].players):
+            finished[index] &= (seating[row, seat] != CALLER) | has_finished(tables[row], seat)
+
+
+@kernel
+def _collect(
+    tables: np.ndarray, rows: np.ndarray, reward: int, exponent: float, paid: np.ndarray, paid_round: np.ndarray,
+    is_new: np.ndarray, rewards: np.ndarray, round_ended: np.ndarray,
+) -> None:  # fmt: skip
+    for row in rows:
+        table = tables[row]
+        round_ended[row] = table.phase >= ROUND_OVER or table.round != paid_round[row]
+        for seat in range(table.players if round_ended[row] or is_new[row] else 0):
+            earned = payoff(table, seat, reward, exponent)
+            rewards[row, seat], paid[row, seat] = earned - paid[row, seat], earned
+        paid_round[row], is_new[row] = table.round, False
+
+
+class SeatedTables:
+    """A batch of tables with who sits where, and with what each seat has been paid.
+
+    Args:
+        batch: The tables.
+        agents: The agents that `seating` refers to. The list may change between calls.
+        reward: A reward's id, from `reward_id`.
+        share_exponent: The power to which the reward `share` raises the lives.
+        paired: Move by `play_paired`, so that play stops at the end of each round and copies of a table draw alike.
+
+    Attributes:
+        seating: An array `[table, seat]` of indices into `agents`, with `CALLER` in the caller's seats.
+        paid: An array `[table, seat]` of the rewards collected so far in each match.
+        is_new: For each table, whether nothing has been collected yet in its match.
+    """
+
+    def __init__(
+        self, batch: Batch, agents: Sequence[Agent], reward: int, share_exponent: float = 1.0, paired: bool = False
+    ) -> None:
+        self.batch, self.agents, count = batch, agents, len(batch.rows)
+        self._reward, self._exponent, self._paired = reward, float(share_exponent), paired
+        self.seating = np.zeros((count, MAX_PLAYERS), np.int64)
+        self.paid = np.zeros((count, max(players for players, _ in batch.games)))
+        self.is_new, self._paid_round = np.ones(count, bool), np.zeros(count, np.int64)
+
+    def start(self, rows: np.ndarray, seeds: np.ndarray | None = None) -> np.ndarray:
+        """Deal new matches at the rows, by default each table's next, and return their seeds. Nobody moves yet."""
+        if seeds is None:
+            _write_next_seeds(self.batch.tables, rows, seeds := np.empty(len(rows), np.uint64))
+        self.batch.start(rows, seeds)
+        self.paid[rows], self.is_new[rows] = 0, True
+        return seeds
+
+    def let_agents_play(self, rows: np.ndarray) -> None:
+        """Play the agents' seats until the caller is to act or is out, or a paired round is over."""
+        play = functools.partial(play_paired, self.batch) if self._paired else None
+        play_seats(self.batch, rows, self.seating, [agent.act_batch for agent in self.agents], play)
+
+    def play(self, rows: np.ndarray, ids: np.ndarray) -> None:
+        """Play a legal action id of the caller's at each of the rows, and then the agents' replies."""
+        self._paid_round[rows] = self.batch.tables["round"][rows]
+        play_paired(self.batch, rows, ids) if self._paired else self.batch.play(rows, ids)
+        self.let_agents_play(rows)
+
+    def finished(self, rows: np.ndarray) -> np.ndarray:
+        """Return, for each of the rows, whether the match is over or all the caller's seats are out."""
+        _write_finished(self.batch.tables, rows, self.seating, finished := np.empty(len(rows), bool))
+        return finished
+
+    def collect(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Pay what the seats at the rows have earned since the last call, on whoever's turn.
+
+        Returns:
+            The rewards as `[table, seat]`, and for each table whether a round ended. Both cover all the tables.
+        """
+        outcome = np.zeros(self.paid.shape), np.zeros(len(self.paid), bool)
+        ledger = self.paid, self._paid_round, self.is_new
+        _collect(self.batch.tables, rows, self._reward, self._exponent, *ledger, *outcome)
+        return outcome
+
+    def copy_of(self, rows: np.ndarray) -> Self:
+        """Return copies of these rows, which may repeat, with the same agents in the same seats."""
+        copies = copy.copy(self)
+        copies.batch, copies.seating, copies.paid = self.batch.copy_of(rows), self.seating[rows], self.paid[rows]
+        copies.is_new, copies._paid_round = self.is_new[rows], self._paid_round[rows]
+        return copies

@@ -1,0 +1,59 @@
+"""Softmax, and choosing an action from its result. Agents, learners and the search all use these."""
+
+import numpy as np
+
+from .jit import kernel
+
+
+@kernel
+def _write_softmax(logits: np.ndarray, masks: np.ndarray, out: np.ndarray) -> None:
+    for row in range(len(logits)):
+        highest, total = out.dtype.type(-np.inf), out.dtype.type(0)
+        for action in range(logits.shape[1]):
+            highest = max(highest, logits[row, action]) if masks[row, action] else highest
+        for action in range(logits.shape[1]):
+            if masks[row, action]:
+                # Comparing first keeps a logit that has overflowed from becoming NaN.
+                out[row, action] = 0 if logits[row, action] == highest else logits[row, action] - highest
+                out[row, action] = np.exp(out[row, action])
+                total += out[row, action]
+        for action in range(logits.shape[1]):
+            out[row, action] = out[row, action] / total if masks[row, action] else 0
+
+
+def softmax(logits: np.ndarray, masks: np.ndarray) -> np.ndarray:
+    """Return the softmax of each row of `logits` over the entries where `masks` is set, and 0 elsewhere."""
+    _write_softmax(logits, masks, probabilities := np.empty_like(logits))
+    return probabilities
+
+
+@kernel
+def _write_samples(probabilities: np.ndarray, uniforms: np.ndarray, actions: np.ndarray) -> None:
+    for row in range(len(probabilities)):
+        remaining = uniforms[row]
+        for action in range(probabilities.shape[1]):
+            # Written so that rounding, or a NaN, still gives an action that the mask allowed.
+            if probabilities[row, action] != 0 and not remaining < 0:
+                actions[row], remaining = action, remaining - probabilities[row, action]
+
+
+def sample_actions(probabilities: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
+    """Draw an action from each row of `probabilities`, given a uniform number from 0 to 1 for each row."""
+    _write_samples(probabilities, uniforms, actions := np.empty(len(probabilities), np.int64))
+    return actions
+
+
+@kernel
+def _write_best(scores: np.ndarray, masks: np.ndarray, actions: np.ndarray) -> None:
+    for row in range(len(scores)):
+        best = -1
+        for action in range(scores.shape[1]):
+            if masks[row, action] and (best < 0 or scores[row, action] > scores[row, best]):
+                best = action
+        actions[row] = best
+
+
+def greedy_actions(scores: np.ndarray, masks: np.ndarray) -> np.ndarray:
+    """Return each row's legal action with the highest score. It is legal even if a score has overflowed."""
+    _write_best(scores, masks, actions := np.empty(len(scores), np.int64))
+    return actions

@@ -1,0 +1,147 @@
+"""The results of a search for a best response: where it deviated from the agent, and what that gained."""
+
+import dataclasses
+import heapq
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..agents.base import Agent, training_caveat
+from ..envs.game.actions import KNOCK, TAKE, action_name, is_discard
+from ..envs.game.rules import Rules
+from ..envs.game.view import View
+from .results import Evaluation, Totals
+from .statistics import Interval, Moments
+
+LOWER_BOUND = "This win rate is a lower bound on what can be won against the agent: a better exploiter may win more."
+
+_EARLY_TURNS = 2
+_POSITIONS = 5
+
+
+class Deviation(NamedTuple):
+    """A move of the search's in place of the agent's `default`. The gains are in probability to win the match."""
+
+    view: View
+    default: int
+    move: int
+    gain: float
+    expected_gain: float  # averaged over the hands that the search believes possible
+    gain_with_true_hands: float
+
+    @property
+    def kind(self) -> str:
+        """What the two moves disagree about: `knocks`, `takes`, `discards` or `other`."""
+        moves = self.default, self.move
+        return (
+            "knocks"
+            if KNOCK in moves
+            else "takes"
+            if TAKE in moves
+            else "discards"
+            if is_discard(self.move)
+            else "other"
+        )
+
+    @property
+    def stage(self) -> str:
+        """`early` in a player's first two turns of a round, and `late` after that."""
+        return "early" if self.view.turns[self.view.seat] < _EARLY_TURNS else "late"
+
+
+@dataclass(frozen=True)
+class Source:
+    """The win rate gained by one kind of deviation at one stage, and how many of them a match has."""
+
+    kind: str
+    stage: str
+    gain: float
+    per_match: float
+
+
+@dataclass(frozen=True)
+class Weakness:
+    """A position, the agent's move and a better one, with what the difference costs in probability to win."""
+
+    view: View
+    played: str
+    better: str
+    cost: float
+
+
+@dataclass
+class Exploitability(Evaluation):
+    """What `exploit_by_search` found. `results` has the search's estimated win rate.
+
+    Attributes:
+        sources: The gain by kind of move and stage of the round.
+        costliest: The positions with the largest gains.
+        checks: Two noisier estimates of the win rate, each with its interval.
+        decisions: The number of decisions searched.
+    """
+
+    sources: list[Source] = field(default_factory=list)
+    costliest: list[Weakness] = field(default_factory=list)
+    checks: dict[str, tuple[float, Interval]] = field(default_factory=dict)
+    decisions: int = 0
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | {
+            "sources": [dataclasses.asdict(source) for source in self.sources],
+            "checks": {name: {"win_rate": rate, "ci95": interval} for name, (rate, interval) in self.checks.items()},
+            "decisions": self.decisions,
+            "note": LOWER_BOUND,
+        }
+
+
+class SearchTotals:
+    """Adds up the searched matches."""
+
+    def __init__(self, agent: Agent, players: int, rules: Rules, seed: int) -> None:
+        self._agent, self._players, self._rules, self._seed = agent, players, rules, seed
+        self._totals, self._rate, self._with_true_hands = Totals(1), Moments(), Moments()
+        self._gains: dict[tuple[str, str], float] = Counter()  # type: ignore[assignment]
+        self._counts: Counter[tuple[str, str]] = Counter()
+        self._costliest: list[Deviation] = []
+        self._decisions = 0
+
+    def add(self, deviations: list[Deviation], decisions: int, tallies: np.ndarray) -> None:
+        """Count one match."""
+        self._totals.add(tallies[None, None, None])
+        self._rate.add(1 / self._players + sum(each.gain for each in deviations))
+        self._with_true_hands.add(1 / self._players + sum(each.gain_with_true_hands for each in deviations))
+        for each in deviations:
+            self._gains[each.kind, each.stage] += each.gain
+            self._counts[each.kind, each.stage] += 1
+        at_turns = [each for each in deviations if each.view.phase in ("turn", "discard")]
+        self._costliest = heapq.nlargest(_POSITIONS, self._costliest + at_turns, key=lambda each: each.expected_gain)
+        self._decisions += decisions
+
+    def outcome(self) -> Exploitability:
+        """Summarise the matches so far. With fewer than two there is no result."""
+        if (matches := self._rate.count) < 2:
+            return Exploitability(seed=self._seed)
+        played = self._totals.result("search", self._agent.name, str(self._rules), None)
+        (rate, interval), caveat = self._rate.as_rate(), training_caveat(self._agent, self._players, self._rules)
+        effective = round(rate * (1 - rate) / self._rate.variance_of_mean)
+        result = dataclasses.replace(
+            played,
+            players=self._players,
+            win_rate=rate,
+            ci95=interval,
+            effective_matches=effective,
+            caveat=caveat or None,
+        )
+        sources = [
+            Source(*key, gain / matches, self._counts[key] / matches) for key, gain in sorted(self._gains.items())
+        ]
+        costliest = [
+            Weakness(each.view, action_name(each.default), action_name(each.move), each.expected_gain)
+            for each in self._costliest
+        ]
+        checks = {"with_true_hands": self._with_true_hands.as_rate(), "matches_won": (played.win_rate, played.ci95)}
+        return Exploitability(
+            [result], self._seed, sources=sources, costliest=costliest, checks=checks, decisions=self._decisions
+        )

@@ -1,1 +1,0 @@
-"""Deep Q-learning (arXiv 1312.5602)."""

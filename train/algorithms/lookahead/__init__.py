@@ -1,1 +1,0 @@
-"""Policy iteration on a critic's opinion of every move."""

@@ -1,0 +1,136 @@
+"""Policy iteration on paired playouts, with no critic.
+
+A round is played by softmax(f / temperature), where f is the network's outputs. At each decision some alternatives b
+to the action a that was played are played out too, with the same hidden cards and the same draws. With g the lives
+that b gained over a, the network minimises
+
+    |g| · log(1 + exp(-sign(g) · (f(b) - f(a))))
+
+At the minimum f(b) - f(a) is the logarithm of what b gains when it does better, divided by what it loses when it does
+worse. So the better action scores higher, and an obvious choice needs no exact figure. This is a cost-weighted form of
+classification-based policy iteration (Lagoudakis and Parr, "Reinforcement learning as classification", ICML 2003).
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+from ...agents.base import decision_uniforms
+from ...agents.neural.mlp import Layer, MLPAgent, layers_from_tensors, layers_to_tensors
+from ...agents.neural.network_agent import NetworkAgent
+from ...common.machine import format_bytes, require_memory
+from ...common.sampling import sample_actions, softmax
+from ...common.tensor_file import Tensors
+from ...envs.game.batch import Batch
+from ...envs.game.paired import play_paired
+from ...envs.game.state import TABLE, copy_tables
+from ..config.algorithms import PlayoutConfig
+from ..experience.plans import RewardPlan
+from ..experience.stream import SelfPlayStream
+from ..networks.optimiser import Optimiser
+from ..networks.policies import policy_network, weight_generator
+from .base import Algorithm, LearnerContext, interpolate
+
+CHECKPOINT_TEMPERATURE = 0.2  # a checkpoint holds f divided by this, which are logits, as PPO's outputs are
+_LEAST_PROBABILITY = 0.02  # of playing an action out, so that one wrongly thought bad is found again
+
+
+class Comparisons(NamedTuple):
+    """`gains` is how much better the `alternatives` did than the actions `played`, in lives. Ties are left out."""
+
+    observations: np.ndarray
+    played: np.ndarray
+    alternatives: np.ndarray
+    gains: np.ndarray
+
+
+class Playout(Algorithm):
+    """A step is a round at every table. Against itself the learner learns in every seat, and otherwise in one."""
+
+    def __init__(self, config: PlayoutConfig, context: LearnerContext) -> None:
+        super().__init__(config, context)
+        self.stream = SelfPlayStream(context.tables, RewardPlan(), context.league, shows_hands=False)
+        # Each comparison holds a few copies of its table and its observation, and a round may make a hundred.
+        self._rollout_bytes = config.steps_per_rollout * 100 * 3 * (TABLE.itemsize + 4 * self.plan.inputs)
+        require_memory(self._rollout_bytes, "a rollout", "lower tables or rollout_steps")
+        self.policy = policy = policy_network(self.plan, weight_generator(self.random)).to(self.device)
+        self.policy.optimizer = Optimiser(policy.parameters(), policy.hidden_matrices(), context.optimiser, self.group)
+
+    def reset(self) -> None:
+        self.stream.start_matches()
+        self.stream.begin_rounds(self.stream.batch.rows)
+
+    def collect(self, progress: float) -> None:
+        """Play `rollout_steps` rounds at every table, and keep their comparisons."""
+        config, rounds = self.config, []
+        temperature = interpolate(config.temperature, config.final_temperature, progress)
+        player = MLPAgent(_with_head_scaled(self.policy.layers(), 1 / temperature), self.plan.encoding, sample=True)
+        for _ in range(config.rollout_steps):
+            rounds.append(self.play_round(player, temperature))
+            self.count_step(None, None, np.ones(config.tables, bool))
+        self._comparisons = Comparisons(*map(np.concatenate, zip(*rounds, strict=True)))
+        self.logger.record("train/temperature", temperature)
+
+    def play_round(self, policy: NetworkAgent, temperature: float) -> Comparisons:
+        """Play a round at every table, and its alternatives. The logits of `policy` are f / `temperature`."""
+        stream, forks = self.stream, []
+
+        def act_and_fork(batch: Batch, rows: np.ndarray) -> np.ndarray:
+            observations, masks = stream.encoding.observe(batch, rows)
+            scores = policy.scores(observations, masks)
+            played = sample_actions(softmax(scores, masks), decision_uniforms(batch.tables, rows))
+            closeness = np.exp((scores - scores.max(1, keepdims=True)) * (temperature / self.config.compare_within))
+            is_forked = self.random.random(masks.shape) < masks * (closeness + _LEAST_PROBABILITY)
+            is_forked[np.arange(len(rows)), played] = False
+            at, alternatives = np.nonzero(is_forked)
+            records = copy_tables(batch.tables, rows[at]).view(np.uint8)
+            forks.append((rows[at], records, observations[at], played[at], alternatives))
+            return stream.encoding.decode(batch, rows, played)
+
+        act_and_fork(stream.batch, stream.batch.rows[:0])  # gives the shapes even if the learner never gets a turn
+        stream.finish_rounds(act_and_fork)
+        rows, records, observations, played, alternatives = map(np.concatenate, zip(*forks, strict=True))
+        copies = (branch := stream.branch(rows)).batch
+        copies.tables.view(np.uint8)[:] = records  # back to the moment of each fork
+        seats = copies.tables["seat"].copy()
+        play_paired(copies, copies.rows, stream.encoding.decode(copies, copies.rows, alternatives))
+        branch.finish_rounds(policy.act_batch)
+        gains = branch.round_rewards()[0][copies.rows, seats] - stream.round_rewards()[0][rows, seats]
+        stream.batch.deal_next_rounds(stream.batch.rows)
+        stream.start_matches(stream.end_matches(stream.batch.rows))
+        stream.begin_rounds(stream.batch.rows)
+        return Comparisons(*(column[gains != 0] for column in (observations, played, alternatives, gains)))
+
+    def update(self, progress: float) -> None:
+        """Take `n_epochs` passes of gradient steps over the comparisons."""
+        config, policy, count, losses = self.config, self.policy, len(self._comparisons.gains), []
+        self.logger.record("train/learning_rate", policy.optimizer.schedule(progress))
+        self.logger.record("train/comparisons_per_round", count / config.steps_per_rollout)
+        if not count:
+            return
+        columns = list(map(self.tensor, self._comparisons))
+        for _ in range(config.n_epochs):
+            for rows in self.tensor(self.random.permutation(count)).tensor_split(max(count // config.batch_size, 1)):
+                observations, played, alternatives, gains = (column.index_select(0, rows) for column in columns)
+                scores = policy(observations)
+                lead = (scores.gather(1, alternatives[:, None]) - scores.gather(1, played[:, None]))[:, 0]
+                loss = (gains.abs() * functional.softplus(-gains.sign() * lead)).mean()
+                policy.optimizer.descend(loss, config.max_grad_norm)
+                losses.append(loss.detach())
+        self.logger.record("train/loss", torch.stack(losses).mean().item())
+
+    def weights(self) -> Tensors:
+        return layers_to_tensors(_with_head_scaled(self.policy.layers(), 1 / CHECKPOINT_TEMPERATURE))
+
+    def start_from(self, weights: Tensors) -> None:
+        self.policy.load_layers(_with_head_scaled(layers_from_tensors(weights), CHECKPOINT_TEMPERATURE))
+
+    def memory_note(self) -> str:
+        return f"each rollout of {self.config.steps_per_rollout:,} rounds may take {format_bytes(self._rollout_bytes)}"
+
+
+def _with_head_scaled(layers: list[Layer], factor: float) -> list[Layer]:
+    weight, bias = layers[-1]
+    return [*layers[:-1], (weight * factor, bias * factor)]

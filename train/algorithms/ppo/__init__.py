@@ -1,1 +1,0 @@
-"""Proximal policy optimisation (arXiv 1707.06347)."""

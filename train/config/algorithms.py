@@ -1,0 +1,167 @@
+"""The config keys of each shipped algorithm. They are data: nothing here needs torch or knows a learner."""
+
+from typing import Any, ClassVar, Literal
+
+from pydantic import Field, field_serializer, field_validator, model_validator
+
+from ...common.plugins import split_class_spec
+from ...common.settings import Settings
+from ...common.values import choose
+from ...envs.rewards import REWARDS, SHARE, reward_id
+from ..experience.plans import RewardPlan
+from .schema import Share, Steps, TrainConfig, Weight, layer_widths
+
+
+class EpisodicConfig(TrainConfig):
+    """The keys of the algorithms that learn from one seat's rewards, step by step."""
+
+    reward: str = Field("share", description="`win`, `lives`, `share` or `FILE.py:function`.")
+    episode: Literal["round", "match"] = Field("round", description="Where a return is cut off.")
+    equal_stakes: bool = Field(False, description="Scale each round's `share` so that losing one life costs 1.")
+    max_episode_steps: Steps | None = Field(None, description="Truncate a longer episode, and bootstrap its value.")
+    gamma: Share = Field(1.0, description="The discount.")
+
+    @field_validator("reward")
+    @classmethod
+    def _reward(cls, value: str) -> str:
+        return value.strip() if split_class_spec(value.strip()) else choose("value", value, REWARDS)
+
+    def conflicts(self) -> dict[str, str]:
+        found = super().conflicts()
+        if self.reward in ("win", "lives") and self.share_exponent != 1:
+            found["share_exponent"] = "applies only with reward: share"
+        if self.equal_stakes and (self.reward, self.episode) != ("share", "round"):
+            found["equal_stakes"] = "applies only with reward: share and episode: round"
+        return found
+
+    def reward_plan(self) -> RewardPlan:
+        """Return the rewards and the episodes that these keys ask for."""
+        reward, function = (reward_id(self.reward), None) if self.reward in REWARDS else (SHARE, self.reward)
+        return RewardPlan(reward, self.episode == "round", self.equal_stakes, self.max_episode_steps, function)
+
+
+class AllSeatsKeys(Settings):
+    """The keys of the algorithms in which every seat may learn, with a critic that sees all hands."""
+
+    critic_arch: tuple[int, ...] = Field((64, 64), description="The widths of the critic's hidden layers.")
+    critic_reads_observation: bool = Field(False, description="The critic also reads what the player to act observes.")
+    odd_starts: Share = Field(0.0, description="The share of rounds that open with a few laps of odd, scripted play.")
+
+    @field_validator("critic_arch", mode="plain")
+    @classmethod
+    def _critic_arch(cls, value: Any) -> tuple[int, ...]:
+        return layer_widths(value)
+
+    @field_serializer("critic_arch")
+    def _write_critic_arch(self, value: tuple[int, ...]) -> Any:
+        return list(value)
+
+
+class PPOConfig(AllSeatsKeys, EpisodicConfig):
+    """The keys of `algorithm: ppo`."""
+
+    algorithm: Literal["ppo"] = "ppo"
+    learning_seats: Literal["one", "all"] = Field(
+        "one", description="With `all`, every seat of a table of self-play learns, and the critic's keys below apply."
+    )
+    n_epochs: int = Field(2, ge=1, le=1000, description="Passes over each rollout.")
+    gae_lambda: Share = Field(0.3, description="GAE's λ: lower trusts the critic more.")
+    clip_range: float = Field(0.2, gt=0, le=1, description="How far an update may move an action's probability.")
+    ent_coef: Weight = Field(0.08, description="The weight of the entropy bonus at the start.")
+    final_ent_coef: Weight = Field(0.01, description="Its value at the end; it changes linearly.")
+    vf_coef: Weight = Field(0.5, description="The weight of the critic's loss.")
+    critic_sees_cards: bool = Field(
+        True,
+        description="Show the critic, never the policy, the hidden hands and, with one seat, the next stock cards.",
+    )
+
+    def conflicts(self) -> dict[str, str]:
+        found = super().conflicts()
+        if self.learning_seats == "all" and (self.max_episode_steps or not self.critic_sees_cards):
+            cause = "with max_episode_steps" if self.max_episode_steps else "for a critic that sees no cards"
+            found["learning_seats"] = f"must be one, {cause}"
+        return found
+
+    def idle_keys(self) -> dict[str, str]:
+        if self.learning_seats == "all":
+            return super().idle_keys()
+        idle = super().idle_keys() | dict.fromkeys(AllSeatsKeys.model_fields, "learning_seats: all")
+        # `net_arch` also shapes the one-seat critic.
+        return {key: need for key, need in idle.items() if key != "net_arch"}
+
+
+class DQNConfig(EpisodicConfig):
+    """The keys of `algorithm: dqn`."""
+
+    gives_values: ClassVar[bool] = True
+
+    algorithm: Literal["dqn"] = "dqn"
+    buffer_size: Steps = Field(250_000, description="Steps that the replay buffer holds.")
+    learning_starts: int = Field(50_000, ge=0, description="Steps of random legal play before learning begins.")
+    replay_ratio: float = Field(2.0, gt=0, le=1000, description="Steps replayed for each step played.")
+    n_step: int = Field(3, ge=1, le=1000, description="Rewards summed before bootstrapping; fewer as a rollout ends.")
+    double: bool = Field(True, description="The online network picks the target's action.")
+    duelling: bool = Field(True, description="Separate value and advantage heads. For `mlp` alone.")
+    target_update_interval: Steps = Field(100_000, description="Steps between copies to the target network.")
+    exploration_initial_eps: Share = Field(0.5, description="The chance of a random legal action at the start.")
+    exploration_final_eps: Share = Field(0.03, description="That chance once it has fallen.")
+    exploration_fraction: float = Field(0.2, gt=0, le=1, description="The share of the run over which it falls.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _default_duelling(cls, keys: Any) -> Any:
+        is_mlp = not isinstance(keys, dict) or str(keys.get("network", "mlp")).strip().lower() == "mlp"
+        return keys if is_mlp else {"duelling": False} | keys
+
+    def conflicts(self) -> dict[str, str]:
+        found = super().conflicts()
+        if self.duelling and self.network != "mlp":
+            found["duelling"] = "applies only with network: mlp"
+        if self.n_step > self.rollout_steps:
+            found["n_step"] = f"must be at most rollout_steps, which is {self.rollout_steps}"
+        return found
+
+
+class PlayoutConfig(TrainConfig):
+    """The keys of `algorithm: playout`."""
+
+    keeps_events: ClassVar[bool] = False
+    may_have_workers: ClassVar[bool] = False
+
+    algorithm: Literal["playout"] = "playout"
+    total_steps: Steps = Field(1_000_000, description="Rounds to train for, rounded up to whole rollouts.")
+    rollout_steps: int = Field(1, ge=1, le=100_000, description="Rounds at each table between updates.")
+    batch_size: int = Field(256, ge=2, le=10_000_000, description="Comparisons in each gradient step.")
+    n_epochs: int = Field(2, ge=1, le=1000, description="Passes over each rollout.")
+    temperature: float = Field(
+        0.3, ge=0.001, le=100, description="An action that scores this far below the best is played e times less often."
+    )
+    final_temperature: float = Field(0.05, ge=0.001, le=100, description="Its value at the end; it changes linearly.")
+    compare_within: float = Field(
+        0.5, ge=0.001, le=100, description="An action that scores this far below the best is tried e times less often."
+    )
+
+    def conflicts(self) -> dict[str, str]:
+        needs_mlp = {"network": "algorithm playout plays its network in compiled code, so it needs mlp"}
+        return super().conflicts() | (needs_mlp if self.network != "mlp" else {})
+
+
+class LookaheadConfig(AllSeatsKeys, TrainConfig):
+    """The keys of `algorithm: lookahead`."""
+
+    algorithm: Literal["lookahead"] = "lookahead"
+    temperature: float = Field(
+        0.08, ge=0.001, le=100, description="A move that is worth so many lives less is played e times less often."
+    )
+    final_temperature: float = Field(0.02, ge=0.001, le=100, description="Its value at the end; it changes linearly.")
+    compare_within: float = Field(
+        0.1, ge=0.001, le=100, description="A move that seems so many lives worse counts e times less in the loss."
+    )
+    td_lambda: Share = Field(0.8, description="The λ of the critic's returns: lower trusts the critic more.")
+    hindsight: Share = Field(0.0, description="How far what followed a move corrects the critic's opinion of it.")
+    plays_replies: bool = Field(
+        False, description="In self-play, the critic is asked only once the next player has begun their turn."
+    )
+    removes_luck: bool = Field(False, description="The worth of a draw is corrected for the card that it brought.")
+    exploration: Share = Field(0.0, description="The share of moves played at random, so that rare lines are learned.")
+    critic_head_start: int = Field(0, ge=0, description="Steps in which only the critic learns, as `start_from` needs.")

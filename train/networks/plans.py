@@ -1,0 +1,46 @@
+"""The network and the optimiser that a config asks for, as plain values that need no torch."""
+
+from dataclasses import dataclass
+
+from ...agents.neural.architectures import MLP, ModuleWeights
+from ...agents.neural.checkpoint import Checkpoint
+from ...common.tensor_file import Tensors
+from ...envs.encodings import Encoding
+
+
+@dataclass(frozen=True)
+class NetworkPlan:
+    """A policy network: its kind, what it reads, its hidden widths, and where and how precisely it computes."""
+
+    kind: str
+    encoding: Encoding
+    players: int
+    hidden: tuple[int, ...]
+    precision: str
+    device: str
+
+    @property
+    def inputs(self) -> int:
+        """The size of the observation."""
+        return self.encoding.layout(self.players).size
+
+    @property
+    def actions(self) -> int:
+        """The size of the action space."""
+        return self.encoding.actions
+
+    def checkpoint(self, algorithm: str, weights: Tensors) -> Checkpoint:
+        """Return a checkpoint of this network with these weights, and no record of its training."""
+        module = None if self.kind == MLP else ModuleWeights(self.kind, self.hidden, self.players, weights)
+        return Checkpoint([], self.encoding, algorithm, module=module).with_weights(weights)
+
+
+@dataclass(frozen=True)
+class OptimiserPlan:
+    """The optimiser's step sizes. `muon_learning_rate` is None for Adam alone."""
+
+    learning_rate: float
+    final_learning_rate: float
+    muon_learning_rate: float | None
+    is_fused: bool
+    muon_weight_decay: float = 0.0

@@ -1,0 +1,89 @@
+"""The processes of one run, on torch.distributed. Rank 0 is the leader, which alone reads and writes the run folder."""
+
+import contextlib
+import functools
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+import torch.distributed as distributed
+
+from ..common.errors import WorkerError
+
+
+@contextlib.contextmanager
+def _as_worker_error() -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:
+        raise WorkerError("a worker has died or cannot be reached") from error
+
+
+@dataclass(frozen=True)
+class ProcessGroup:
+    """One process's place among `size`. Each exchange must be called by all of them, and is free with one."""
+
+    rank: int = 0
+    size: int = 1
+
+    @classmethod
+    def from_torchrun(cls) -> "ProcessGroup | None":
+        """Return the group that torchrun started, or None."""
+        is_launched = distributed.is_torchelastic_launched() and int(os.environ["WORLD_SIZE"]) > 1
+        return cls(int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"])) if is_launched else None
+
+    def average_gradients(self, parameters: Sequence[torch.Tensor]) -> None:
+        """Replace each parameter's gradient by its mean over the workers."""
+        if self.size == 1:
+            return
+        gradients = [parameter.grad for parameter in parameters if parameter.grad is not None]
+        flat = torch.cat([gradient.flatten() for gradient in gradients]).cpu()
+        with _as_worker_error():
+            if self.size == 2:  # two workers need one exchange, where all-reduce takes several
+                other = torch.empty_like(flat)
+                for request in (distributed.irecv(other, 1 - self.rank), distributed.isend(flat, 1 - self.rank)):
+                    request.wait()  # type: ignore[union-attr]
+                flat += other
+            else:
+                distributed.all_reduce(flat)
+        for gradient, total in zip(
+            gradients, flat.div_(self.size).split([each.numel() for each in gradients]), strict=True
+        ):
+            gradient.copy_(total.view_as(gradient))
+
+    def broadcast(self, message: Any = None) -> Any:
+        """Return the leader's message on every worker."""
+        messages = [message]
+        if self.size > 1:
+            with _as_worker_error():
+                distributed.broadcast_object_list(messages)
+        return messages[0]
+
+    def gather(self, own: Any) -> list[Any]:
+        """Return every worker's value on the leader."""
+        found = [own] * self.size
+        if self.size > 1:
+            with _as_worker_error():
+                distributed.gather_object(own, None if self.rank else found)
+        return found
+
+    def scatter(self, values: list[Any] | None = None) -> Any:
+        """Return this worker's entry of the leader's list."""
+        own = (values or [None])[:1]
+        if self.size > 1:
+            with _as_worker_error():
+                distributed.scatter_object_list(own, values)
+        return own[0]
+
+    @contextlib.contextmanager
+    def joined(self, store_file: str | None = None) -> Iterator[None]:
+        """Join the group within the context, by way of a shared file or else of torchrun's variables."""
+        join = functools.partial(distributed.init_process_group, "gloo", rank=self.rank, world_size=self.size)
+        with _as_worker_error():
+            join(store=distributed.FileStore(store_file, self.size)) if store_file else join()
+        try:
+            yield
+        finally:
+            distributed.destroy_process_group()

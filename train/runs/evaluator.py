@@ -1,0 +1,70 @@
+"""Measures a policy during training, on the same deals every time."""
+
+import itertools
+import re
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import PurePath
+
+from ...agents.base import Agent
+from ...envs.game.batch import Game
+from ...eval.evaluation import evaluate
+from ...eval.results import Result
+
+_PLAY_STATISTICS = ("knock_rate", "knock_score", "knock_loss_rate", "turns_per_round", "stalled_rate")
+WIN_RATE = "win_rate/"
+
+
+def tag_name(spec: str) -> str:
+    """Turn an agent's spec into one part of a TensorBoard tag."""
+    return re.sub(r"[^\w.-]+", "_", "_".join(PurePath(spec).parts[-2:]).removesuffix(".safetensors"))
+
+
+def tag_names(specs: Sequence[str]) -> dict[str, str]:
+    """Return a tag for each spec. Where two would share one, the later is numbered."""
+    tags = {"past": "past"}
+    for spec in (spec for spec in specs if spec not in tags):
+        numbered = (f"{tag_name(spec)}-{number}" for number in itertools.count(2))
+        tags[spec] = next(tag for tag in itertools.chain([tag_name(spec)], numbered) if tag not in tags.values())
+    return tags
+
+
+def _mean(results: Sequence[Result], field: str) -> float | None:
+    values = [value for result in results if (value := getattr(result, field)) is not None]
+    return statistics.fmean(values) if values else None
+
+
+@dataclass(frozen=True)
+class Evaluator:
+    """Plays a policy against the opponents of the curves, on validation deals."""
+
+    opponents: dict[str, Agent]  # by tag
+    games: list[Game]
+    matches: int
+
+    def measure(self, agent: Agent) -> dict[str, float]:
+        """Return, by tag, the win rate against each opponent and the style of play against the last.
+
+        Mixed games are averaged.
+        """
+        sizes, rule_sets = (list(dict.fromkeys(column)) for column in zip(*self.games, strict=True))
+        matches = -(-self.matches // (len(sizes) * len(rule_sets)))
+        scalars: dict[str, float | None] = {}
+        for tag, opponent in self.opponents.items():
+            evaluation = evaluate(
+                agent, opponent, players=sizes, rules=rule_sets, matches=matches, purpose="validation"
+            )
+            if evaluation.interrupted:
+                raise KeyboardInterrupt
+            scalars[WIN_RATE + tag] = _mean(evaluation.results, "win_rate")
+            for size in sizes if len(sizes) > 1 else ():
+                at_size = [result for result in evaluation.results if result.players == size]
+                scalars[f"win_rate_{size}_players/{tag}"] = _mean(at_size, "win_rate")
+        scalars |= {f"play/{statistic}": _mean(evaluation.results, statistic) for statistic in _PLAY_STATISTICS}
+        return {tag: value for tag, value in scalars.items() if value is not None}
+
+
+def win_rates(scalars: dict[str, float]) -> dict[str, float]:
+    """Pick the win rates out of logged values, by opponent."""
+    return {tag.removeprefix(WIN_RATE): value for tag, value in scalars.items() if tag.startswith(WIN_RATE)}

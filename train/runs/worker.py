@@ -1,0 +1,96 @@
+"""One worker of a run: a learner with its stream and its league."""
+
+import functools
+import math
+from typing import Any
+
+import numpy as np
+import torch
+
+from ...agents.base import Agent
+from ...agents.neural.critic import Critic
+from ...common.generators import seeded_generators
+from ...common.machine import require_memory
+from ...common.tensor_file import Tensors, prefixed, under
+from ...envs.game.rng import root_seed
+from ..algorithms.base import Algorithm, DivergedError, LearnerContext
+from ..config.schema import TrainConfig
+from ..experience.league import League
+from ..process_group import ProcessGroup
+from .folder import RunFolder
+
+State = tuple[dict[str, Any], Tensors]  # a JSON header with the steps and the generator's state, and the tensors
+
+
+class Worker:
+    """Building one checks that the run fits the machine, and writes nothing."""
+
+    def __init__(self, config: TrainConfig, folder: RunFolder, group: ProcessGroup) -> None:
+        self.config, self._network = config, config.network_plan()
+        needed = config.tables * (12 * self._network.inputs + 1000)
+        require_memory(needed, f"playing {config.tables:,} tables", "lower tables")
+        seed = int(root_seed(config.seed, "training"))
+        self.random = np.random.default_rng([seed, group.rank] if group.rank else seed)
+        self.load_agent = functools.partial(folder.load_agent, specs=config.agent_specs)
+        self.league = League(config.opponents, self.load_agent, self._as_opponent, config.max_snapshots, self.random)
+        plans = self._network, config.optimiser_plan(), config.table_plan(group.rank)
+        self.learner: Algorithm = config.learner(LearnerContext(*plans, self.league, group, self.random))
+        self.learner.policy.eval()
+        self.stream, self._group = self.learner.stream, group
+
+    @property
+    def steps(self) -> int:
+        """The steps played so far, by all the workers."""
+        return self.learner.num_timesteps
+
+    def _as_opponent(self, weights: Tensors) -> Agent:
+        return self._network.checkpoint(self.config.algorithm, weights).agent(
+            "self", sample=not self.config.gives_values
+        )
+
+    def is_due(self, interval: int) -> bool:
+        """Say whether the last rollout passed a multiple of `interval` steps."""
+        return self.steps // interval > (self.steps - self.config.steps_per_rollout) // interval
+
+    def start(self, weights: Tensors | None = None, critic: Critic | None = None) -> None:
+        """Begin the run, from any given weights. Every worker takes the leader's."""
+        if weights:
+            self.learner.start_from(weights)
+        if critic:
+            self.learner.start_critic_from(critic)
+        own = {name: value.numpy(force=True) for name, value in self.learner.policy.state_dict().items()}
+        self.learner.policy.load_state_dict(
+            {name: torch.tensor(array) for name, array in self._group.broadcast(own).items()}
+        )
+        self.league.set_current(self.learner.weights())
+        self.league.add_snapshot()
+        self.learner.reset()
+
+    def learn(self) -> Tensors:
+        """Play one rollout and learn from it. Returns the new weights, or raises `DivergedError`."""
+        # A user's network or reward may draw from the global generators, as dropout does.
+        with seeded_generators(hash((self.config.seed, self.steps, self._group.rank)) % 2**63):
+            self.learner.iterate(self.steps / self.config.total_steps)
+        weights, loss = self.learner.weights(), self.learner.logger.name_to_value.get("train/loss", 0.0)
+        if not math.isfinite(loss) or not all(np.isfinite(array).all() for array in weights.values()):
+            raise DivergedError("the loss is NaN or infinite")
+        self.league.set_current(weights)
+        self.league.decay()
+        if self.is_due(self.config.snapshot_every):
+            self.league.add_snapshot()
+        return weights
+
+    def state(self) -> State:
+        """Return all that this worker needs to go on exactly."""
+        parts: dict[str, Any] = {"learner": self.learner, "env": self.stream, "league": self.league}
+        tensors = {key: array for name, part in parts.items() for key, array in prefixed(name, part.state()).items()}
+        return {"steps": self.steps, "random": self.random.bit_generator.state}, tensors
+
+    def restore(self, state: State) -> None:
+        """Go on from a `state`."""
+        header, tensors = state
+        self.learner.restore(under("learner", tensors))
+        self.league.set_current(self.learner.weights())
+        self.league.restore(under("league", tensors))
+        self.stream.restore(under("env", tensors))
+        self.learner.num_timesteps, self.random.bit_generator.state = header["steps"], header["random"]
