@@ -6,7 +6,8 @@ from .jit import kernel
 
 
 @kernel
-def _write_softmax(logits: np.ndarray, masks: np.ndarray, out: np.ndarray) -> None:
+def write_softmax(logits: np.ndarray, masks: np.ndarray, out: np.ndarray) -> None:
+    """Do as `softmax`, into `out`. Other kernels can call this."""
     for row in range(len(logits)):
         highest, total = out.dtype.type(-np.inf), out.dtype.type(0)
         for action in range(logits.shape[1]):
@@ -23,7 +24,7 @@ def _write_softmax(logits: np.ndarray, masks: np.ndarray, out: np.ndarray) -> No
 
 def softmax(logits: np.ndarray, masks: np.ndarray) -> np.ndarray:
     """Return the softmax of each row of `logits` over the entries where `masks` is set, and 0 elsewhere."""
-    _write_softmax(logits, masks, probabilities := np.empty_like(logits))
+    write_softmax(logits, masks, probabilities := np.empty_like(logits))
     return probabilities
 
 

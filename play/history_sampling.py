@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..agents.search.replay import deal_hands, replay_event, rewind
+from ..agents.search.replay import deal_again, deal_hands, replay_event
 from ..common.errors import InputError
 from ..envs.game.actions import DISCARD, DRAW, KNOCK, TAKE, pack_event
 from ..envs.game.batch import Batch
@@ -100,7 +100,7 @@ def sample_history(position: Position, generator: random.Random) -> tuple[View, 
         unseen.remove(turn.throws)
         invented.add(turn.throws)
     batch, events = Batch.of_view(bare), _events(turns, bare, bool(bare.known_hands[0]))
-    rewind(batch, turns[0].throws or 0)
+    deal_again(batch.tables, turns[0].throws or 0)
     call = batch.tables["recent"][0, : batch.tables["event_count"][0]].tolist()
     for event in events:
         replay_event(batch.tables, event)

@@ -67,7 +67,7 @@ def replay_frames(
             return
         judge = judges[mover] if judges and action is not None and seat in (None, mover) else None
         if is_wanted():
-            opinion = judge and Opinion.of(judge, match.view(), judge.act_in(match))
+            opinion = Opinion.of(judge, match.view(), judge.act_in(match)) if judge else None
             yield Frame(Scene.of(match, seat, names), match.view(), action, opinion)
             continue
         if judge and judge.has_memory:

@@ -7,7 +7,8 @@
 4. `choose_action` picks a move from them. `race_actions` does steps 2 to 4 and spends fewer rollouts on poor moves.
 """
 
-from .beliefs import Belief, BeliefTracker
+from .beliefs import BeliefTracker
+from .hand_distribution import Belief
 from .match_equity import MatchEquity
 from .opponent_model import OpponentModel
 from .rollouts import ActionValues, evaluate_actions

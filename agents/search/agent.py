@@ -1,37 +1,210 @@
-"""The agent `search`: one step of policy improvement on `expert`, by rollouts from beliefs about the hidden hands."""
+"""The agent `search`: one step of policy improvement on `expert`.
 
-import functools
-from collections.abc import Callable, Sequence
+It is the toolkit with `expert` as both the opponent model and the rollout policy. It has about a millisecond for a
+move, less than the toolkit's Python would take, so it calls the toolkit's compiled steps from one kernel.
+"""
+
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...common.intrinsics import count_bits, lowest_bit
+from ...common.jit import as_int, kernel, subroutine
+from ...common.sampling import write_softmax
 from ...common.values import whole_number
-from ...envs.game.cards import card_set
-from ...envs.game.rng import root_seed
-from ...envs.game.rules import Rules
-from ...envs.game.view import View
+from ...envs.game.actions import CALL_HIGH, DISCARD, KEEP, SWAP, unpack_event
+from ...envs.game.batch import Batch
+from ...envs.game.cards import bit
+from ...envs.game.engine import hand_set, legal_actions
+from ...envs.game.hidden import given_up, redact
+from ...envs.game.paired import play_row_paired
+from ...envs.game.rng import derive, random_fraction, root_seed
+from ...envs.game.rules import MAX_PLAYERS
+from ...envs.game.state import CALLING, RECENT_EVENTS, ROUND_OVER, TABLE, Table
+from ...envs.game.view import View, redacted_table
 from ..base import Agent, require_turn
-from ..scripted.baselines import ExpertAgent
-from .beliefs import BeliefTracker
-from .opponent_model import OpponentModel
-from .rollouts import ActionValues, evaluate_actions
-from .selection import race_actions
-from .worlds import sample_worlds
+from ..scripted.heuristics import expert_move
+from .beliefs import possible_cards
+from .hand_distribution import ALL_HANDS, every_hand, exchange_cards, filter_hands, resample_hands
+from .match_equity import DEFAULT_WEIGHTS, write_features
+from .replay import deal_again, replay_event
+from .rollouts import MAX_DECISIONS
+from .selection import ERRORS_TO_PREFER, best_row, eliminate
+from .worlds import deal_worlds
 
-_EXPERT = ExpertAgent()
-_NOISE = 0.1  # an opponent who plays unlike `expert` then blurs the beliefs, and does not break them
+_NOISE = 0.05  # the share of an opponent's moves taken to be random, so that one unlike `expert` breaks no belief
+_WORLDS_AT_ONCE = 32  # between two eliminations
+_MAX_HANDS = 320  # in the belief about each opponent
+_OVERSAMPLING = 20.0 ** np.arange(4)  # by how many of an opponent's coming discards a hand holds
 
 
-@functools.lru_cache(maxsize=256)
-def _opponent_model(players: int, rules: Rules) -> OpponentModel:
-    return OpponentModel(_EXPERT, players, rules, _NOISE)
+class _Scratch(NamedTuple):
+    """The arrays that the kernel works in, since it cannot allocate."""
+
+    tables: np.ndarray  # the position, a table to replay or play on, and then the worlds
+    hands: np.ndarray  # one opponent's belief, twice, to copy between
+    weights: np.ndarray
+    seats: np.ndarray  # from here to `held`: every opponent's belief, as `deal_worlds` takes them
+    starts: np.ndarray
+    all_hands: np.ndarray
+    totals: np.ndarray
+    held: np.ndarray
+    features: np.ndarray  # from here to `equities`: for the value of a round's end
+    is_in: np.ndarray
+    equities: np.ndarray
+    log: np.ndarray  # empty
+    actions: np.ndarray  # `expert`'s move first
+    returns: np.ndarray  # [action, world]
+
+
+def _scratch(rollouts: int) -> _Scratch:
+    belief, beliefs = (2, len(ALL_HANDS)), MAX_PLAYERS * (_MAX_HANDS + 1)
+    (seats, starts, held), hands = np.zeros((3, MAX_PLAYERS + 1), np.int64), np.empty(beliefs, np.int64)
+    return _Scratch(
+        *(np.zeros(2 + _WORLDS_AT_ONCE, TABLE), np.empty(belief, np.int64), np.empty(belief)),
+        *(seats, starts, hands, np.empty(beliefs), held),
+        *(
+            np.zeros((1, MAX_PLAYERS, len(DEFAULT_WEIGHTS))),
+            np.zeros((1, MAX_PLAYERS), np.int8),
+            np.zeros((1, MAX_PLAYERS)),
+        ),
+        *(np.zeros((0, 0), np.uint16), np.empty(4, np.int64), np.empty((4, rollouts))),
+    )
+
+
+@subroutine
+def _reweight(table: Table, hands: np.ndarray, weights: np.ndarray, fourth: int, action: int) -> None:
+    """Multiply each hand's weight by the likelihood that a noisy `expert` plays the action with it."""
+    hand, at_random = table.hands[table.seat], _NOISE / count_bits(legal_actions(table))
+    original = hand[0], hand[1], hand[2], hand[3]
+    for row in range(len(hands)):
+        cards = hands[row] | fourth
+        for slot in range(count_bits(cards)):
+            hand[slot], cards = lowest_bit(cards), cards & (cards - 1)
+        weights[row] *= (1 - _NOISE) * (expert_move(table) == action) + at_random
+    hand[0], hand[1], hand[2], hand[3] = original
+
+
+@subroutine
+def _track(s: _Scratch, seat: int, prior: Any, every: np.ndarray, events: int) -> int:
+    """Filter one opponent's hand through the round's first `events`, as `BeliefTracker` does.
+
+    The belief is left in the first row of `hands` and `weights`. Returns its size, which is 0 if no hand is left.
+    """
+    root, replayed, hands, weights = s.tables[0], s.tables[1:2], s.hands, s.weights
+    s.tables[1], table, count = root, replayed[0], 0
+    first = as_int(unpack_event(root.recent[0])[1] >= CALL_HIGH)
+    own = hand_set(root, root.seat) | given_up(root, root.seat)
+    if events > first:
+        deal_again(replayed, unpack_event(root.recent[first])[2])
+    for number in range(first, events):
+        actor, action, _ = unpack_event(root.recent[number])
+        if actor == seat and action != SWAP:
+            (possible, drawable), card = (
+                possible_cards(replayed, seat),
+                bit(action - DISCARD) * (DISCARD <= action < KEEP),
+            )
+            unseen = own & ~root.known[root.seat]  # own cards that no opponent can have held
+            if card:
+                count = exchange_cards(
+                    hands[0, :count], weights[0, :count], drawable & ~unseen, card, every, hands[1], weights[1]
+                )
+            elif count:
+                count = filter_hands(hands[0, :count], weights[0, :count], ~possible, 0, False, hands[1], weights[1])
+            else:
+                count = filter_hands(
+                    prior[0], prior[1], ~possible | unseen, table.known[seat], False, hands[1], weights[1]
+                )
+            count = _sample(s, count, root.discarded[seat] & ~table.discarded[seat] & ~card)
+            _reweight(table, hands[0, :count], weights[0, :count], card, action)
+        if not replay_event(replayed, as_int(root.recent[number])):
+            return 0
+    excluded = own | ~possible_cards(s.tables, seat)[0]
+    if count:
+        count = filter_hands(
+            hands[0, :count], weights[0, :count], excluded, root.known[seat], not root.low, hands[1], weights[1]
+        )
+    else:
+        count = filter_hands(prior[0], prior[1], excluded, root.known[seat], False, hands[1], weights[1])
+    return _sample(s, count, 0)
+
+
+@subroutine
+def _sample(s: _Scratch, count: int, coming: int) -> int:
+    """Resample a belief from the second row of `hands` and `weights` to the first, and return its size.
+
+    A hand that holds some of the opponent's `coming` discards has far more descendants. So such hands are oversampled,
+    and their weights lowered to match, as in an auxiliary particle filter.
+    """
+    kept, uniform = _MAX_HANDS + 1, random_fraction(s.tables[0])
+    for row in range(count if coming else 0):
+        s.weights[1, row] *= _OVERSAMPLING[count_bits(s.hands[1, row] & coming)]
+    count = resample_hands(s.hands[1, :count], s.weights[1, :count], uniform, s.hands[0, :kept], s.weights[0, :kept])
+    for row in range(count if coming else 0):
+        s.weights[0, row] /= _OVERSAMPLING[count_bits(s.hands[0, row] & coming)]
+    return count
+
+
+@subroutine
+def _roll_out(s: _Scratch, world: int, action: int) -> float:
+    """Play the action in a world, finish the round as `expert`, and return the mover's match equity."""
+    s.tables[1], table = s.tables[2 + world], s.tables[1]
+    for _ in range(MAX_DECISIONS):
+        play_row_paired(s.tables, s.log, 1, action)
+        if table.phase == ROUND_OVER:
+            break
+        action = expert_move(table)
+    write_features(s.tables[1:2], s.features, s.is_in)
+    for seat in range(MAX_PLAYERS):
+        s.equities[0, seat], s.is_in[0, seat] = 0, s.is_in[0, seat] * (seat < table.players)
+        for feature in range(len(DEFAULT_WEIGHTS)):
+            s.equities[0, seat] += s.features[0, seat, feature] * DEFAULT_WEIGHTS[feature]
+    write_softmax(s.equities, s.is_in, s.equities)
+    return s.equities[0, s.tables[0].seat]
+
+
+@kernel
+def _search(tables: np.ndarray, row: int, seed: Any, races: bool, prior: Any, every: np.ndarray, s: _Scratch) -> int:
+    """Fill `actions` and `returns` for one row, and return the action chosen. With `races`, poor ones drop out."""
+    s.tables[0], root = tables[row], s.tables[0]
+    redact(root, as_int(root.seat))
+    # Seeded by the position alone, so that a view always gets the same answer.
+    root.stream = derive(derive(derive(seed, hand_set(root, root.seat)), root.piled), root.event_count)
+    opponents, seat = (root.players_in - 1) * (root.phase != CALLING), as_int(root.seat)
+    for index in range(opponents):
+        seat = s.seats[index] = as_int(root.left[seat])
+        count = _track(s, seat, prior, every, root.event_count * (root.event_count <= RECENT_EVENTS))
+        count, start, total = count or _track(s, seat, prior, every, 0), s.starts[index], 0.0
+        for hand in range(count):
+            total += s.weights[0, hand]
+            s.all_hands[start + hand], s.totals[start + hand] = s.hands[0, hand], total
+        s.starts[index + 1] = start + count
+
+    s.actions[0] = expert_move(root)
+    others, worlds, budget = legal_actions(root) & ~bit(s.actions[0]), 0, s.returns.shape[1]
+    rivals, is_decided = bit(1 + count_bits(others)) - 2, False
+    for index in range(1, 1 + count_bits(others)):
+        s.actions[index], others = lowest_bit(others), others & (others - 1)
+    while worlds < budget and not is_decided:
+        count = min(_WORLDS_AT_ONCE, budget - worlds)
+        for world in range(count):
+            s.tables[2 + world] = root
+        dealt = s.tables[2 : 2 + count]
+        deal_worlds(dealt, derive(root.stream, worlds), s.seats[:opponents], s.starts, s.all_hands, s.totals, s.held)
+        for index in range(len(s.actions)):
+            for world in range(count if (rivals | 1) >> index & 1 else 0):
+                s.returns[index, worlds + world] = _roll_out(s, world, s.actions[index])
+        worlds += count
+        if races:
+            rivals, is_decided = eliminate(s.returns, rivals, worlds)
+    return s.actions[best_row(s.returns, rivals, worlds, ERRORS_TO_PREFER, 0.0)]
 
 
 class SearchAgent(Agent):
     """Tries each legal action in likely worlds, finishes the round as `expert` in every seat, and picks the best.
 
     This is the rollout algorithm of Tesauro and Galperin, "On-line policy improvement using Monte-Carlo search"
-    (1996), with the hidden cards drawn from a `BeliefTracker`. A view always gets the same answer.
+    (1996), with the hidden hands drawn from a particle filter. A view always gets the same answer.
 
     Args:
         rollouts: The most worlds in which an action is tried.
@@ -48,20 +221,25 @@ class SearchAgent(Agent):
     def __init__(self, rollouts: int = DEFAULT_ROLLOUTS, seed: int = 0) -> None:
         self.rollouts = whole_number("the search budget, rollouts,", rollouts, 1, 1_000_000)
         self.name = "search" if rollouts == self.DEFAULT_ROLLOUTS else f"search:{rollouts}"
-        self._seed = int(root_seed(seed, "agent"))
+        self._seed = root_seed(seed, "agent")
 
-    def _evaluator(self, view: View) -> Callable[[Sequence[int], int], ActionValues]:
-        random = np.random.default_rng([self._seed, card_set(view.hand), card_set(view.discard_pile), sum(view.turns)])
-        beliefs = BeliefTracker(_opponent_model(view.players, view.rules), random, max(self.rollouts, 100))
-        beliefs.update(view)
-        return lambda actions, count: evaluate_actions(sample_worlds(view, beliefs, count, random), actions, _EXPERT)
+    def _choose(self, tables: np.ndarray, row: int, scratch: _Scratch, races: bool = True) -> int:
+        prior = tuple(every_hand(drops_31s=not tables["low"][row]))
+        return _search(tables, row, self._seed, races, prior, ALL_HANDS, scratch)
 
     def act(self, view: View) -> int:
-        default, first_worlds = _EXPERT.act(view), -(-self.rollouts // 8)
-        return race_actions(self._evaluator(view), view.legal_actions, default, first_worlds, self.rollouts)
+        require_turn(view)
+        return self._choose(redacted_table(view), 0, _scratch(self.rollouts))
+
+    def act_batch(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
+        scratch = _scratch(self.rollouts)
+        return np.array([self._choose(batch.tables, row, scratch) for row in rows.tolist()], np.int64)
 
     def values(self, view: View) -> dict[int, float]:
         """Estimate, for each legal action in `view`, the probability of winning the match after it."""
         require_turn(view)
-        values = self._evaluator(view)(view.legal_actions, self.rollouts)
-        return dict(zip(values.actions, values.means.tolist(), strict=True))
+        self._choose(redacted_table(view), 0, scratch := _scratch(self.rollouts), races=False)
+        count = len(view.legal_actions)
+        return dict(
+            sorted(zip(scratch.actions[:count].tolist(), scratch.returns[:count].mean(1).tolist(), strict=True))
+        )

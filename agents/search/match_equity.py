@@ -18,13 +18,14 @@ from ..seating import play_seats
 
 # Default weights for the features: sqrt(lives), log(lives), plays first, deals, points. They fit a match in which each
 # round is a coin toss.
-_DEFAULT_WEIGHTS = (2.0, 0.4, 0.0, 0.0, 1.0)
+DEFAULT_WEIGHTS = (2.0, 0.4, 0.0, 0.0, 1.0)
 _PRIOR_PRECISION = 4.0
 _MAX_ROUNDS = 2_000  # a match is followed for no more rounds than this when fitting
 
 
 @kernel
-def _write_features(tables: np.ndarray, features: np.ndarray, is_in: np.ndarray) -> None:
+def write_features(tables: np.ndarray, features: np.ndarray, is_in: np.ndarray) -> None:
+    """Write each seat's features as `[table, seat, feature]`, and whether it can still win."""
     for row in range(len(tables)):
         table, all_lives = tables[row], 0
         for seat in range(table.players):
@@ -40,7 +41,7 @@ def _write_features(tables: np.ndarray, features: np.ndarray, is_in: np.ndarray)
 
 def _features(tables: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     shape = len(tables), tables["players"][0]
-    _write_features(tables, features := np.empty((*shape, len(_DEFAULT_WEIGHTS))), is_in := np.empty(shape, np.int8))
+    write_features(tables, features := np.empty((*shape, len(DEFAULT_WEIGHTS))), is_in := np.empty(shape, np.int8))
     return features, is_in
 
 
@@ -52,7 +53,7 @@ class MatchEquity:
         weights: The weights of the features sqrt(lives), log(lives), plays first, deals and points.
     """
 
-    weights: tuple[float, ...] = _DEFAULT_WEIGHTS
+    weights: tuple[float, ...] = DEFAULT_WEIGHTS
 
     def win_probabilities(self, tables: np.ndarray) -> np.ndarray:
         """Value tables whose round is over.
@@ -92,11 +93,11 @@ class MatchEquity:
             rows = rows[batch.tables["winner"][rows] == NOBODY]
         winners = batch.tables["winner"][np.concatenate(owners)]
         features, is_in = (np.concatenate(part)[winners != NOBODY] for part in zip(*seen, strict=True))
-        weights, won = np.array(_DEFAULT_WEIGHTS), features[np.arange(len(features)), winners[winners != NOBODY]]
+        weights, won = np.array(DEFAULT_WEIGHTS), features[np.arange(len(features)), winners[winners != NOBODY]]
         for _ in range(8):  # Newton's method
             win_probabilities = softmax(features @ weights, is_in)[..., None]
             mean = (win_probabilities * features).sum(1)
             centred = (np.sqrt(win_probabilities) * (features - mean[:, None])).reshape(-1, len(weights))
-            gradient = (won - mean).sum(0) - _PRIOR_PRECISION * (weights - _DEFAULT_WEIGHTS)
+            gradient = (won - mean).sum(0) - _PRIOR_PRECISION * (weights - DEFAULT_WEIGHTS)
             weights += np.linalg.solve(centred.T @ centred + _PRIOR_PRECISION * np.eye(len(weights)), gradient)
         return cls(tuple(weights.tolist()))

@@ -12,7 +12,9 @@ from ...envs.game.state import ROUND_OVER
 from ..base import Agent
 from ..neural.cached_network import CachedNetwork
 from ..neural.network_agent import NetworkAgent
+from .replay import tables_holding
 
+_CHUNK = 1024  # hands tried together
 _SAMPLES = 4  # moves asked of an agent that does not state its probabilities
 _FLOOR = 0.02  # added to a likelihood that is estimated from so few moves
 _SLOW_FLOOR = 0.002  # a slow agent is asked about a sample of hands, all of which it might otherwise rule out
@@ -78,24 +80,28 @@ class OpponentModel:
             self._policy = cached.with_sampling(True) if noise and not agent.gives_values else cached
         self.is_exact = self.agent is not agent or has_known_policy(agent, players, rules)
 
-    def likelihoods(self, batch: Batch, action: int) -> np.ndarray:
-        """Give the probability that the player to act chooses an action.
+    def likelihoods(self, table: Batch, hands: np.ndarray, action: int) -> np.ndarray:
+        """Give the probability that the player to act chooses an action, for each hand that it might hold.
 
         Args:
-            batch: Tables that differ in that player's hand. Their random numbers may be changed.
+            table: A batch of one table.
+            hands: The hands, each an int with one bit for each card.
             action: The action id.
 
         Returns:
-            A probability for each table.
+            A probability for each hand.
         """
-        if not self.is_exact:
-            total = np.zeros(len(batch.rows))
-            for sample in range(_SAMPLES):
-                _perturb(batch.tables, sample)
-                total += self._policy.action_probabilities(batch, batch.rows)[:, action]
-            return total / _SAMPLES + _FLOOR
-        likelihoods = self._policy.action_probabilities(batch, batch.rows)[:, action]
-        if self._noise:
-            legal = batch.legal_masks(batch.rows[:1])  # the tables differ in which cards are legal, not in how many
-            return likelihoods + self._noise * (1 / legal.sum() - likelihoods)
-        return likelihoods if self.is_fast else likelihoods + _SLOW_FLOOR
+        chunks = (tables_holding(table, hands[start : start + _CHUNK]) for start in range(0, len(hands), _CHUNK))
+        likelihoods = np.concatenate([[], *(self._probabilities(chunk, action) for chunk in chunks)])
+        # Which cards may be discarded depends on the hand, but how many does not.
+        return likelihoods + self._noise * (1 / table.legal_masks(table.rows).sum() - likelihoods)
+
+    def _probabilities(self, batch: Batch, action: int) -> np.ndarray:
+        if self.is_exact:
+            probabilities = self._policy.action_probabilities(batch, batch.rows)[:, action]
+            return probabilities if self.is_fast else probabilities + _SLOW_FLOOR
+        total = np.zeros(len(batch.rows))
+        for sample in range(_SAMPLES):
+            _perturb(batch.tables, sample)
+            total += self._policy.action_probabilities(batch, batch.rows)[:, action]
+        return total / _SAMPLES + _FLOOR

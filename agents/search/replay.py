@@ -41,7 +41,8 @@ def give_cards(table: Table, seat: int, cards: int) -> None:
 
 
 @kernel
-def _deal_again(tables: np.ndarray, top: int) -> None:
+def deal_again(tables: np.ndarray, top: int) -> None:
+    """Take the first table back to just after the deal, which turned up the card `top`."""
     table, low = tables[0], tables[0].low
     prepare_round(table)
     table.decisions, table.low = 0, True  # dealt as a low round, so that no stand-in 31 ends it
@@ -69,13 +70,15 @@ def replay_event(tables: np.ndarray, event: int) -> bool:
     return True
 
 
-def rewind(batch: Batch, top: int) -> None:
-    """Take a batch of one table back to just after the deal, which turned up the card `top`."""
-    _deal_again(batch.tables, top)
-
-
 @kernel
 def deal_hands(tables: np.ndarray, seat: int, hands: np.ndarray) -> None:
     """Give the seat the hand `hands[row]` at each table, by swapping hidden cards."""
     for row in range(len(tables)):
         give_cards(tables[row], seat, hands[row])
+
+
+def tables_holding(table: Batch, hands: np.ndarray) -> Batch:
+    """Return a copy of a batch of one table for each of these hands, held by the seat that is to act."""
+    copies = table.copy_of(np.zeros(len(hands), np.int64))
+    deal_hands(copies.tables, int(table.tables["seat"][0]), hands)
+    return copies

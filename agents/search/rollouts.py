@@ -6,17 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...common.jit import kernel
 from ...envs.game.batch import Batch
-from ...envs.game.paired import play_paired, play_row_paired
-from ...envs.game.state import ROUND_OVER
+from ...envs.game.paired import play_paired
 from ..base import Agent
-from ..scripted.baselines import ExpertAgent
-from ..scripted.heuristics import expert_move
 from ..seating import play_seats
 from .match_equity import MatchEquity
 
-_MAX_DECISIONS = 1000  # then a round counts as it stands, since some rules let it go on for ever
+MAX_DECISIONS = 1000  # then a round counts as it stands, since some rules let it go on for ever
 
 
 @dataclass(frozen=True)
@@ -34,13 +30,12 @@ class ActionValues:
     @property
     def means(self) -> np.ndarray:
         """Each action's mean over the worlds."""
-        return self.returns.sum(axis=1) / self.returns.shape[1]
+        return self.returns.mean(axis=1)
 
     @property
     def standard_errors(self) -> np.ndarray:
         """The standard error of each of `means`."""
-        worlds, deviations = self.returns.shape[1], self.returns - self.means[:, None]
-        return np.sqrt(np.square(deviations).sum(axis=1) / worlds / max(worlds - 1, 1))
+        return self.returns.std(axis=1) / np.sqrt(max(self.returns.shape[1] - 1, 1))
 
     def advantages(self, baseline: int) -> "ActionValues":
         """Subtract one action's return in each world, which gives the standard errors of a paired comparison.
@@ -52,15 +47,6 @@ class ActionValues:
             The same actions, with their returns less those of `baseline`.
         """
         return ActionValues(self.actions, self.returns - self.returns[self.actions.index(baseline)])
-
-
-@kernel
-def _finish_rounds_as_expert(tables: np.ndarray, log: np.ndarray) -> None:
-    for row in range(len(tables)):
-        for _ in range(_MAX_DECISIONS):
-            if tables[row].phase >= ROUND_OVER:
-                break
-            play_row_paired(tables, log, row, expert_move(tables[row]))
 
 
 def evaluate_actions(
@@ -86,11 +72,8 @@ def evaluate_actions(
     play = functools.partial(play_paired, batch)
     play(batch.rows, np.repeat(actions, len(worlds.rows)))
     agents = list(dict.fromkeys([policy, opponents or policy]))
-    if all(type(agent) is ExpertAgent for agent in agents):  # compiled whole, so that the agent `search` is fast
-        _finish_rounds_as_expert(batch.tables, batch.log[:0])
-    else:
-        seating = np.full((len(batch.rows), batch.games[0][0]), len(agents) - 1)
-        seating[:, seat] = 0
-        play_seats(batch, batch.rows, seating, [agent.act_batch for agent in agents], play, _MAX_DECISIONS)
+    seating = np.full((len(batch.rows), batch.games[0][0]), len(agents) - 1)
+    seating[:, seat] = 0
+    play_seats(batch, batch.rows, seating, [agent.act_batch for agent in agents], play, MAX_DECISIONS)
     returns = (equity or MatchEquity()).win_probabilities(batch.tables)[:, seat]
     return ActionValues(tuple(actions), returns.reshape(len(actions), -1))

@@ -1,17 +1,63 @@
-"""Chooses a move from estimated action values. A default move is kept unless the evidence is against it."""
+"""Chooses a move from estimated action values. A default move is kept unless the evidence is against it.
+
+The rules are compiled, so that the agent `search` can apply them too. They take `returns` as `[action, world]`, with
+the default in row 0, and a bit set of the rows that are still its rivals.
+"""
 
 from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from ...common.intrinsics import count_bits, lowest_bit
+from ...common.jit import kernel, subroutine
 from .rollouts import ActionValues
 
-_ERRORS_TO_DROP, _ERRORS_TO_STOP = 1.2, 3.0
+ERRORS_TO_PREFER, _ERRORS_TO_DROP, _ERRORS_TO_STOP = 0.3, 1.2, 3.0
 # In probability to win: the swing of an outcome too rare to show in a sample, and the least gain worth finding.
 _RARE_SWING, _LEAST_GAIN = 0.35, 0.002
 
 
-def choose_action(values: ActionValues, default: int, standard_errors: float = 0.3, margin: float = 0.0) -> int:
+@subroutine
+def _lead(returns: np.ndarray, row: int, other: int, worlds: int) -> tuple[float, float]:
+    """Return the mean by which one row leads another in the first worlds, and its standard error."""
+    total = squares = 0.0
+    for world in range(worlds):
+        lead = returns[row, world] - returns[other, world]
+        total, squares = total + lead, squares + lead * lead
+    return total / worlds, np.sqrt(max(squares - total * total / worlds, 0) / worlds / max(worlds - 1, 1))
+
+
+@kernel
+def best_row(returns: np.ndarray, rivals: int, worlds: int, standard_errors: float, margin: float) -> int:
+    """Return the rival whose lead over row 0 has the highest lower bound, if that is above the margin, and else 0."""
+    best = 0
+    for row in range(1, len(returns)):
+        if rivals >> row & 1:
+            mean, error = _lead(returns, row, 0, worlds)
+            if mean - standard_errors * error > margin:
+                best, margin = row, mean - standard_errors * error
+    return best
+
+
+@kernel
+def eliminate(returns: np.ndarray, rivals: int, worlds: int) -> tuple[int, bool]:
+    """Drop the rivals that are clearly behind row 0 or the best rival. Returns the rest, and whether to stop."""
+    leader, kept = best_row(returns, rivals, worlds, 0.0, -np.inf), 0
+    for row in range(1, len(returns)):
+        if rivals >> row & 1:
+            (gain, error), (gap, gap_error) = _lead(returns, row, 0, worlds), _lead(returns, leader, row, worlds)
+            # A small sample may miss a rare outcome, so returns that do not vary do not yet show that there is no gain.
+            may_gain = gain + _ERRORS_TO_DROP * error + _RARE_SWING / worlds > _LEAST_GAIN
+            kept |= (may_gain and gap <= 2 * _ERRORS_TO_DROP * gap_error) << row
+    if count_bits(kept) != 1:
+        return kept, kept == 0
+    gain, error = _lead(returns, lowest_bit(kept), 0, worlds)
+    return kept, gain > _ERRORS_TO_STOP * error > 0
+
+
+def choose_action(
+    values: ActionValues, default: int, standard_errors: float = ERRORS_TO_PREFER, margin: float = 0.0
+) -> int:
     """Pick the action whose advantage over a default has the highest lower bound, if that is above a margin.
 
     Args:
@@ -23,9 +69,9 @@ def choose_action(values: ActionValues, default: int, standard_errors: float = 0
     Returns:
         The action id chosen.
     """
-    advantages = values.advantages(default)
-    bounds = advantages.means - standard_errors * advantages.standard_errors
-    return values.actions[bounds.argmax()] if bounds.max() > margin else default
+    order = sorted(range(len(values.actions)), key=lambda row: values.actions[row] != default)
+    best = best_row(values.returns[order], -1, values.returns.shape[1], float(standard_errors), float(margin))
+    return values.actions[order[best]]
 
 
 def race_actions(
@@ -47,20 +93,11 @@ def race_actions(
     Returns:
         The action id chosen.
     """
-    rivals = [action for action in actions if action != default]
-    values = ActionValues((default, *rivals), np.zeros((len(actions), 0)))
-    while len(values.actions) > 1 and (worlds := values.returns.shape[1]) < max_worlds:
-        returns = np.hstack([values.returns, evaluate(values.actions, max(first_worlds, worlds)).returns])
-        values = ActionValues(values.actions, returns)
-        gains = values.advantages(default)
-        means, errors = gains.means, gains.standard_errors
-        gaps = values.advantages(values.actions[1 + means[1:].argmax()])
-        # A small sample may miss a rare outcome, so returns that do not vary do not yet show that there is no gain.
-        may_gain = means + _ERRORS_TO_DROP * errors + _RARE_SWING / returns.shape[1] > _LEAST_GAIN
-        is_kept = may_gain & (-gaps.means <= 2 * _ERRORS_TO_DROP * gaps.standard_errors)
-        is_kept[0] = True
-        kept = np.flatnonzero(is_kept)
-        values = ActionValues(tuple(values.actions[index] for index in kept), returns[kept])
-        if len(kept) == 2 and means[kept[1]] > _ERRORS_TO_STOP * errors[kept[1]] > 0:
-            break
-    return choose_action(values, default) if values.returns.size else default
+    ordered = sorted(actions, key=lambda action: action != default)
+    returns, rivals, worlds = np.empty((len(ordered), 2 * max(first_worlds, max_worlds))), (1 << len(ordered)) - 2, 0
+    is_decided = not rivals
+    while not is_decided and worlds < max_worlds:
+        rows, count = [row for row in range(len(ordered)) if not row or rivals >> row & 1], max(first_worlds, worlds)
+        returns[rows, worlds : worlds + count] = evaluate(tuple(ordered[row] for row in rows), count).returns
+        rivals, is_decided = eliminate(returns, rivals, worlds := worlds + count)
+    return ordered[best_row(returns, rivals, worlds, ERRORS_TO_PREFER, 0.0)]

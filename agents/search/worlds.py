@@ -41,7 +41,7 @@ def _deal_the_rest(table: Table, hidden: int, unplaced: int) -> None:
 
 
 @kernel
-def _deal_worlds(
+def deal_worlds(
     tables: np.ndarray,
     seed: Any,
     seats: np.ndarray,
@@ -108,7 +108,7 @@ def sample_worlds(
     seats, starts = np.array(list(beliefs.by_seat), np.int64), np.cumsum([0, *(len(belief.hands) for belief in each)])
     hands = np.concatenate([seats[:0], *(belief.hands for belief in each)])
     totals = np.concatenate([[], *(belief.weights.cumsum() for belief in each)])
-    _deal_worlds(worlds.tables, random.integers(2**63), seats, starts, hands, totals, np.empty_like(seats))
+    deal_worlds(worlds.tables, random.integers(2**63), seats, starts, hands, totals, np.empty_like(seats))
     return worlds
 
 

@@ -11,7 +11,7 @@ from .engine import legal_actions, next_round, open_match, play
 from .hidden import redact
 from .rng import decision_seeds
 from .rules import Rules
-from .state import NOBODY, RECENT_EVENTS, ROUND_OVER, TABLE, Table, blank_table, copy_tables
+from .state import NOBODY, RECENT_EVENTS, ROUND_OVER, TABLE, Table, blank_table, copy_tables, tables_from_bytes
 from .tally import COUNTERS, count_round
 from .view import View, packed_events, redacted_table
 
@@ -154,11 +154,11 @@ class Batch:
     @classmethod
     def of_view(cls, view: View) -> "Batch":
         """Return a batch of one table that looks like the view. Its hidden cards are stand-ins."""
-        events = packed_events(view)
-        batch = cls(1, [(view.players, view.rules)], logged=True)
-        batch.tables[:] = redacted_table(view)
+        events, batch = packed_events(view), cls.__new__(cls)
+        batch.games, batch.rows, batch.memories = [(view.players, view.rules)], np.arange(1), {}
+        batch.tables = tables_from_bytes(redacted_table(view).tobytes())
         batch.tables["decisions"] = len(events)
-        batch.make_room_in_log()
+        batch.log, batch.tallies = np.zeros((1, len(events) + 128), np.uint16), np.zeros((0, 1, COUNTERS), np.int64)
         batch.log[0, : len(events)] = events
         return batch
 

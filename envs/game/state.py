@@ -113,4 +113,5 @@ def blank_table(players: int, rules: Rules) -> np.ndarray:
 
 def copy_tables(tables: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """Return `tables[rows]`. It copies them as bytes, which NumPy does much faster than records."""
-    return tables.view(np.uint8).reshape(-1, TABLE.itemsize).take(rows, axis=0).reshape(-1).view(TABLE)
+    records = np.ndarray((len(tables), TABLE.itemsize), np.uint8, np.ascontiguousarray(tables))
+    return np.ndarray(len(rows), TABLE, records.take(rows, axis=0))

@@ -93,7 +93,7 @@ def scene_dict(scene: Scene) -> dict[str, Any]:
     if not (result := scene.result):
         return common | {"next_in_stock": scene.next_in_stock, "given_up": scene.given_up}
     reasons = [_why(result, loser, scene.seats[loser].name) for loser, lost in enumerate(result.lives_lost) if lost]
-    return common | {"reasons": reasons + ["Everyone adds their hand's score."] * common["for_points"]}
+    return common | {"reasons": reasons + ["Everyone adds their hand's score."] * bool(scene.rules.target_points)}
 
 
 def table(match: Match, seat: int | None, names: Sequence[str]) -> dict[str, Any]:

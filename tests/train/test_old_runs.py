@@ -27,7 +27,7 @@ def state(file):
     return tensors | {name: np.maximum(array, 0) for name, array in tensors.items() if name.endswith("env/seats")}
 
 
-@pytest.mark.parametrize("run", ["v1/ppo", "v1/dqn", "v1/playout", "v2/lookahead", "v2/gru", "v2/workers"])
+@pytest.mark.parametrize("run", ["v1/ppo", "v1/dqn", "v1/playout", "v2/lookahead", "v2/gru", "v2/workers", "v3/ppo"])
 def test_a_run_opens_whole_and_ends_as_it_would_have(run, tmp_path):
     folder, opened = shutil.copytree(FIXTURES / f"half-way-{run}", tmp_path / "run"), {}
     stored = state(folder / "resume.safetensors")

@@ -1,9 +1,10 @@
+import itertools
+
 import numpy as np
 import pytest
-from helpers import stacked
+from helpers import positions, stacked
 
-from thirtyone.agents import load_agent
-from thirtyone.agents.scripted.baselines import ExpertAgent
+from thirtyone.agents import SearchAgent, load_agent
 from thirtyone.agents.search import (
     ActionValues,
     BeliefTracker,
@@ -31,13 +32,14 @@ def test_the_values_are_the_rollouts_own_means_and_errors():
     assert choose_action(values, DRAW) == TAKE
 
 
-def test_the_compiled_rollouts_of_expert_equal_the_general_ones():
-    class Same(ExpertAgent):
-        pass
-
-    worlds = worlds_of("AS 9S 2H", "5S", 200)
-    compiled, general = (evaluate_actions(worlds, [DRAW, KNOCK], agent) for agent in (ExpertAgent(), Same()))
-    assert np.array_equal(compiled.returns, general.returns)
+def test_the_agent_search_finds_the_toolkits_values():
+    expert, searcher, random, errors = load_agent("expert"), SearchAgent(3000), np.random.default_rng(0), []
+    for match in itertools.islice(positions(2, "scat", 0, 0.15), 0, 30, 3):
+        beliefs = BeliefTracker(OpponentModel(expert, 2, match.rules, noise=0.05), random)
+        beliefs.update(view := match.view())
+        values = evaluate_actions(sample_worlds(view, beliefs, 3000, random), view.legal_actions, expert)
+        errors += (values.means - list(searcher.values(view).values())).tolist()
+    assert np.abs(errors).mean() < 0.015
 
 
 def test_the_other_seats_may_have_another_policy():
