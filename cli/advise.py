@@ -19,7 +19,7 @@ def _numbers(text: str) -> list[float]:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--hand",
-        required=True,
+        default=[],
         nargs="+",
         metavar="CARDS",
         help="three cards, or four before a discard: AS 10h ♦5",
@@ -58,14 +58,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--discarded", help="cards in the pile that opponent N, or 'me', threw", **seen)
     parser.add_argument("--took", metavar="CARD", help="of four cards, the one just taken from the pile")
     parser.add_argument("--low", action="store_true", help="this is a low round")
+    opening = parser.add_mutually_exclusive_group()
+    opening.add_argument("--widow", action="store_true", help="ask whether to swap the hand for the widow")
+    opening.add_argument("--call", action="store_true", help="ask, as the dealer, whether to call high or low")
     parser.add_argument("--json", action="store_true", help="print JSON")
     options.add_text_style(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
+    from ..common.errors import InputError
     from ..play.advice import advice_text, advise
     from .output import stdout_to_stderr
 
+    if not arguments.hand and not arguments.call:
+        raise InputError("--hand is required, except with --call")
     with stdout_to_stderr():
         advice = advise(
             " ".join(arguments.hand),
@@ -81,6 +87,7 @@ def run(arguments: argparse.Namespace) -> None:
             took=arguments.took,
             low=arguments.low,
             agent=arguments.agent,
+            phase="widow" if arguments.widow else "call" if arguments.call else None,
         )
     print(
         json.dumps(advice.to_dict(), indent=2) if arguments.json else advice_text(advice, options.text_style(arguments))

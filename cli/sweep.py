@@ -67,7 +67,10 @@ def _report(result: "SweepResult") -> int:
     ]
     place = shlex.quote(result.location)
     if rows:
-        print_grids([Grid("Ranking", ["candidate", "settings", "seeds", "win rate", "95% interval"], rows, 2)])
+        notes = ["The first is flattered by being chosen: report it with `thirtyone eval`."] * (len(rows) > 1)
+        if any(len(entry.win_rates) == 1 for entry in result.ranking):
+            notes.append("With one seed, an interval covers the luck of the deals, and not that of training.")
+        print_grids([Grid("Ranking", ["candidate", "settings", "seeds", "win rate", "95% interval"], rows, 2, notes)])
         print(f"Best config: {inside(result.location, 'best.yaml')}\nCurves and HParams: tensorboard --logdir {place}")
     for error in result.errors:
         say(f"Failed: {error}")

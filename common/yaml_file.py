@@ -142,10 +142,18 @@ def read_yaml(path: FilePath) -> Document:
     return parse_yaml("".join(line.rstrip() + "\n" for line in lines), str(path))
 
 
-def to_yaml(data: Any, *, on_one_line: bool = False) -> str:
+def to_yaml(data: Any) -> str:
     """Write data as YAML, with keys in their given order."""
     yaml, text = YAML(typ="safe", pure=True), io.StringIO()
     yaml.width, yaml.representer.sort_base_mapping_type_on_output = 110, False
-    yaml.default_flow_style = on_one_line or None
+    yaml.default_flow_style = None
     yaml.dump(data, text)
     return text.getvalue()
+
+
+def inline_yaml(value: Any) -> str:
+    """Write one value as YAML on one line, as it could follow `key=` on the command line."""
+    yaml, text = YAML(typ="safe", pure=True), io.StringIO()
+    yaml.width, yaml.default_flow_style, yaml.representer.sort_base_mapping_type_on_output = MAX_BYTES, True, False
+    yaml.dump([value], text)  # in a list, since a bare scalar would be followed by the mark that ends a document
+    return text.getvalue().strip()[1:-1]

@@ -2,7 +2,7 @@
 
 import dataclasses
 import heapq
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -17,6 +17,11 @@ from .statistics import Interval, Moments
 
 LOWER_BOUND = "This win rate is a lower bound on what can be won against the agent: a better exploiter may win more."
 
+ENOUGH_MATCHES = 30  # most of the gain comes from rare positions, so with fewer even the interval is too narrow
+_ESTIMATE = (
+    "It is an estimate, not a count of wins: it adds up what each move gains by a model of the chance to win, fitted "
+    "to the agent's self-play. The counted wins are a noisy check of it."
+)
 _EARLY_TURNS = 2
 _POSITIONS = 5
 
@@ -53,12 +58,13 @@ class Deviation(NamedTuple):
 
 @dataclass(frozen=True)
 class Source:
-    """The win rate gained by one kind of deviation at one stage, and how many of them a match has."""
+    """The win rate gained by one kind of deviation at one stage, how many a match has, and the gain's interval."""
 
     kind: str
     stage: str
     gain: float
     per_match: float
+    ci95: Interval
 
 
 @dataclass(frozen=True)
@@ -87,12 +93,25 @@ class Exploitability(Evaluation):
     checks: dict[str, tuple[float, Interval]] = field(default_factory=dict)
     decisions: int = 0
 
+    @property
+    def is_too_short(self) -> bool:
+        """Whether too few matches were played for the figures to mean much."""
+        return not self.results or self.results[0].matches < ENOUGH_MATCHES
+
+    @property
+    def note(self) -> str:
+        """What a reader must know about the win rate."""
+        matches = self.results[0].matches if self.results else 0
+        too_short = f"The search was too short: {matches} matches, where it needs {ENOUGH_MATCHES}. Give it more time. "
+        return f"{too_short * self.is_too_short}{LOWER_BOUND} {_ESTIMATE}"
+
     def to_dict(self) -> dict[str, Any]:
         return super().to_dict() | {
             "sources": [dataclasses.asdict(source) for source in self.sources],
             "checks": {name: {"win_rate": rate, "ci95": interval} for name, (rate, interval) in self.checks.items()},
             "decisions": self.decisions,
-            "note": LOWER_BOUND,
+            "too_short": self.is_too_short,
+            "note": self.note,
         }
 
 
@@ -102,7 +121,7 @@ class SearchTotals:
     def __init__(self, agent: Agent, players: int, rules: Rules, seed: int) -> None:
         self._agent, self._players, self._rules, self._seed = agent, players, rules, seed
         self._totals, self._rate, self._with_true_hands = Totals(1), Moments(), Moments()
-        self._gains: dict[tuple[str, str], float] = Counter()  # type: ignore[assignment]
+        self._gains: dict[tuple[str, str], list[float]] = defaultdict(list)  # each match's sum, if it had any
         self._counts: Counter[tuple[str, str]] = Counter()
         self._costliest: list[Deviation] = []
         self._decisions = 0
@@ -112,11 +131,10 @@ class SearchTotals:
         self._totals.add(tallies[None, None, None])
         self._rate.add(1 / self._players + sum(each.gain for each in deviations))
         self._with_true_hands.add(1 / self._players + sum(each.gain_with_true_hands for each in deviations))
-        for each in deviations:
-            self._gains[each.kind, each.stage] += each.gain
-            self._counts[each.kind, each.stage] += 1
-        at_turns = [each for each in deviations if each.view.phase in ("turn", "discard")]
-        self._costliest = heapq.nlargest(_POSITIONS, self._costliest + at_turns, key=lambda each: each.expected_gain)
+        for key, count in Counter((each.kind, each.stage) for each in deviations).items():
+            self._gains[key].append(sum(each.gain for each in deviations if (each.kind, each.stage) == key))
+            self._counts[key] += count
+        self._costliest = heapq.nlargest(_POSITIONS, self._costliest + deviations, key=lambda each: each.expected_gain)
         self._decisions += decisions
 
     def outcome(self) -> Exploitability:
@@ -125,7 +143,7 @@ class SearchTotals:
             return Exploitability(seed=self._seed)
         played = self._totals.result("search", self._agent.name, str(self._rules), None)
         (rate, interval), caveat = self._rate.as_rate(), training_caveat(self._agent, self._players, self._rules)
-        effective = round(rate * (1 - rate) / self._rate.variance_of_mean)
+        effective = max(round(rate * (1 - rate) / self._rate.variance_of_mean), 0)
         result = dataclasses.replace(
             played,
             players=self._players,
@@ -134,9 +152,10 @@ class SearchTotals:
             effective_matches=effective,
             caveat=caveat or None,
         )
-        sources = [
-            Source(*key, gain / matches, self._counts[key] / matches) for key, gain in sorted(self._gains.items())
-        ]
+        sources = []
+        for key, gains in sorted(self._gains.items()):
+            gain, gain_interval = Moments(matches, sum(gains), sum(each**2 for each in gains)).as_rate()
+            sources.append(Source(*key, gain, self._counts[key] / matches, gain_interval))
         costliest = [
             Weakness(each.view, action_name(each.default), action_name(each.move), each.expected_gain)
             for each in self._costliest

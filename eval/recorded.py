@@ -3,7 +3,7 @@
 import dataclasses
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +11,7 @@ import numpy as np
 from ..agents.neural.checkpoint import LATEST
 from ..common.errors import InputError, warn
 from ..common.jit import kernel
+from ..envs.game.match import Match
 from ..envs.game.tally import COUNTERS, count_round
 from .evaluation import Progress
 from .luck import LuckEstimator, shipped_critic
@@ -36,13 +37,28 @@ def record_files(folder: str | os.PathLike[str]) -> list[Path]:
     )
 
 
-def _read(files: list[Path]) -> Iterator[GameRecord]:
-    for file in files:
-        if not (record := GameRecord.load(file)).replay().is_over:
+def _finished_once(records: Iterable[tuple[object, GameRecord]]) -> Iterator[tuple[GameRecord, Match]]:
+    """Yield each finished match once, given pairs of a label for warnings and a record."""
+    seen: dict[GameRecord, object] = {}
+    for label, record in records:
+        if not (match := record.replay()).is_over:
             warn(
-                f"skipped {file}: its match is unfinished. Leaving out matches that were going badly flatters a player"
+                f"skipped {label}: its match is unfinished. Leaving out matches that were going badly flatters a player"
             )
-        yield record
+        elif (original := seen.setdefault(dataclasses.replace(record, names=()), label)) != label:
+            warn(f"skipped {label}: it has the same deals and moves as {original}")
+        else:
+            yield dataclasses.replace(record, names=_without_seat_numbers(record.names)), match
+
+
+def _without_seat_numbers(names: Sequence[str]) -> tuple[str, ...]:
+    """Undo the numbering of opponents: `expert (2)` by the browser, and `expert 2` by the terminal."""
+    from_terminal = (
+        names[0] == "You"
+        and len(names) > 2
+        and all(name.endswith(f" {seat}") for seat, name in enumerate(names) if seat)
+    )
+    return tuple(name.removesuffix(f" {seat}" if from_terminal else f" ({seat})") for seat, name in enumerate(names))
 
 
 def evaluate_records(
@@ -51,7 +67,7 @@ def evaluate_records(
     remove_luck: bool = False,
     progress: Progress | None = None,
 ) -> Evaluation:
-    """Evaluate the players of recorded matches. Unfinished matches are left out.
+    """Evaluate the players of recorded matches. Unfinished matches and copies are left out, with a warning.
 
     Args:
         records: A folder of game records, or the records themselves.
@@ -67,8 +83,9 @@ def evaluate_records(
     if isinstance(records, str | os.PathLike):
         if not (files := record_files(records)):
             raise InputError(f"{records} is not a folder with game records")
-        records = list(_read(files))
-    matches = [(record, match) for record in records if (match := record.replay()).is_over]
+        matches = list(_finished_once((file, GameRecord.load(file)) for file in files))
+    else:
+        matches = list(_finished_once((f"record {number}", record) for number, record in enumerate(records, 1)))
     totals: dict[tuple[str, int, str, str], Totals] = defaultdict(lambda: Totals(1))
 
     def so_far() -> Evaluation:

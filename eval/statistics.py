@@ -66,17 +66,19 @@ class DealSums:
         binomial = self.rate * (1 - self.rate)
         return binomial / self.variance if binomial > 0 else self.deals
 
+    @property
+    def _margin(self) -> float:
+        return t_quantile(self.deals) * math.sqrt(self.variance)
+
     def rate_interval(self) -> Interval:
         """Return Wilson's interval at the effective sample size or, where luck has been taken out, Student's."""
         if self.unit > 1:
-            low, high = self.difference_interval()
-            return min(max(low, 0.0), self.rate), max(high, self.rate)
+            return self.rate - self._margin, self.rate + self._margin  # like the rate itself, it may pass 0 or 1
         return wilson(self.rate, self.effective_matches, t_quantile(self.deals))
 
     def difference_interval(self) -> Interval:
         """Return Student's interval, as suits counts that are differences between two agents' wins."""
-        half = t_quantile(self.deals) * math.sqrt(self.variance)
-        return max(self.rate - half, -1.0), min(self.rate + half, 1.0)
+        return self.rate - self._margin, self.rate + self._margin
 
 
 @dataclass
@@ -100,7 +102,6 @@ class Moments:
         return (self.squares - self.total**2 / self.count + 0.1**2) / (self.count - 1) / self.count
 
     def as_rate(self) -> tuple[float, Interval]:
-        """Return the mean and Student's interval, within 0 and 1."""
+        """Return the mean and Student's interval. Neither is clipped to the range of a rate, which would bias it."""
         mean, half = self.total / self.count, t_quantile(self.count) * math.sqrt(self.variance_of_mean)
-        rate, low, high = np.clip([mean, mean - half, mean + half], 0, 1).tolist()
-        return rate, (low, high)
+        return mean, (mean - half, mean + half)

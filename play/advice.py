@@ -6,33 +6,32 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-
 from ..agents.base import Agent, check_game, require_turn
 from ..agents.neural.checkpoint import STRONGEST
 from ..agents.neural.network_agent import NetworkAgent
 from ..agents.specs import AgentSpec, load_agent
 from ..common.errors import printable
-from ..common.values import plain
+from ..common.values import choose, plain
 from ..envs.game.actions import DISCARD, TAKE, action_name, is_discard
 from ..envs.game.cards import card_name
 from ..envs.game.rules import RulesSpec, load_rules
 from ..envs.game.scoring import hand_score
 from ..envs.game.state import check_players
 from ..envs.game.view import View
-from ..envs.rendering.text import TextStyle
+from ..envs.rendering.text import TextStyle, wrap
 from ..eval.reporting.grids import Grid, percent, span
 from ..eval.reporting.page import grids_html
 from ..eval.statistics import Interval
-from .adviser import Adviser, mean_probabilities, strongest
+from .adviser import Assessment, History, mean_probabilities, strongest
 from .history_sampling import sample_history
 from .opinions import Opinion, kept_score, move_text
 from .position_parsing import parse_position
 
-_GUESSED_PASTS = 6
+_SAMPLED_HISTORIES = 6
 
 
 def move_dict(action: int) -> dict[str, Any]:
+    """Describe an action for JSON. A discard has its card."""
     if is_discard(action):
         return {"move": "discard", "card": card_name(action - DISCARD), "card_id": action - DISCARD, "action": action}
     return {"move": action_name(action), "action": action}
@@ -40,11 +39,20 @@ def move_dict(action: int) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class RatedMove:
-    """`ci95` covers the luck of the rollouts, not a wrong idea of the opponents."""
+    """One move of an `Advice`, as the rollouts measured it.
+
+    Attributes:
+        action: The action id.
+        move: The move in words.
+        probability: How much the agent favours it.
+        win_chance: The probability to win the match after it, as a mean over three kinds of opponent.
+        ci95: Its 95% interval. It covers the luck of the rollouts, not a wrong idea of the opponents.
+        cost: What a review would charge for it. That is 0 unless it is clearly worse against every kind of opponent.
+    """
 
     action: int
     move: str
-    probability: float  # how much the agent favours it
+    probability: float
     win_chance: float
     ci95: Interval
     cost: float = 0.0
@@ -52,81 +60,90 @@ class RatedMove:
 
 @dataclass(frozen=True)
 class Advice:
-    """`alternatives` has every move, the one advised first. `holdings` has each opponent's chance to hold each card."""
+    """What `advise` found. A notebook shows it as a table.
+
+    Attributes:
+        agent: The name of the agent that was asked.
+        alternatives: Every move: the one advised first, and the others by their chance to win.
+        view: The position.
+        holdings: By opponent, the probability that it holds each card.
+        too_close: The action ids whose chance to win cannot be told from that of the move advised.
+        note: In words, which moves are too close to call, and why one with a higher chance is not advised.
+    """
 
     agent: str
     alternatives: list[RatedMove]
     view: View = field(repr=False)
     holdings: dict[int, list[float]] = field(repr=False)
+    too_close: tuple[int, ...] = ()
+    note: str = ""
 
     @property
     def move(self) -> str:
+        """The move advised, in words."""
         return self.alternatives[0].move
 
     @property
     def action(self) -> int:
+        """The action id of the move advised."""
         return self.alternatives[0].action
 
     @property
     def best(self) -> RatedMove:
-        """The move with the best chance, which is the one advised unless another agent was asked."""
+        """The move with the highest measured chance to win. That may be luck, so it need not be the one advised."""
         return max(self.alternatives, key=lambda each: each.win_chance)
 
     def to_dict(self) -> dict[str, Any]:
-        ratings = [dataclasses.asdict(each) | move_dict(each.action) for each in self.alternatives]
+        """Return the advice as plain data, as `--json` prints it."""
         return move_dict(self.action) | {
             "agent": self.agent,
             "best": move_dict(self.best.action),
-            "alternatives": ratings,
+            "alternatives": [dataclasses.asdict(each) | move_dict(each.action) for each in self.alternatives],
+            "too_close": list(map(move_dict, self.too_close)),
+            "note": self.note,
         }
 
     def _repr_html_(self) -> str:
+        header, title = ["move", "match won", "95% interval", "favoured"], f"{self.agent} says: {self.move}"
         rows = [
             [each.move, percent(each.win_chance), span(each.ci95), percent(each.probability)]
             for each in self.alternatives
         ]
-        return grids_html(
-            [Grid(f"{self.agent} says: {self.move}", ["move", "match won", "95% interval", "favoured"], rows)]
+        return grids_html([Grid(title, header, rows, notes=[self.note] * bool(self.note))])
+
+
+def _note(assessment: Assessment, move: int, advised: int) -> str:
+    """Explain `move`, which is the agent's. `advised` is the assessment's own."""
+    close, ahead = (list(map(action_name, each)) for each in (assessment.too_close_to(move), assessment.ahead_of(move)))
+    sentences = [f"Too close to call: {', '.join([action_name(move), *close])}."] * bool(close)
+    if assessment.sure_lead(advised, move):
+        sentences.append(f"Clearly better against every kind of opponent: {action_name(advised)}.")
+    elif ahead:
+        sentences.append(
+            f"Higher on average, but not clearly better against every kind of opponent: {', '.join(ahead)}."
         )
+    return " ".join(sentences)
 
 
-def _advice(agent: Agent, told: View, pasts: Sequence[tuple[View, set[int]]], moves: Sequence[int]) -> Advice:
+def _advice(agent: Agent, told: View, histories: Sequence[History], moves: Sequence[int]) -> Advice:
     check_game(agent, told.players, told.rules)
-    adviser = Adviser(told.players, told.rules)
-    cases = [(view, adviser.beliefs(len(pasts))) for view, _ in pasts]
-    for (view, beliefs), (_, invented) in zip(cases, pasts, strict=True):
-        beliefs.update(view, invented)
-    ratings = adviser.rate(cases, moves)
-    # A network would read missing discards as low ones, and knock too soon. So it sees the likely pasts.
-    favour = (
-        mean_probabilities(agent, [view for view, _ in pasts])
-        if isinstance(agent, NetworkAgent)
-        else Opinion.of(agent, told).probabilities
-    )
-    if agent.name not in (STRONGEST, "champion"):
-        choice = (
-            max((move for move in favour if move in moves), key=favour.__getitem__)
-            if isinstance(agent, NetworkAgent)
-            else next(move for move in favour if move in moves)
-        )
-        ratings.sort(key=lambda rating: rating.action != choice)
-    total = sum(favour[move] for move in moves)
+    estimates = (assessment := Assessment(histories, moves)).estimates()
+    if isinstance(agent, NetworkAgent):
+        # A network would read missing discards as low ones, and knock too soon. So it is shown the sampled histories.
+        favoured = mean_probabilities(agent, [view for view, _ in histories])
+        own = max(moves, key=favoured.__getitem__)
+    else:
+        favoured = Opinion.of(agent, told).probabilities
+        own = next(move for move in favoured if move in moves)
+    advised, total = estimates[0].action, sum(favoured[move] for move in moves)
+    choice = advised if agent.name == STRONGEST else own
+    shares = {move: favoured[move] / total if total else 1 / len(moves) for move in moves}
     alternatives = [
-        RatedMove(
-            each.action,
-            action_name(each.action),
-            favour[each.action] / total if total else 1 / len(moves),
-            each.win_chance,
-            each.ci95,
-            each.cost,
-        )
-        for each in ratings
+        RatedMove(each.action, action_name(each.action), shares[each.action], each.win_chance, each.ci95, each.cost)
+        for each in sorted(estimates, key=lambda each: (each.action != choice, -each.win_chance))
     ]
-    holdings = {
-        seat: np.mean([beliefs.card_probabilities(seat) for _, beliefs in cases], axis=0).tolist()
-        for seat in cases[0][1].by_seat
-    }
-    return Advice(agent.name, alternatives, told, holdings)
+    too_close, note = tuple(assessment.too_close_to(choice)), _note(assessment, choice, advised)
+    return Advice(agent.name, alternatives, told, assessment.holdings(), too_close, note)
 
 
 def _numbers(given: Any) -> list[Any]:
@@ -134,7 +151,7 @@ def _numbers(given: Any) -> list[Any]:
 
 
 def advise(
-    hand: str | Sequence[int | str] | View,
+    hand: str | Sequence[int | str] | View = "",
     top: str | int | None = None,
     *,
     players: int = 2,
@@ -148,29 +165,53 @@ def advise(
     took: str | int | None = None,
     low: bool = False,
     agent: AgentSpec = STRONGEST,
+    phase: str | None = None,
 ) -> Advice:
-    """Advice on a `View`, or on a position told as to `thirtyone advise`.
+    """Advise on a position. You have seat 0, and opponent 1 sits to your left and plays next.
 
-    `taken` and `discarded` are texts such as `"2: KH QH"`, or cards by opponent. The champions advise the move
-    with the best chance; any other `agent` gives its own.
+    Args:
+        hand: A `View`, or your cards: three, or four before a discard. With a view, only `agent` matters too.
+        top: The top discard. Without it, taking is not considered.
+        players: The size of the table.
+        rules: The rules of the game.
+        lives: Yours, or everyone's from yours leftwards.
+        points: Likewise, in the points version.
+        turns: The turns that you have had in this round. By default, the first on which you may knock.
+        knocked: The opponent who has knocked.
+        taken: Cards that opponents took and still hold, as texts such as `"2: KH QH"` or as a dict by opponent.
+        discarded: Likewise, cards under the top of the pile. Your own are `me`.
+        took: Of four cards, the one just taken from the pile.
+        low: Whether this is a low round.
+        agent: Whom to ask. The default's move may be overruled by the rollouts; any other agent gives its own.
+        phase: `widow` asks whether to swap `hand` for the widow, and `call` whether to call high or low, with no hand.
+
+    Returns:
+        The move advised, and every move's chance to win as measured.
+
+    Raises:
+        InputError: The position is impossible.
     """
     asked = strongest() if isinstance(agent, str) and agent == STRONGEST else load_agent(agent)
     if isinstance(hand, View):
         require_turn(hand)
         return _advice(asked, hand, [(hand, set())], hand.legal_actions)
     facts: dict[str, Any] = {"lives": _numbers(lives), "points": _numbers(points), "turns": turns, "low": bool(low)}
+    facts["phase"] = None if phase is None else choose("phase", phase, ("widow", "call"))
     facts["knocker"] = 1 if knocked is True else knocked
     position = parse_position(check_players(players), load_rules(rules), hand, top, taken, discarded, took, **facts)
-    view, guess = position.view(), random.Random(0)
+    view, generator = position.view(), random.Random(0)
+    if position.phase:  # nobody has moved yet, so there is no history to sample
+        return _advice(asked, view, [(view, set())], view.legal_actions)
     moves = [move for move in view.legal_actions if move != TAKE or position.top is not None]
-    return _advice(asked, view, [sample_history(position, guess) for _ in range(_GUESSED_PASTS)], moves)
+    return _advice(asked, view, [sample_history(position, generator) for _ in range(_SAMPLED_HISTORIES)], moves)
 
 
 def advice_text(advice: Advice, style: TextStyle) -> str:
+    """Write advice for a terminal."""
     view = advice.view
     held = f" ({hand_score(view.hand, view.rules, low=view.low):g} points)" if len(view.hand) == 3 else ""
     lines = [
-        f"{style.cards(view.hand, 0)}{held}, turn {view.turns[view.seat] + 1}",
+        f"{style.cards(view.hand, 0)}{held}, turn {view.turns[view.seat] + 1}" if view.hand else "Before the deal",
         f"{style.name(printable(advice.agent), 40)} says: {move_text(advice.action, view, style)}",
         "",
         "match won  95% interval  favoured  move",
@@ -179,6 +220,4 @@ def advice_text(advice: Advice, style: TextStyle) -> str:
         keeps = f", keeping {kept_score(each.action, view):g}" if is_discard(each.action) else ""
         figures = f"{each.win_chance:9.1%}  {span(each.ci95):>12}  {each.probability:8.0%}"
         lines.append(f"{figures}  {move_text(each.action, view, style)}{keeps}")
-    if advice.best.action != advice.action:
-        lines.append(f"The search prefers: {move_text(advice.best.action, view, style)}")
-    return "\n".join(lines)
+    return "\n".join([*lines, *[wrap(advice.note)] * bool(advice.note)])

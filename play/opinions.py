@@ -8,6 +8,7 @@ from ..envs.game.actions import DISCARD, TAKE, action_name, is_discard
 from ..envs.game.cards import VALUE
 from ..envs.game.scoring import hand_score
 from ..envs.game.view import View
+from ..envs.rendering.scene import last_turn
 from ..envs.rendering.text import TextStyle
 
 _NEARLY_AS_GOOD = 0.6
@@ -67,3 +68,9 @@ def are_alike(first: int, second: int, view: View) -> bool:
         return first == second
     next_seat = next(seat for step in range(1, view.players) if view.in_game[seat := (view.seat + step) % view.players])
     return next_seat == view.knocker or bool(VALUE[first - DISCARD] == VALUE[second - DISCARD])
+
+
+def last_move_text(view: View) -> str:
+    """Say what the last opponent to move did in this round, such as `took 9S, threw 2C`. Empty if none has moved."""
+    others = [event.seat for event in view.events if event.seat != view.seat]
+    return TextStyle(colour=False, unicode=False).turn(last_turn(view.events, others[-1])) if others else ""

@@ -12,7 +12,7 @@ from ..envs.game.cards import NO_CARD, card_set
 from ..envs.game.engine import holds_31, may_knock
 from ..envs.game.rules import Rules
 from ..envs.game.showdown import link_seats
-from ..envs.game.state import DISCARDING, NOBODY, RECENT_EVENTS, TURN, Table, blank_table
+from ..envs.game.state import DISCARDING, NOBODY, PHASES, RECENT_EVENTS, TURN, Table, blank_table
 from ..envs.game.view import View
 
 
@@ -35,6 +35,7 @@ class Position:
     knocker: int | None = None
     just_took: int | None = None
     low: bool = False
+    phase: str | None = None  # `widow` or `call`; otherwise the size of the hand tells it
 
     def _for_each_seat(self, name: str, values: Sequence[float], default: float) -> list[float]:
         if len(values) not in (0, 1, self.players):
@@ -63,7 +64,9 @@ class Position:
         """
         rules, tables = self.rules, blank_table(self.players, self.rules)
         table, hand = tables.view(np.recarray)[0], self.hand
-        if len(hand) not in (3, 4):
+        if self.phase:
+            self._check_opening()
+        elif len(hand) not in (3, 4):
             raise InputError(f"a hand has three cards, or four before a discard, not {len(hand)}")
         if self.low and rules.goal == "high":
             raise InputError(
@@ -75,15 +78,40 @@ class Position:
         self._check_opponents(lives, taken, discarded)
         self._seat_players(table, lives, max(map(len, discarded)) > 0 or any(taken))
         self._place_cards(table, hand, top, taken, discarded)
-        if len(hand) == 3 and holds_31(table, 0):
+        if self.phase:
+            self._go_back_to_opening(table)
+        if len(hand) == 3 and holds_31(table, 0) and not (self.phase and rules.dealt_31 == "on_turn"):
             raise InputError("that hand is worth 31: show it, which ends the round. There is no move to choose")
         for seat, cards in enumerate(taken):
             if len(cards) == 3 and holds_31(table, seat):
                 raise InputError(f"impossible position: opponent {seat} would hold 31, which ends the round")
-        events = self._events(table, taken, discarded)
+        events = [] if self.phase else self._events(table, taken, discarded)
         table["event_count"] = table["decisions"] = len(events)
         table["recent"][: len(events)] = events
         return View(tables, 0, 0, rules, events)
+
+    def _check_opening(self) -> None:
+        rules, is_call = self.rules, self.phase == "call"
+        what, preset = ("call of high or low", "high_low") if is_call else ("widow", "blind")
+        if not (rules.goal == "dealer_picks" if is_call else rules.widow):
+            raise InputError(
+                f"the rules '{rules}' have no {what}; try " + option_name(f'rules="{preset}"', f"--rules {preset}")
+            )
+        if is_call and (self.hand or self.top is not None or self.low):
+            raise InputError("impossible position: high or low is called before any card is dealt")
+        if not is_call and len(self.hand) != 3:
+            raise InputError(f"the widow is swapped for a hand of three cards, not {len(self.hand)}")
+        if any(self.taken + self.discarded) or self.turns or self.knocker is not None or self.just_took is not None:
+            raise InputError(f"impossible position: the {what} comes before anyone has had a turn")
+
+    def _go_back_to_opening(self, table: Table) -> None:
+        """The first player decides on the widow. The dealer calls, with the whole deck still in the stock."""
+        table["turns"], table["phase"] = 0, PHASES.index(self.phase or "")
+        table["last_discard"], table["discarded"] = NO_CARD, 0
+        table["dealer"] = 0 if self.phase == "call" else np.flatnonzero(table["lives"])[-1]
+        if self.phase == "call":
+            table["hands"], table["widow"], table["stock_size"] = NO_CARD, NO_CARD, self.rules.deck_size
+            table["stock"][: self.rules.deck_size] = range(self.rules.deck_size)
 
     def _check_opponents(self, lives: list[int], taken: list[list[int]], discarded: list[list[int]]) -> None:
         for seat, cards in enumerate(taken):

@@ -2,7 +2,7 @@
 
 import shlex
 
-from ..common.yaml_file import to_yaml
+from ..common.yaml_file import inline_yaml
 from ..envs.game.actions import TAKE, is_discard
 from ..envs.game.cards import card_name, card_names
 from ..envs.game.view import View
@@ -12,15 +12,11 @@ def advise_command(view: View) -> str:
     """Return the command that asks about this position. It loses the order of the moves."""
     seats, spec = [(view.seat + step) % view.players for step in range(view.players)], view.rules.to_spec()
     options = {"preset": spec} if isinstance(spec, str) else spec
-    words = [
-        "--hand",
-        card_names(view.hand),
-        *(["--top", card_name(view.discard_pile[-1])] if view.discard_pile else []),
-    ]
+    words = ["--hand", card_names(view.hand)] * bool(view.hand)
+    words += ["--top", card_name(view.discard_pile[-1])] if view.discard_pile else []
     words += ["--players", str(view.players), "--rules", options.pop("preset"), "--turns", str(view.turns[view.seat])]
-    words += ["--set"] * bool(options) + [
-        f"{key}={to_yaml([value], on_one_line=True).strip()[1:-1]}" for key, value in options.items()
-    ]
+    words += ["--set"] * bool(options) + [f"{key}={inline_yaml(value)}" for key, value in options.items()]
+    words += [f"--{view.phase}"] * (view.phase in ("widow", "call"))
     if view.rules.target_points:
         words += ["--points", *(f"{view.points[seat]:g}" for seat in seats)]
     else:

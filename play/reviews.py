@@ -1,6 +1,5 @@
 """What each move of a match cost one seat, and how much of the result was luck."""
 
-import functools
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -10,21 +9,34 @@ from ..common.errors import InputError, brief
 from ..common.values import whole_number
 from ..common.workers import Workers
 from ..envs.game.actions import action_name
-from ..envs.game.cards import card_names
+from ..envs.game.cards import card_name, card_names
 from ..envs.game.view import View
 from ..eval.luck import LuckEstimator, shipped_critic
 from ..eval.records import GameRecord
 from ..eval.reporting.grids import Grid, percent
 from ..eval.reporting.page import grids_html
 from ..eval.results import PartialResults
-from .adviser import Adviser, MoveEstimate
+from .adviser import Assessment, MoveEstimate
+from .opinions import last_move_text
 
 _WORST = 5
+_ONE_MATCH = (
+    "The result less the luck is 100 for a win or 0 for a loss, less the luck of the cards. It is no probability, and "
+    "can fall below 0 or above 100. Its mean over many matches is the win rate, but one match tells very little: "
+    "between two players it is typically off by about SDSD points."
+)
 
 
 @dataclass(frozen=True)
 class ReviewedMove:
-    """`number` counts all the record's moves, from 0. The ratings are from what the seat could know, best first."""
+    """One decision of a review, judged from what the seat could know.
+
+    Attributes:
+        number: Its index among all the record's moves.
+        view: The position.
+        played: The estimate of the move that was played.
+        ratings: The estimates of all the moves, with the one advised first.
+    """
 
     number: int
     view: View = field(repr=False)
@@ -33,17 +45,25 @@ class ReviewedMove:
 
     @property
     def cost(self) -> float:
+        """What the move played lost.
+
+        It is 0 unless the move advised is clearly better against every kind of opponent.
+        """
         return self.played.cost
 
     @property
     def best(self) -> MoveEstimate:
+        """The move advised if the one played has a cost, and otherwise the one played."""
         return self.ratings[0] if self.cost else self.played
 
     def to_dict(self) -> dict[str, Any]:
+        """Return the decision as plain data."""
         return {
             "number": self.number,
             "round": self.view.round + 1,
             "hand": card_names(self.view.hand),
+            "top": card_name(self.view.discard_pile[-1]) if self.view.discard_pile else None,
+            "last_move": last_move_text(self.view),
             "played": action_name(self.played.action),
             "best": action_name(self.best.action),
             "cost": self.cost,
@@ -57,7 +77,17 @@ class ReviewedMove:
 
 @dataclass
 class Review:
-    """Costs and luck are in chance to win the match. `won` is None while the match is unfinished."""
+    """What `review` found. Costs and luck are in probability to win the match.
+
+    Attributes:
+        record: The match.
+        seat: Whose moves were reviewed.
+        moves: That seat's decisions.
+        won: Whether it won, or None while the match is unfinished.
+        luck: What the deals and the draws were worth to it.
+        interrupted: Whether the work was cut short. `moves` then has the rounds that were done.
+        stopped_by: The signal that cut it short, if one did.
+    """
 
     record: GameRecord = field(repr=False)
     seat: int
@@ -69,33 +99,46 @@ class Review:
 
     @property
     def total_cost(self) -> float:
+        """The sum of the moves' costs."""
         return sum(move.cost for move in self.moves)
 
     @property
     def cost_per_decision(self) -> float:
+        """The mean of the moves' costs."""
         return self.total_cost / max(len(self.moves), 1)
 
     @property
     def worst(self) -> list[ReviewedMove]:
+        """The five costliest moves, or as many as had a cost."""
         return sorted((move for move in self.moves if move.cost), key=lambda move: -move.cost)[:_WORST]
 
     @property
     def without_luck(self) -> float | None:
-        """The result, 1 or 0, less the luck."""
+        """The result, 1 or 0, less the luck. Its mean is the win rate, but it can be below 0 or above 1."""
         return None if self.won is None else self.won - self.luck
 
     def to_dict(self) -> dict[str, Any]:
+        """Return the review as plain data, as `--json` prints it."""
         totals = ("seat", "won", "luck", "without_luck", "total_cost", "cost_per_decision", "interrupted")
         moves = {"moves": [move.to_dict() for move in self.moves], "worst": [move.to_dict() for move in self.worst]}
-        return moves | {"player": self.record.names[self.seat]} | {name: getattr(self, name) for name in totals}
+        return (
+            moves
+            | {"player": self.record.names[self.seat]}
+            | {name: getattr(self, name) for name in totals}
+            | {"note": _ONE_MATCH}
+        )
 
     def grids(self) -> list[Grid]:
+        """Return the review as tables of text."""
+
         def grid(title: str, moves: list[ReviewedMove]) -> Grid:
             entries = [move.to_dict() for move in moves]
             rows = [
                 [
                     str(each["round"]),
                     each["hand"],
+                    each["top"] or "",
+                    each["last_move"],
                     each["played"],
                     each["best"] * bool(each["cost"]),
                     percent(each["win_chance"]),
@@ -103,30 +146,32 @@ class Review:
                 ]
                 for each in entries
             ]
-            return Grid(title, ["round", "hand", "played", "better", "chance to win", "cost"], rows, 4)
+            return Grid(title, ["round", "hand", "top", "opponent", "played", "better", "chance", "cost"], rows, 6)
 
         totals = [
             ["result", {None: "unfinished", True: "won", False: "lost"}[self.won]],
             ["luck of the cards", f"{100 * self.luck:+.1f}"],
             ["cost of all moves", f"{100 * self.total_cost:.1f}"],
             ["cost per decision", f"{100 * self.cost_per_decision:.2f}"],
-            *([["chance to win without the luck", percent(self.without_luck)]] if self.won is not None else []),
+            *([["result less the luck", f"{100 * self.without_luck:.0f}"]] if self.without_luck is not None else []),
         ]
         title = f"{self.record.names[self.seat]} in seat {self.seat}, {self.record.rules}"
         worst = [grid("The worst moves", self.worst)] if self.worst else []
-        return [grid(title, self.moves), *worst, Grid("In all, in points of chance to win", ["", ""], totals)]
+        return [
+            grid(title, self.moves),
+            *worst,
+            Grid("In all, in points of chance to win", ["", ""], totals, notes=[_ONE_MATCH] * (self.won is not None)),
+        ]
 
     def _repr_html_(self) -> str:
         return grids_html(self.grids())
 
 
-def _review_round(players: int, positions: list[tuple[int, View, int]]) -> list[ReviewedMove]:
-    adviser, moves = Adviser(players, positions[0][1].rules), []
-    beliefs = adviser.beliefs()
+def _review_round(positions: list[tuple[int, View, int]]) -> list[ReviewedMove]:
+    moves = []
     for number, view, action in positions:
-        beliefs.update(view)
-        ratings = adviser.rate([(view, beliefs)], view.legal_actions)
-        moves.append(ReviewedMove(number, view, next(each for each in ratings if each.action == action), ratings))
+        estimates = Assessment([(view, set())], view.legal_actions).estimates()
+        moves.append(ReviewedMove(number, view, next(each for each in estimates if each.action == action), estimates))
     return moves
 
 
@@ -137,7 +182,20 @@ def review(
     workers: int = 1,
     progress: Callable[[int, int], None] | None = None,
 ) -> Review:
-    """Rate every decision of one seat. A move costs nothing unless another is clearly better."""
+    """Judge every decision of one seat as `advise` would, and measure the luck of its cards.
+
+    Args:
+        record: A game record, or its file.
+        seat: Whose moves to judge.
+        workers: The number of processes.
+        progress: Called with the decisions done and their total.
+
+    Returns:
+        The review. After Ctrl-C, it covers the rounds that were done.
+
+    Raises:
+        InputError: The record cannot be read, or has no such seat.
+    """
     if not isinstance(record, GameRecord | str | os.PathLike):
         raise InputError(f"record must be a GameRecord or the path of one, not {brief(record)}")
     game = record if isinstance(record, GameRecord) else GameRecord.load(record)
@@ -150,9 +208,8 @@ def review(
         float(LuckEstimator(shipped_critic(match.players)).of_record(game)[:, seat].sum()),
         list[ReviewedMove](),
     )
-    rate = functools.partial(_review_round, match.players)
     with PartialResults(lambda: Review(game, seat, moves, won, luck)) as kept, Workers(workers) as pool:
-        for _, rated in pool.run((None, rate, positions) for positions in rounds.values()):
+        for _, rated in pool.run((None, _review_round, positions) for positions in rounds.values()):
             moves += rated
             if progress:
                 progress(len(moves), sum(map(len, rounds.values())))

@@ -13,15 +13,13 @@ import sys
 import numpy as np
 import torch
 from experiments import trained
-from trials import facing_a_known_hand
+from trials import SURE_KNOCK_FLAGS, facing_a_known_hand
 
 from thirtyone.agents import Checkpoint
 from thirtyone.agents.neural.checkpoint import STRONGEST, shipped_file
 from thirtyone.envs import KNOCK
-from thirtyone.envs.encodings.odds_layout import ODDS_AT
 
 _CONFIGS = "champion-2", "champion-2-heads-up"
-_FLAGS = slice(ODDS_AT.knock_is_sure, ODDS_AT.knock_is_sure + 2)
 _SEED, _MARGIN = 31, 2.0  # other deals than those reported; logits
 
 
@@ -30,9 +28,9 @@ def with_sure_knocks(checkpoint: Checkpoint) -> Checkpoint:
         checkpoint.encoding.observe(*facing_a_known_hand(rules, 5000, _SEED))[0] for rules in ("texas", "scat", "wild")
     )
     observations = torch.tensor(np.concatenate(list(found)))
-    observations = observations[observations[:, _FLAGS].any(1)]
+    observations = observations[observations[:, SURE_KNOCK_FLAGS].any(1)]
     first, *rest = checkpoint.to_torch().requires_grad_(False).children()
-    hidden, flags, network = first(observations), observations[:, _FLAGS], torch.nn.Sequential(*rest)
+    hidden, flags, network = first(observations), observations[:, SURE_KNOCK_FLAGS], torch.nn.Sequential(*rest)
     change = torch.zeros(2, hidden.shape[1], requires_grad=True)
     optimiser = torch.optim.Adam([change], 0.01)
     for _ in range(150):
@@ -42,7 +40,7 @@ def with_sure_knocks(checkpoint: Checkpoint) -> Checkpoint:
         ((_MARGIN - lead).relu().square().mean() + 1e-3 * change.square().sum()).backward()
         optimiser.step()
     (weight, bias), *layers = checkpoint.layers
-    (weight := weight.copy())[:, _FLAGS] += change.detach().numpy().T
+    (weight := weight.copy())[:, SURE_KNOCK_FLAGS] += change.detach().numpy().T
     return dataclasses.replace(checkpoint, layers=[(weight, bias), *layers])
 
 

@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 import trials
+from advice_gain import follow_advice
 from pages import ROOT
 
 from thirtyone.agents import Agent, Checkpoint, Critic, load_agent
@@ -23,6 +24,7 @@ from thirtyone.envs import load_rules
 from thirtyone.envs.game import tally
 from thirtyone.eval import evaluate, exploit_by_search
 from thirtyone.eval.matches import Lineup
+from thirtyone.eval.over_seeds import chance_to_beat, iqm_with_interval, mean_with_interval, verdict
 from thirtyone.eval.statistics import DealSums
 from thirtyone.train import RunStatus, load_config, resume, train
 from thirtyone.train.config.loading import ConfigSpec
@@ -38,6 +40,7 @@ SEED = 2026  # of the reported deals; nothing is chosen on them
 # Release 1's `quickstart`: the defaults have not changed, and give the same weights.
 RELEASE_1 = {"total_steps": 4_000_000}
 SEEDS = range(3)
+NOT_MODELLED = ("guide", "expert", "champion", "dqn", "level:3")  # by the advice
 
 RECIPE = BOTH | {"total_steps": 5_000_000, "equal_stakes": True, "share_exponent": 1.7}
 ABLATIONS: dict[str, dict[str, Any]] = {
@@ -95,7 +98,9 @@ def exploiter(target: str, steps: int | None) -> dict[str, Any]:
 
 
 def fingerprint(agent: str) -> str:
-    return hashlib.sha256(load_starting_checkpoint(agent).layers[-1][0].tobytes()).hexdigest()[:8]
+    """A hash of every weight of one network."""
+    weights = load_starting_checkpoint(agent).weights
+    return hashlib.sha256(b"".join(weights[name].tobytes() for name in sorted(weights))).hexdigest()[:8]
 
 
 def ablation(label: str) -> dict[str, Any]:
@@ -203,6 +208,21 @@ def luck(players: int, matches: int) -> dict[str, Any]:
     return result | {"plain_seconds": seconds[1], "seconds": seconds[2]}
 
 
+def verdicts() -> list[dict[str, float]]:
+    """For two groups of runs of one method: how often `compare` gives a verdict, and how often its intervals hold."""
+    rows, generator = [], np.random.default_rng(SEED)
+    for seeds in (5, 7, 10):
+        hits = np.zeros(4)
+        for first, second in generator.normal(0.5, 0.01, (4000, 2, seeds)):
+            intervals = mean_with_interval(first)[1], iqm_with_interval(first)[1], chance_to_beat(first, second)[1]
+            hits += [
+                verdict(first, second) != "no clear difference",
+                *(low <= 0.5 <= high for low, high in filter(None, intervals)),
+            ]
+        rows.append({"seeds": seeds, **dict(zip(("verdicts", "mean", "iqm", "chance"), hits / 4000, strict=True))})
+    return rows
+
+
 def _about_the_champion(function: Callable[..., Any], *arguments: Any, **options: Any) -> Experiment:
     return _experiment(function, *arguments, agents=(STRONGEST, f"{STRONGEST}#heads_up"), **options)
 
@@ -215,6 +235,14 @@ EXPERIMENTS: dict[str, Experiment] = {
     "known-hands": _about_the_champion(trials.known_hands, 15_000, SEED),
     "levels": _about_the_champion(lambda: [played(f"level:{level}", "champion", 6000)[0] for level in FAULTS]),
     "advice": _about_the_champion(trials.usual_advice, 5000, SEED),
+    **{
+        f"advice-gain-{opponent.replace(':', '-')}-{players}": _about_the_champion(
+            follow_advice, opponent, players, matches, SEED
+        )
+        for opponent in NOT_MODELLED
+        for players, matches in ((2, 20), (4, 8))
+    },
+    "verdicts": _experiment(verdicts),
     "one-page": _about_the_champion(played, _ONE_PAGE, ["guide", "expert", STRONGEST], 2400, players=[2, 4]),
     **{
         f"search-{STRONGEST}-{rules}": _about_the_champion(searched, STRONGEST, rules, 600, 1)

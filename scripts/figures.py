@@ -1,15 +1,17 @@
 """Turns stored measurements into the docs' tables and pictures."""
 
+import math
 import statistics
 from collections.abc import Callable
 from typing import Any
 
-from experiments import ABLATIONS
+from experiments import ABLATIONS, NOT_MODELLED
 from pages import ROOT, table
 
 from thirtyone.cli import main as command
 from thirtyone.cli.bench import describe
 from thirtyone.eval.over_seeds import mean_with_interval
+from thirtyone.eval.statistics import t_quantile
 
 Data = dict[str, Any]
 IMAGES = ROOT / "docs" / "images"
@@ -81,9 +83,14 @@ def exploitability(data: Data) -> str:
 
 
 def known_hands(data: Data) -> str:
+    labels = {
+        "champion": "`champion`",
+        "champion-2": "`champion-2`, fitted to such positions",
+        "no flags": "`champion-2` without the fitted weights",
+    }
     rows = [
         (
-            f"`{row['agent']}`, `{row['rules']}`",
+            f"{labels[row['agent']]}, `{row['rules']}`",
             f"{row['missed']:.1%} of {row['wins']:,}",
             f"{row['blundered']:.1%} of {row['losses']:,}",
         )
@@ -111,10 +118,12 @@ def levels(data: Data) -> str:
 
 def _over_seeds(label: str, runs: list[Data]) -> tuple[str, ...]:
     def mean(opponent: str) -> str:
-        value, interval = mean_with_interval(
-            [row["win_rate"] for run in runs for row in run["results"] if row["opponent"] == opponent]
-        )
-        return rate({"win_rate": value, "ci95": interval})
+        rows = [row for run in runs for row in run["results"] if row["opponent"] == opponent]
+        value, interval = mean_with_interval([row["win_rate"] for row in rows])
+        assert interval
+        # All the seeds play the same deals, so the luck of those does not average out.
+        half = math.hypot(interval[1] - value, statistics.fmean((row["ci95"][1] - row["ci95"][0]) / 2 for row in rows))
+        return rate({"win_rate": value, "ci95": (value - half, value + half)})
 
     return (
         label,
@@ -179,6 +188,32 @@ def advice(data: Data) -> str:
     return table(("`champion-2`, made to", *_SIZES), rows)
 
 
+def advice_gain(data: Data) -> str:
+    def cell(runs: list[Data]) -> str:
+        gains = [100 * gain for run in runs for gain in run["gains"][0]]
+        # The scatter of one two-point gain is added, so that matches with no overruling do not imply certainty.
+        variance = statistics.variance(gains) + 2**2 / (len(gains) - 1)
+        half = t_quantile(len(gains)) * math.sqrt(variance / len(gains))
+        overruled, decisions = sum(run["overruled"][0] for run in runs), sum(run["decisions"] for run in runs)
+        return f"{statistics.fmean(gains):+.1f} ± {half:.1f} ({overruled} of {decisions:,})"
+
+    runs = {name: [data[f"advice-gain-{name.replace(':', '-')}-{size}"] for size in (2, 4)] for name in NOT_MODELLED}
+    rows = [(f"`{name}`", *(cell([run]) for run in both)) for name, both in runs.items()]
+    rows.append(("all five", *(cell(list(column)) for column in zip(*runs.values(), strict=True))))
+    return table(("against", "2 players", "4 players"), rows)
+
+
+def verdicts(data: Data) -> str:
+    rows = [
+        (row["seeds"], *(f"{row[key]:.1%}" for key in ("verdicts", "mean", "iqm", "chance")))
+        for row in data["verdicts"]
+    ]
+    return table(
+        ("seeds a side", "false verdicts", "the mean's interval holds", "the interquartile mean's", "the chance's"),
+        rows,
+    )
+
+
 def one_page(data: Data) -> str:
     rows = [
         (f"`{other}`", *_at_both_sizes(data["one-page"], other, "texas")) for other in ("guide", "expert", "champion-2")
@@ -226,7 +261,7 @@ def search(data: Data) -> str:
 
 _TABLES = (
     headline, champion_baselines, exploitability, known_hands, random_rules, levels, quickstart, networks, scaling,
-    luck, advice, one_page, exploit, ablations, coverage, search,
+    luck, advice, advice_gain, verdicts, one_page, exploit, ablations, coverage, search,
 )  # fmt: skip
 _BLOCKS: dict[str, Callable[[Data], str]] = {
     **{make.__name__: make for make in _TABLES},

@@ -8,7 +8,7 @@ from pages import fill, table
 from pydantic.fields import FieldInfo
 
 from thirtyone.common.settings import literal_values
-from thirtyone.common.yaml_file import to_yaml
+from thirtyone.common.yaml_file import inline_yaml
 from thirtyone.envs import PRESETS, Field, Rules, load_encoding, load_rules, state_layout
 from thirtyone.train.config.algorithms import AllSeatsKeys, EpisodicConfig
 from thirtyone.train.config.schema import TrainConfig
@@ -16,7 +16,7 @@ from thirtyone.train.registry import ALGORITHMS
 
 
 def written(value: Any) -> str:
-    return f"`{to_yaml([value], on_one_line=True).strip()[1:-1]}`"
+    return f"`{inline_yaml(value)}`"
 
 
 def allowed(field: FieldInfo) -> str:

@@ -1,21 +1,26 @@
 """Trials of the champions beyond plain matches: odd rules, known hands, and the usual advice."""
 
+import dataclasses
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from thirtyone.agents import FunctionAgent, load_agent
+from thirtyone.agents import Checkpoint, FunctionAgent, load_agent
 from thirtyone.agents.neural.checkpoint import STRONGEST
 from thirtyone.agents.neural.network_agent import NetworkAgent
+from thirtyone.agents.specs import load_starting_checkpoint
 from thirtyone.envs import DISCARD, DRAW, KNOCK, TAKE, load_encoding, load_rules
+from thirtyone.envs.encodings.odds_layout import ODDS_AT
 from thirtyone.envs.game.batch import Batch
 from thirtyone.envs.game.random_rules import random_rules
 from thirtyone.envs.game.rng import match_seeds
 from thirtyone.envs.game.state import DISCARDING, TURN
 from thirtyone.eval import evaluate
 
-# Of the score, being on the last life, and the agent's own wish.
+SURE_KNOCK_FLAGS = slice(ODDS_AT.knock_is_sure, ODDS_AT.knock_is_sure + 2)
+
+# Says where to knock, given the score, whether this is the last life, and whether the agent itself would knock.
 Rule = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 
 ADVICE: dict[str, Rule] = {
@@ -52,6 +57,14 @@ def facing_a_known_hand(rules: str, matches: int, seed: int) -> tuple[Batch, np.
     return batch, np.concatenate(found)
 
 
+def _without_sure_knocks() -> Checkpoint:
+    """The two-player network with zeros in the two columns of weights that were fitted after training."""
+    network = load_starting_checkpoint(f"{STRONGEST}#heads_up")
+    (weight, bias), *layers = network.layers
+    (weight := weight.copy())[:, SURE_KNOCK_FLAGS] = 0
+    return dataclasses.replace(network, layers=[(weight, bias), *layers])
+
+
 def known_hands(matches: int, seed: int) -> list[dict[str, Any]]:
     """Taking a 31 wins as surely as a knock does, so it misses nothing."""
     results, odds = [], load_encoding("odds")
@@ -59,8 +72,8 @@ def known_hands(matches: int, seed: int) -> list[dict[str, Any]]:
         batch, rows = facing_a_known_hand(rules, matches, seed)
         fields = odds.layout(2).split(odds.observe(batch, rows)[0])
         wins, loses = fields["knock_is_sure"].T > 0
-        for name in ("champion", STRONGEST):
-            moves = load_agent(name).act_batch(batch, rows)
+        for name, agent in {"champion": "champion", STRONGEST: STRONGEST, "no flags": _without_sure_knocks()}.items():
+            moves = load_agent(agent).act_batch(batch, rows)
             is_missed = (moves != KNOCK) & ~((moves == TAKE) & (fields["top_makes_31"][:, 0] > 0))
             shares = {"missed": is_missed[wins].mean(), "blundered": (moves == KNOCK)[loses].mean()}
             results.append(

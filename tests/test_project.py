@@ -8,9 +8,11 @@ import sys
 import tomllib
 
 import pytest
+import yaml
 from helpers import ROOT
 
 import thirtyone
+from thirtyone.train import load_config
 
 LAYERS = ["common", "envs", "agents", "eval", "train", "play", "bench", "cli"]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -66,3 +68,10 @@ def test_python_snippets_run(page, tmp_path, monkeypatch):
         names = {}
         exec(snippet, names)
         assert len(names) > 1
+
+
+def test_the_defaults_in_the_docs_are_whole():
+    rows = re.findall(r"^\| `(\w+)` \| `([^`]*)` \|", (ROOT / "docs" / "training.md").read_text(), re.MULTILINE)
+    defaults = load_config({}).to_dict()
+    stated = {key: yaml.safe_load(text) for key, text in reversed(rows) if key in defaults}
+    assert stated == defaults

@@ -15,7 +15,7 @@ from ...envs.game.hidden import nth_member
 from ...envs.game.rng import scale
 from ...envs.game.view import View, redacted_table
 from ..base import Agent, decision_bits, require_turn
-from .heuristics import expert_move, guide_move
+from .heuristics import expert_move, guide_move, threshold_move
 
 
 @kernel
@@ -35,6 +35,12 @@ def _guide_moves(tables: np.ndarray, rows: np.ndarray, actions: np.ndarray) -> N
 def _expert_moves(tables: np.ndarray, rows: np.ndarray, actions: np.ndarray) -> None:
     for index in range(len(rows)):
         actions[index] = expert_move(tables[rows[index]])
+
+
+@kernel
+def _threshold_moves(tables: np.ndarray, rows: np.ndarray, knock_at: int, least_gain: int, actions: np.ndarray) -> None:
+    for index in range(len(rows)):
+        actions[index] = threshold_move(tables[rows[index]], knock_at, least_gain)
 
 
 class _Baseline(Agent):
@@ -94,3 +100,14 @@ class ExpertAgent(_Baseline):
 
     name = "expert"
     moves = _expert_moves
+
+
+class ThresholdAgent(_Baseline):
+    """Knocks from the score `knock_at`, and takes a discard that gains `least_gain` points. Advice models people so."""
+
+    def __init__(self, name: str, knock_at: int, least_gain: int) -> None:
+        self.name, self._thresholds = name, (knock_at, least_gain)
+
+    def _choose(self, tables: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        _threshold_moves(tables, rows, *self._thresholds, actions := np.empty(len(rows), np.int64))
+        return actions

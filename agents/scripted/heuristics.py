@@ -98,3 +98,17 @@ def expert_move(table: Table) -> int:
     total, _, _ = draw_outlook(table, as_int(hand[0]), as_int(hand[1]), as_int(hand[2]), unseen)
     margin, count = 1 if table.low else 3 if scat else 4, count_bits(unseen)
     return TAKE if gain(table, total, with_top * count) >= margin * count else DRAW
+
+
+@subroutine
+def threshold_move(table: Table, knock_at: int, least_gain: int) -> int:
+    """Knock from a fixed score, and else take a discard that gains at least so many points."""
+    if table.phase != TURN:
+        return _move_outside_turn(table)
+    score, with_top = seat_score(table, table.seat), _score_with_top(table)
+    if with_top == THIRTY_ONE and not table.low:
+        return TAKE
+    # In a low round the scale is mirrored and halved: 17 becomes 12, and 28 becomes 6.
+    if may_knock(table) and gain(table, 41 - knock_at if table.low else 2 * knock_at, score) >= 0:
+        return KNOCK
+    return TAKE if gain(table, score, with_top) >= 2 * least_gain else DRAW

@@ -27,6 +27,10 @@ RANK: Any = np.array([*range(13)] * 4 + [13, 13], np.int64)
 
 _SUITS = {sign: suit for suit, signs in enumerate(("C♣♧", "D♦♢", "H♥♡", "S♠♤")) for sign in signs}
 _RANKS = {name: rank for rank, name in enumerate(RANK_NAMES)} | {"T": 8}
+_RANK_WORDS = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "jack", "queen", "king", "ace")
+_CARD_IN_WORDS = re.compile(
+    rf"\b({'|'.join([*_RANK_WORDS, *RANK_NAMES])})\s*(?:of\s+)?(?:(c)lub|(d)iamond|(h)eart|(s)pade)s?\b", re.IGNORECASE
+)
 _EMOJI_SELECTORS = re.compile("[\ufe0e\ufe0f]")
 
 
@@ -79,21 +83,27 @@ def card_names(cards: Iterable[int]) -> str:
     return " ".join(card_name(card) for card in cards)
 
 
+def abbreviate_cards(text: str) -> str:
+    """Replace each card in words, such as `ace of spades` or `10 hearts`, by its rank and its suit's letter."""
+    names = dict(zip(_RANK_WORDS, RANK_NAMES, strict=True))
+    return _CARD_IN_WORDS.sub(lambda found: names.get(found[1].lower(), found[1]) + found[found.lastindex or 0], text)
+
+
 def _parse_card(word: str, earlier: list[int]) -> int:
-    text = word.upper()
+    text = abbreviate_cards(word).upper()
     if text in ("JOKER", "JOKER2"):
         return JOKER + 1 if text == "JOKER2" or JOKER in earlier else JOKER
     for rank, suit in ((text[:-1], text[-1:]), (text[1:], text[:1])):
         if rank in _RANKS and suit in _SUITS:
             return 13 * _SUITS[suit] + _RANKS[rank]
-    raise InputError(f"unknown card {brief(word)}; write cards like AS, 10h, Th, A♠ or joker")
+    raise InputError(f"unknown card {brief(word)}; write cards like AS, 10h, Th, A♠, ace of spades or joker")
 
 
 def parse_cards(cards: str | Iterable[int | str], *, besides: Iterable[int] = ()) -> list[int]:
     """Read cards.
 
     Args:
-        cards: Text such as `AS, 10h ♦5 joker`, or a sequence of ints and names.
+        cards: Text such as `AS, 10h ♦5 joker` or `ace of spades`, or a sequence of ints and names.
         besides: Cards that are elsewhere already, and so may not appear.
 
     Returns:
@@ -103,7 +113,8 @@ def parse_cards(cards: str | Iterable[int | str], *, besides: Iterable[int] = ()
         InputError: A card is unknown, or appears twice.
     """
     if isinstance(cards, str):
-        cards = [word for word in re.split(r"[\s,]+", _EMOJI_SELECTORS.sub("", cards)) if word]
+        words = re.split(r"[\s,]+", abbreviate_cards(_EMOJI_SELECTORS.sub("", cards)))
+        cards = [word for word in words if word.lower() not in ("", "and", "the")]
     elif not isinstance(cards, Iterable):
         raise InputError(f"cards must be text or a sequence of card ints, not {brief(cards)}")
     seen = list(besides)

@@ -80,7 +80,7 @@ class Scene:
         hands = match.hands if seat is None else [_seen_hand(view, other) for other in range(view.players)]
         columns = names, hands, [_score(hand, view) for hand in hands], view.lives, view.in_game, view.points
         seats = tuple(
-            replace(SeatScene(*row), last_turn=_last_turn(view.events, index), known=view.known_hands[index])
+            replace(SeatScene(*row), last_turn=last_turn(view.events, index), known=view.known_hands[index])
             for index, row in enumerate(zip(*columns, strict=True))
         )
         table = view.dealer, view.to_act, view.knocker, view.discard_pile, view.stock_size
@@ -121,7 +121,8 @@ def _score(hand: Sequence[int | None], view: View) -> float | None:
     return hand_score(cards, view.rules, low=view.low) if len(cards) == len(hand) == 3 else None
 
 
-def _last_turn(events: Sequence[Event], seat: int) -> tuple[Event, ...]:
+def last_turn(events: Sequence[Event], seat: int) -> tuple[Event, ...]:
+    """Return the events of a seat's latest turn."""
     own = [event for event in events if event.seat == seat]
     return tuple(own[-2:] if own and own[-1].action not in _VERBS else own[-1:])
 

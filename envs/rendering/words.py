@@ -5,23 +5,13 @@ import re
 
 from ...common.errors import IllegalActionError, InputError, brief
 from ..game.actions import CALL_HIGH, CALL_LOW, DISCARD, DRAW, KEEP, KNOCK, SWAP, TAKE, action_name, is_discard
-from ..game.cards import JOKER, RANK_NAMES, card_name, card_names, parse_cards
+from ..game.cards import JOKER, abbreviate_cards, card_name, card_names, parse_cards
 from ..game.rules import Rules
 from ..game.scoring import hand_score
 from ..game.view import View
 from .scene import verb
 
 _LATEST_TURNS = 12
-_RANK_WORDS = dict(
-    zip(
-        ["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "jack", "queen", "king", "ace"],
-        RANK_NAMES,
-        strict=True,
-    )
-)
-_CARD_IN_WORDS = re.compile(
-    rf"\b({'|'.join([*_RANK_WORDS, *RANK_NAMES])})\s*(?:of\s+)?(?:(c)lub|(d)iamond|(h)eart|(s)pade)s?\b", re.IGNORECASE
-)
 _CARD = re.compile(r"(?<![\w'’])((?:10|[2-9TJQKA])[CDHS♣♦♥♠]|[♣♦♥♠](?:10|[2-9TJQKA])|joker2?)(?!\w)", re.IGNORECASE)
 _FROM_THE_PILE = r"(?:draw|pick)\w*(?: \w+){0,4} (?:the )?(?:discards?|face.up)"
 _FROM_THE_STOCK = r"(?:tak|pick)\w*(?: \w+){0,4} (?:the )?(?:stock|deck)"
@@ -87,9 +77,7 @@ def describe(view: View) -> str:
 
 
 def _discards(text: str, view: View) -> set[int]:
-    text = _CARD_IN_WORDS.sub(
-        lambda found: _RANK_WORDS.get(found[1].lower(), found[1]) + found[found.lastindex or 0], text
-    )
+    text = abbreviate_cards(text)
     named = re.split(r"\b(?:discard|throw|toss|drop)\w*", text, flags=re.IGNORECASE)
     clauses = [re.split(r"\b(?:keep|to|so|since|because)|[.;\n]", part)[0] for part in named[1:]]
     for words in filter(None, map(_CARD.findall, (" ".join(clauses), text))):

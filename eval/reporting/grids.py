@@ -115,19 +115,20 @@ def _cross_grid(game: str, results: list[Result]) -> Grid:
 
 
 def _exploitability(game: str, result: Result, outcome: Exploitability) -> list[Grid]:
-    checks = [
-        [name.replace("_", " "), percent(rate), span(interval)] for name, (rate, interval) in outcome.checks.items()
+    title = f"A search: {game} (a fair share is {1 / result.players:.1%})"
+    if outcome.is_too_short:
+        row = [result.opponent, str(result.matches), f"{result.win_rate:.0%}{_mark(result)}"]
+        return [Grid(title, ["against", "matches", "rough guess at the win rate"], [row], notes=_caveats([result]))]
+    checks = [[name.replace("_", " "), percent(rate), span(ci95)] for name, (rate, ci95) in outcome.checks.items()]
+    sources = [
+        [each.kind, each.stage, f"{100 * each.gain:+.1f}", span(each.ci95), f"{each.per_match:.1f}"]
+        for each in outcome.sources
     ]
-    sources = [[each.kind, each.stage, f"{100 * each.gain:+.2f}", f"{each.per_match:.2f}"] for each in outcome.sources]
+    header = ["moves", "when", "points", "95% interval", "in a match"]
     return [
-        _against(f"A search: {game} (a fair share is {1 / result.players:.1%})", [result], _WINS),
+        _against(f"{title}, estimated", [result], _WINS),
         Grid("Noisier checks", ["", "win rate", "95% interval"], checks),
-        Grid(
-            "Where the gain comes from (early: a player's first two turns)",
-            ["moves", "when", "points", "in a match"],
-            sources,
-            2,
-        ),
+        Grid("Where the gain comes from (early: a player's first two turns)", header, sources, 2),
     ]
 
 

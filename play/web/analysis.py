@@ -17,7 +17,7 @@ from ...eval.records import GameRecord
 from ..advice import advise
 from ..reviews import review
 from . import scenes
-from .history import History
+from .history import REVIEW_VERSION, History
 
 
 class AnalysisProcess:
@@ -52,7 +52,7 @@ def advice_on(question: View | dict[str, Any]) -> dict[str, Any]:
         scenes.move(each.action, advice.view) | {"win_chance": each.win_chance, "ci95": each.ci95, "cost": each.cost}
         for each in advice.alternatives
     ]
-    return {"moves": moves, "holdings": advice.holdings}
+    return {"moves": moves, "holdings": advice.holdings, "note": advice.note}
 
 
 def _write_review(record: GameRecord, seat: int, file: Path) -> None:
@@ -76,7 +76,10 @@ def _write_review(record: GameRecord, seat: int, file: Path) -> None:
         }
         entry |= {"table": tables[move.number], "alternatives": ratings} | labels
     write_atomically(
-        file, json.dumps(content | {"names": record.names, "worst": [move.number for move in found.worst]})
+        file,
+        json.dumps(
+            content | {"version": REVIEW_VERSION, "names": record.names, "worst": [move.number for move in found.worst]}
+        ),
     )
     marker.unlink(missing_ok=True)
 

@@ -72,6 +72,7 @@ class Question(BaseModel):
     discarded: dict[int, Cards] = {}
     took: int | None = None
     low: bool = False
+    phase: str | None = None
 
 
 class AppState:
@@ -227,7 +228,7 @@ async def upload(app_state: State, request: Request) -> Any:
 @api.post("/advice")
 def ask(app_state: State, question: Question) -> Any:
     """Give advice on a position that was told."""
-    if not question.hand:
+    if not question.hand and question.phase != "call":
         raise InputError("choose the cards of your hand first")
     told = {
         key: {seat: cards for seat, cards in getattr(question, key).items() if cards} for key in ("taken", "discarded")

@@ -19,6 +19,8 @@ from ...eval.records import GameRecord
 from ...eval.statistics import WIN_UNIT, DealSums
 
 NOTES_VERSION = 1
+REVIEW_VERSION = 2  # a review is made again if it was judged in an earlier way
+_LEAST_MATCHES = 10  # with fewer, a win rate less its luck says next to nothing
 HUMAN = 0
 PLAYED, WATCHED, OPENED = "played", "watched", "opened"
 
@@ -94,11 +96,12 @@ class History:
         return self._reviews / f"{self.file(name).stem}.{seat}.json"
 
     def review(self, name: str, seat: int) -> dict[str, Any] | None:
-        """Read a seat's review. Returns None if it is missing or damaged, since it can be made again."""
+        """Read a seat's review. Returns None if it is missing, damaged or outdated, since it can be made again."""
         try:
-            return json.loads(self.review_file(name, seat).read_text())
+            review = json.loads(self.review_file(name, seat).read_text())
         except (FileNotFoundError, json.JSONDecodeError):
             return None
+        return review if review.get("version") == REVIEW_VERSION else None
 
     def delete(self, name: str) -> None:
         """Delete a match with its notes and reviews."""
@@ -146,6 +149,8 @@ def results_by_opponent(entries: list[dict[str, Any]]) -> list[dict[str, Any]]:
             "matches": len(group),
             "won": sum(each["winner"] == HUMAN for each in group),
         }
+        if len(group) < _LEAST_MATCHES:
+            row["note"] = f"needs {_LEAST_MATCHES} matches"
         if all("luck" in each for each in group):
             sums = DealSums(1, unit=WIN_UNIT)
             sums.add(np.array([round(WIN_UNIT * ((each["winner"] == HUMAN) - each["luck"])) for each in group]))

@@ -50,3 +50,8 @@ def test_a_users_class_can_be_exploited():
             return view.legal_actions[-1]
 
     assert exploit_by_search(KnocksAtOnce(), rules={"lives": 1}, matches=25, seconds=10_000).results[0].ci95[0] > 0.5
+
+
+def test_a_short_search_says_so_and_shows_no_fine_figures(cli):
+    printed = cli("exploit", "guide", "--method", "search", "--matches", 2, "--workers", 1).out
+    assert "too short: 2 matches" in printed and "an estimate" in printed and "Where the gain" not in printed

@@ -1,10 +1,11 @@
+import dataclasses
 import json
 
 import pytest
 from helpers import FIXTURES, knock_out_round, stacked
 
 from thirtyone.envs import PRESETS, InputError, Match
-from thirtyone.eval import GameRecord, record_match
+from thirtyone.eval import GameRecord, evaluate_records, record_match
 
 
 @pytest.mark.parametrize("rules", PRESETS)
@@ -44,3 +45,17 @@ def test_bad_records(old, new, cause, tmp_path):
     (tmp_path / "bad.json").write_text((FIXTURES / "record-v1.json").read_text().replace(old, new, 1))
     with pytest.raises(InputError, match=cause):
         GameRecord.load(tmp_path / "bad.json")
+
+
+def test_a_copy_of_a_record_counts_once(tmp_path):
+    for name, seed in (("m.json", 0), ("m (1).json", 0), ("other.json", 1)):
+        record_match(["guide", "expert"], seed=seed).save(tmp_path / name)
+    with pytest.warns(UserWarning, match="same deals and moves as"):
+        assert [result.matches for result in evaluate_records(tmp_path).results] == [2, 2]
+
+
+@pytest.mark.parametrize("names", [("You", "expert (1)", "expert (2)"), ("You", "expert 1", "expert 2")])
+def test_numbered_opponents_are_one_player(names):
+    record = dataclasses.replace(record_match(["guide", "expert", "expert"], seed=0), names=names)
+    found = {(result.agent, result.opponent) for result in evaluate_records([record]).results}
+    assert found == {("You", "expert"), ("expert", "You")}

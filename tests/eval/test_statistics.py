@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 
@@ -5,8 +7,9 @@ from thirtyone.agents import load_agent
 from thirtyone.envs import load_rules
 from thirtyone.envs.game import tally
 from thirtyone.eval.matches import Lineup
+from thirtyone.eval.over_seeds import chance_to_beat, iqm_with_interval, verdict
 from thirtyone.eval.ratings import GROUPS, rate
-from thirtyone.eval.statistics import DealSums
+from thirtyone.eval.statistics import WIN_UNIT, DealSums
 
 
 def wins_by_deal(agent, opponent, players, deals):
@@ -57,3 +60,33 @@ def test_ratings_recover_known_strengths_with_honest_intervals():
         wins += np.triu(20 - wins, 1).transpose(0, 2, 1)
         covered += [low <= true <= high for true, (_, (low, high)) in zip(truth, rate(wins.astype(float)), strict=True)]
     assert 0.9 < np.mean(covered) < 0.995
+
+
+def test_an_interval_with_the_luck_taken_out_is_centred_on_its_rate_even_above_1():
+    sums = DealSums(1, unit=WIN_UNIT)
+    sums.add(np.array([round(1.3 * WIN_UNIT)]))
+    assert np.mean(sums.rate_interval()) == pytest.approx(sums.rate) == pytest.approx(1.3, abs=1e-4)
+
+
+@pytest.mark.parametrize("draw", ["normal", "gumbel"])
+@pytest.mark.parametrize("seeds", [5, 7])
+def test_identical_methods_get_a_verdict_one_time_in_twenty(seeds, draw):
+    groups = getattr(np.random.default_rng(0), draw)(0.5, 0.01, (2000 if seeds == 5 else 500, 2, seeds))
+    assert 0.03 < np.mean([verdict(*pair) != "no clear difference" for pair in groups]) < 0.065
+    assert np.mean([low <= 0.5 <= high for _, (low, high) in itertools.starmap(chance_to_beat, groups)]) > 0.94
+
+
+def test_a_clear_difference_gets_its_verdict():
+    high, low = np.random.default_rng(0).normal([[0.6], [0.5]], 0.01, (2, 12))
+    assert (verdict(high, low), verdict(low[:5], high[:5]), verdict(high[:4], low)[:7]) == (
+        "better",
+        "worse",
+        "too few",
+    )
+    assert chance_to_beat(high[:5], low[:5])[1][0] < 0.9  # five runs all ahead do not prove that every run is
+
+
+@pytest.mark.parametrize("seeds", [3, 5, 8])
+def test_the_interquartile_means_interval_covers(seeds):
+    samples = np.random.default_rng(0).normal(0.5, 0.02, (2000, seeds))
+    assert 0.92 < np.mean([low <= 0.5 <= high for _, (low, high) in map(iqm_with_interval, samples)]) < 0.97

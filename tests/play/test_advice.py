@@ -8,10 +8,11 @@ from helpers import card, stacked
 from PIL import Image
 
 from thirtyone.agents import load_agent
-from thirtyone.envs import PRESETS, InputError, card_name, load_encoding, load_rules
+from thirtyone.envs import PRESETS, InputError, Match, card_name, load_encoding, load_rules
 from thirtyone.play import advise, chart
 from thirtyone.play.history_sampling import sample_history
 from thirtyone.play.position_parsing import parse_position
+from thirtyone.play.questions import advise_command
 from thirtyone.play.strategy import observe_strategy, shares
 
 
@@ -30,6 +31,10 @@ def told_position(players, rules, hand, top, taken=(), discarded=(), **facts):
         ("--hand AS KS 9S --top 2H --rules scat --turns 0", {"move": "draw"}),
         ("--hand AS KS 9S 2h", {"move": "discard", "card": "2H"}),
         ("--hand AS KS 9S 2h --took 2h --agent guide", {"move": "discard", "card": "9S"}),
+        ("--hand '2S 2H 2D' --top KS --rules high_low --low", {"move": "knock"}),
+        ("--hand 2C 3D 4H --rules blind --widow", {"move": "swap"}),
+        ("--hand ace of spades, King of Spades and 9 spades --rules blind --widow", {"move": "keep"}),
+        ("--rules high_low --call --agent guide", {"move": "call high"}),
         ("--hand joker Th 2c --top Qh --rules wild", {"move": "take"}),
         ("--hand AS KS 4S --top 2H --agent guide", {"move": "knock"}),
         ("--hand AS KS 4S --top 2H --agent guide --lives 1", {"move": "draw"}),
@@ -49,7 +54,8 @@ def test_advice(cli, words, answer):
 def chances(cli, words):
     found = json.loads(cli("advise", *shlex.split(words), "--json").out)
     rated = found["alternatives"]
-    assert found["action"] == max(rated, key=lambda each: each["win_chance"])["action"]
+    assert found["action"] == rated[0]["action"]
+    assert found["best"]["action"] == max(rated, key=lambda each: each["win_chance"])["action"]
     assert all(each["ci95"][0] <= each["win_chance"] <= each["ci95"][1] for each in rated)
     return {each.get("card", each["move"]): each["win_chance"] for each in rated}, rated[0]
 
@@ -74,6 +80,23 @@ def test_keeping_19_is_better_than_keeping_11_or_giving_away_31(cli):
 def test_30_is_not_broken_up_for_a_two(cli):
     rated, best = chances(cli, '--hand "AS KS 9S" --top 2D --turns 2 --players 4')
     assert best["move"] != "take" and rated["take"] < best["win_chance"]
+
+
+def test_each_estimate_is_as_measured_and_close_ones_are_named(cli):
+    words = '--hand "KS QS 2D" --top 3C --rules county --lives 0 3'
+    found = json.loads(cli("advise", *shlex.split(words), "--json").out)
+    assert len({each["win_chance"] for each in found["alternatives"]}) == 3
+    assert all(np.mean(each["ci95"]) == pytest.approx(each["win_chance"]) for each in found["alternatives"])
+    assert [each["move"] for each in found["too_close"]] == ["take"]
+    assert "Too close to call: draw, take." in cli("advise", *shlex.split(words)).out
+
+
+@pytest.mark.parametrize("rules", ["blind", "high_low"])
+def test_the_command_for_a_rounds_opening_asks_about_the_same_position(cli, rules):
+    view = Match(3, rules, seed=0).view()
+    found = json.loads(cli(*shlex.split(advise_command(view))[1:], "--json").out)
+    assert {each["action"] for each in found["alternatives"]} == set(view.legal_actions)
+    assert found["action"] == advise(view).action
 
 
 def test_several_opponents_cards_may_follow_one_flag(cli):
@@ -109,6 +132,11 @@ def test_advice_from_python():
         ("--hand AS KS 2H --taken 3:2C", "opponent's number"),
         ("--hand AS KS 2H --took 2H", "hand of four"),
         ("--hand AS KS 2H --low", "no low rounds"),
+        ("--top 2H", "--hand is required"),
+        ("--hand AS KS 2H --widow", "no widow"),
+        ("--hand AS KS 2H --rules blind --widow --turns 1", "before anyone has had a turn"),
+        ("--call", "no call of high or low"),
+        ("--hand AS KS 2H --rules high_low --call", "before any card is dealt"),
     ],
 )
 def test_impossible_positions(cli, words, cause):

@@ -1,4 +1,5 @@
 import json
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -7,8 +8,8 @@ from helpers import discard, stack, stacked
 
 from thirtyone.agents import load_agent
 from thirtyone.envs import DRAW, KNOCK, TAKE, Match
-from thirtyone.eval import GameRecord, record_match
-from thirtyone.play import review
+from thirtyone.eval import GameRecord, evaluate, record_match
+from thirtyone.play import advise, review
 from thirtyone.play.replays import replay_frames
 
 
@@ -50,3 +51,28 @@ def test_the_command(cli):
     page = Path("r.html").read_text()
     assert "<b>me" not in page and page.count("<details") == len(costs)
     assert "seat must be" in cli("review", "m.json", "--seat", 2).err
+
+
+def test_a_hint_and_the_review_agree_and_the_networks_own_play_costs_next_to_nothing():
+    found = review(record_match(["champion-2", "expert"], {"lives": 2}, seed=2))
+    assert len(found.moves) > 8 and found.cost_per_decision < 0.002
+    for move in found.moves[:4]:
+        hinted = [(each.action, each.win_chance, each.cost) for each in advise(move.view).alternatives]
+        assert hinted == [(each.action, each.win_chance, each.cost) for each in move.ratings] and hinted[0][2] == 0
+
+
+def test_a_row_shows_the_top_discard_and_the_opponents_last_move(cli):
+    record = recorded(stacked(["7C 8C 2D", "AS KS 2H"], "9C"), TAKE, discard("2D"), DRAW)
+    record.save("m.json")
+    (row,) = (line for line in cli("review", "m.json", "--seat", 1).out.splitlines() if "AS KS 2H" in line)
+    assert " 2D " in row and "took 9C, threw 2D" in row
+
+
+def test_the_result_less_the_luck_says_how_little_one_match_tells():
+    (result,) = evaluate("champion", "expert", matches=300, remove_luck=True).results
+    deviation = (result.win_rate * (1 - result.win_rate) * result.matches / result.effective_matches) ** 0.5
+    grid = review(recorded(stacked(["AS KS 9S", "2C 3D 4H"], "5H", {"lives": 1}), KNOCK, DRAW, discard("2C"))).grids()[
+        -1
+    ]
+    assert 100 * deviation == pytest.approx(int(re.search(r"about (\d+) points", grid.notes[0])[1]), abs=5)
+    assert not any("%" in cell for row in grid.rows for cell in row)

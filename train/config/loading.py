@@ -206,10 +206,15 @@ def config_from(document: Document, *, check_references: bool = True) -> TrainCo
 
 
 def warn_of_idle_keys(config: TrainConfig) -> None:
-    """Warn of each key that was set but can have no effect."""
+    """Warn of each key that was set but can have no effect, and of a run that ends before its policy learns."""
     for key, need in config.idle_keys().items():
         if getattr(config, key) != type(config).model_fields[key].default:
             warn(f"{key} has no effect without {need}")
+    for key in ("critic_head_start", "learning_starts"):
+        if (steps := getattr(config, key, 0)) >= config.total_steps:
+            warn(
+                f"{key} is {steps:,} and total_steps {config.total_steps:,}, so the policy will learn little or nothing"
+            )
 
 
 def _drop_inapplicable(document: Document, tuning: set[str]) -> None:

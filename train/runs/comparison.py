@@ -16,17 +16,30 @@ from ...agents.neural.checkpoint import Checkpoint
 from ...agents.specs import load_agent
 from ...common.errors import InputError, warn
 from ...common.values import as_list, choose, whole_number
+from ...common.yaml_file import Document
 from ...envs.game.rules import load_rules
 from ...eval.evaluation import evaluate
-from ...eval.over_seeds import ENOUGH_SEEDS, chance_to_beat, iqm_with_interval, mean_with_interval
+from ...eval.over_seeds import (
+    ENOUGH_SEEDS,
+    chance_to_beat,
+    iqm_with_interval,
+    mean_with_interval,
+    permutation_p_value,
+    verdict,
+)
 from ...eval.reporting.figures import Panel, figure_bytes, figure_of, figure_output
 from ...eval.reporting.grids import Grid, percent, span
 from ...eval.reporting.page import grids_html
 from ...eval.statistics import Interval
+from ..config.loading import config_from
 from .curve_log import read_scalars, seconds_by_step
+from .driver import changed_key
 from .evaluator import WIN_RATE, tag_name
 from .folder import RunFolder
 from .seeds import seed_folders
+
+# The keys in which the runs of one group may differ. None but the seed changes what is learned, beyond rounding.
+_MAY_DIFFER = ("seed", "eval_every", "eval_matches", "eval_against", "save_seconds", "device", "threads", "precision")
 
 Curve = list[tuple[int, float, float]]  # steps, seconds and the win rate
 
@@ -47,22 +60,24 @@ class Group:
 
 @dataclass(frozen=True)
 class PairwiseComparison:
-    """`probability` is the chance that a run of `first` beats one of `second`."""
+    """Two groups. `probability` is the chance that a run of `first` beats one of `second`, and `ci95` its interval.
+
+    `verdict` comes from `p_value`, that of a permutation test of the difference between their means.
+    """
 
     first: str
     second: str
     probability: float
     ci95: Interval | None
     verdict: str
+    p_value: float
 
 
 def _compare_pair(first: Group, second: Group) -> PairwiseComparison:
-    chance, interval = chance_to_beat(first.win_rates, second.win_rates)
-    if not interval or min(len(first.runs), len(second.runs)) < ENOUGH_SEEDS:
-        verdict = "too few seeds to tell"
-    else:
-        verdict = "better" if interval[0] > 0.5 else "worse" if interval[1] < 0.5 else "no clear difference"
-    return PairwiseComparison(first.name, second.name, chance, interval, verdict)
+    scores = first.win_rates, second.win_rates
+    return PairwiseComparison(
+        first.name, second.name, *chance_to_beat(*scores), verdict(*scores), permutation_p_value(*scores)
+    )
 
 
 @dataclass(frozen=True)
@@ -83,7 +98,7 @@ class RunComparison:
     def note(self) -> str:
         """A warning about groups with too few seeds, or empty text."""
         few = ", ".join(group.name for group in self.groups if len(group.runs) < ENOUGH_SEEDS)
-        return few and f"Too few seeds to tell ({few}): with under {ENOUGH_SEEDS}, trust only the mean's interval."
+        return few and f"Too few seeds to tell ({few}): a verdict needs {ENOUGH_SEEDS} on each side."
 
     def to_dict(self) -> dict[str, Any]:
         """Return the comparison as plain data, as `--json` prints it."""
@@ -95,35 +110,17 @@ class RunComparison:
         def within(interval: Interval | None) -> str:
             return span(interval) if interval else "-"
 
-        groups = [
-            [
-                each.name,
-                str(len(each.runs)),
-                percent(each.mean),
-                within(each.mean_ci95),
-                percent(each.iqm),
-                within(each.iqm_ci95),
-            ]
-            for each in self.groups
-        ]
-        contests = [
-            [each.first, each.second, percent(each.probability), within(each.ci95), each.verdict]
-            for each in self.contests
-        ]
+        groups, contests = [], []
+        for group in self.groups:
+            means = percent(group.mean), within(group.mean_ci95), percent(group.iqm), within(group.iqm_ci95)
+            groups.append([group.name, str(len(group.runs)), *means])
+        for pair in self.contests:
+            figures = percent(pair.probability), within(pair.ci95), f"{pair.p_value:.3f}"
+            contests.append([pair.first, pair.second, *figures, pair.verdict])
         header = ["group", "seeds", "mean", "95% interval", "interquartile mean", "95% interval"]
-        first = Grid(f"Win rates against {self.against}", header, groups, notes=[self.note] * bool(self.note))
-        return [
-            first,
-            *[
-                Grid(
-                    "The chance that one run beats another",
-                    ["a run of", "beats one of", "chance", "95% interval", ""],
-                    contests,
-                    2,
-                )
-            ]
-            * bool(contests),
-        ]
+        grids = [Grid(f"Win rates against {self.against}", header, groups, notes=[self.note] * bool(self.note))]
+        header = ["a run of", "beats one of", "chance", "95% interval", "p of the means", ""]
+        return grids + [Grid("The chance that one run beats another", header, contests, 2)] * bool(contests)
 
     def _repr_html_(self) -> str:
         return grids_html(self.grids())
@@ -172,11 +169,25 @@ class RunComparison:
         )
 
 
-def _runs_in(folder: Any) -> list[Path]:
-    path = Path(folder).expanduser()
-    runs = [run for run in seed_folders(path) or [path] if RunFolder(run).latest.exists()]
-    if not runs:
+def _runs_in(folder: Any) -> dict[Path, Checkpoint]:
+    """Load the latest checkpoint of each run in a group, provided that the runs are seeds of one method."""
+    found = seed_folders(path := Path(folder).expanduser()) or [path]
+    if not (runs := {run: Checkpoint.load(run) for run in found if RunFolder(run).latest.exists()}):
         raise InputError(f"{folder} is neither a run folder nor a folder of them")
+    if unstarted := [run.name for run in found if run not in runs]:
+        warn(f"{folder}: left out {', '.join(unstarted)}, with no checkpoint yet. Resume the folder to train them")
+    for (one, first), (other, second) in itertools.pairwise(
+        sorted(runs.items(), key=lambda run: run[1].config.get("seed", 0))
+    ):
+        if key := changed_key(first.config, config_from(Document(second.config), check_references=False), _MAY_DIFFER):
+            values = f"{key} is {first.config.get(key)} in {one.name} and {second.config.get(key)} in {other.name}"
+            raise InputError(
+                f"the runs in {folder} are not seeds of one method: {values}. Give each method its own folder"
+            )
+        if first.config["seed"] == second.config["seed"]:
+            raise InputError(
+                f"{one} and {other} both have the seed {first.config['seed']}, so they are not independent"
+            )
     return runs
 
 
@@ -216,11 +227,11 @@ def compare(
         The groups' win rates, and a comparison of each pair.
 
     Raises:
-        InputError: A folder holds no run.
+        InputError: A folder holds no run, or runs that are not different seeds of one config.
     """
     whole_number("matches", matches, 1)
     members = {os.fspath(folder): _runs_in(folder) for folder in as_list("folders", folders)}
-    finals = {run: Checkpoint.load(run) for runs in members.values() for run in runs}
+    finals = {run: final for runs in members.values() for run, final in runs.items()}
     eval_opponents = [final.config["eval_against"] for final in finals.values()]
     against = against or next(
         (spec for spec in reversed(eval_opponents[0]) if all(spec in each for each in eval_opponents)), "expert"

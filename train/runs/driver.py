@@ -236,10 +236,12 @@ def _without_folders(value: Any) -> Any:
     return Path(value).name if isinstance(value, str) and split_class_spec(value) else value
 
 
-def changed_key(before: dict[str, Any], config: TrainConfig) -> str | None:
-    """Return a key that differs from the saved config and cannot change in mid-run, or None."""
+def changed_key(
+    before: dict[str, Any], config: TrainConfig, ignored: Sequence[str] = _MAY_CHANGE_ON_RESUME
+) -> str | None:
+    """Return a key in which two configs differ, or None. By default, those that may change in mid-run are ignored."""
     old, new = config_from(Document(before), check_references=False).to_dict(), config.to_dict()
-    fixed = (key for key in new if key not in _MAY_CHANGE_ON_RESUME)
+    fixed = (key for key in new if key not in ignored)
     return next((key for key in fixed if _without_folders(old.get(key)) != _without_folders(new[key])), None)
 
 

@@ -83,9 +83,19 @@ export function ask(root) {
       .forEach(([id]) => placed.delete(id));
     place = isPlace(place) ? place : "hand";
     standings = range(players).map(() => (rules.target_points ? 0 : rules.lives));
-    Object.assign(question, { knocked: null, low: false });
+    Object.assign(question, { knocked: null, low: false, phase: null });
+    const phases = [
+      [null, "a turn or a discard"],
+      ...(rules.widow ? [["widow", "swapping for the widow"]] : []),
+      ...(rules.goal === "dealer_picks" ? [["call", "calling high or low"]] : []),
+    ];
     fill(
       details,
+      phases.length > 1 &&
+        field(
+          "Ask about",
+          select(phases, null, (phase) => (question.phase = phase)),
+        ),
       standings.map((value, seat) =>
         field(
           `${rules.target_points ? "Points" : "Lives"}: ${who(seat)}`,
@@ -115,6 +125,7 @@ export function ask(root) {
       took: tookLast ? hand[3] : null,
       taken: bySeat("taken"),
       discarded: bySeat("discarded"),
+      turns: question.phase ? 0 : question.turns,
     };
     showProblem("");
     fill(answer, busy("Thinking"));

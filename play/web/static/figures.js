@@ -56,7 +56,8 @@ export function drawAdvice(advice, nameOf) {
       holding(nameOf(seat), probabilities),
     ),
   );
-  return [el("h3", {}, "Chance to win the match"), bars(advice.moves, "best"), opponents];
+  const note = advice.note && el("p.muted", {}, advice.note);
+  return [el("h3", {}, "Chance to win the match"), bars(advice.moves, "advised"), note, opponents];
 }
 
 /** A curve of shares up to `top`. A triangle stands on each index in `marked`. */

@@ -1,7 +1,7 @@
 // The review of a finished match.
 
 import { api } from "./api.js";
-import { busy, button, capital, el, field, fill, panel, percent, points, select, signed, wait } from "./dom.js";
+import { busy, button, capital, el, field, fill, panel, points, select, signed, wait } from "./dom.js";
 import { bars, curve } from "./figures.js";
 import { drawTable } from "./table.js";
 
@@ -11,7 +11,7 @@ function figures(report) {
     ["Luck of the cards", signed(report.luck)],
     ["Cost of the moves", signed(-report.total_cost)],
     ["Cost per decision", points(report.cost_per_decision, 2)],
-    ...(report.won === null ? [] : [["Result without the luck", percent(report.without_luck, 0)]]),
+    ...(report.won === null ? [] : [["Result less the luck", points(report.without_luck, 0)]]),
   ];
   return el(
     "dl.figures",
@@ -79,6 +79,7 @@ export async function review(root, id, seat = "0") {
         "In points of chance to win the match. The curve is that chance at each decision, and triangles mark the costliest.",
       ),
       chart,
+      report.won !== null && el("p.muted", {}, report.note),
     ),
     el("div.split", {}, tableArea, side),
     el("div.row", {}, field("Seat", seats), el("a.button", { href: `#/watch/${id}` }, "Watch the match")),

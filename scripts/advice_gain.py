@@ -1,0 +1,66 @@
+"""Measures what following the advice gains over the network's own move, against opponents that it does not model.
+
+One seat follows the advice through whole matches. Wherever that differs from `champion-2`'s move, both moves are
+rolled out afresh with the real opponent in the other seats, from beliefs about that real opponent. By the performance
+difference lemma, the sum of those differences along a match is the gain in the chance to win it.
+
+`python scripts/advice_gain.py OPPONENT PLAYERS MATCHES` tries several margins on validation deals, for tuning.
+"""
+
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from thirtyone.agents import load_agent
+from thirtyone.agents.search import BeliefTracker, OpponentModel, evaluate_actions, sample_worlds
+from thirtyone.envs import Match, View
+from thirtyone.envs.game.rng import Purpose, match_seeds
+from thirtyone.play.adviser import MARGIN, Assessment, strongest
+
+_WORLDS, _HANDS = 1500, 25_000
+
+
+def true_gain(view: View, default: int, move: int, opponent: OpponentModel, random: np.random.Generator) -> float:
+    beliefs = BeliefTracker(opponent, random, _HANDS // (view.players - 1) ** 2)
+    beliefs.update(view)
+    worlds = sample_worlds(view, beliefs, _WORLDS, random)
+    values = evaluate_actions(worlds, [default, move], strongest(), opponents=opponent.agent)
+    return float(values.advantages(default).means[1])
+
+
+def follow_advice(
+    opponent: str,
+    players: int,
+    matches: int,
+    seed: int,
+    purpose: Purpose = "evaluation",
+    margins: Sequence[float] = (MARGIN,),
+) -> dict[str, Any]:
+    """The advice of the first margin is the one followed. `gains` has each match's sum, for each margin."""
+    gains, overruled, decisions = np.zeros((len(margins), matches)), np.zeros(len(margins), int), 0
+    for number, engine_seed in enumerate(match_seeds(seed, purpose, matches).tolist()):
+        match, seat = Match(players, engine_seed=engine_seed), number % players
+        model, random = OpponentModel(load_agent(opponent), players, match.rules), np.random.default_rng(engine_seed)
+        while not match.is_over and match.view().in_game[seat]:
+            if match.to_act != seat:
+                match.play(model.agent.act_in(match))
+                continue
+            assessment = Assessment([(view := match.view(), set())], view.legal_actions)
+            default, moves = assessment.network_move, np.array([assessment.advised(margin) for margin in margins])
+            for move in set(moves.tolist()) - {default}:
+                gains[moves == move, number] += true_gain(view, default, move, model, random)
+            overruled, decisions = overruled + (moves != default), decisions + 1
+            match.play(int(moves[0]))
+    found = {"decisions": decisions, "overruled": overruled.tolist(), "gains": gains.tolist()}
+    return {"opponent": opponent, "players": players, "margins": list(margins)} | found
+
+
+if __name__ == "__main__":
+    result = follow_advice(sys.argv[1], int(sys.argv[2]), int(sys.argv[3]), 0, "validation", (0.0, 0.005, 0.01))
+    for margin, count, sums in zip(result["margins"], result["overruled"], result["gains"], strict=True):
+        mean, error = 100 * np.mean(sums), 100 * np.std(sums, ddof=1) / np.sqrt(len(sums))
+        print(
+            f"margin {margin}: {count} of {result['decisions']} overruled, {mean:+.2f} ± {2 * error:.2f} points a match"
+        )
