@@ -8,12 +8,14 @@ from .base import Agent, AgentError
 from .functions import FunctionAgent, RecurrentAgent
 from .gym_env import OneSeatEnv, OneSeatEnvV1
 from .language import TextAgent
+from .mixture import MixtureAgent
 from .neural.checkpoint import Checkpoint
 from .neural.critic import Critic
 from .neural.exporting import export
 from .scripted.baselines import RandomAgent
 from .search.agent import SearchAgent
 from .specs import load_agent
+from .tabular import TabularAgent
 from .vector_env import OneSeatVectorEnv
 
 __all__ = [
@@ -22,12 +24,14 @@ __all__ = [
     "Checkpoint",
     "Critic",
     "FunctionAgent",
+    "MixtureAgent",
     "OneSeatEnv",
     "OneSeatEnvV1",
     "OneSeatVectorEnv",
     "RandomAgent",
     "RecurrentAgent",
     "SearchAgent",
+    "TabularAgent",
     "TextAgent",
     "export",
     "load_agent",

@@ -1,12 +1,15 @@
 """The interface that evaluation, training and table play use for every agent."""
 
+import copy
+import random
 import traceback
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from ..common.errors import InputError, printable_lines, warn
 from ..common.jit import inline, kernel
+from ..common.sampling import sample_actions
 from ..envs.game.actions import ACTIONS
 from ..envs.game.batch import Batch
 from ..envs.game.engine import AGENT_CHOICES
@@ -15,6 +18,8 @@ from ..envs.game.rng import derive, scale
 from ..envs.game.rules import Rules
 from ..envs.game.state import Table
 from ..envs.game.view import View
+
+SAMPLE, GREEDY = "sample", "greedy"  # the two ways to play a network or a table
 
 
 class AgentError(InputError):
@@ -107,6 +112,9 @@ class Agent:
     def check_table(self, players: int) -> None:
         """Raise `InputError` if the agent cannot play at a table of so many `players`."""
 
+    def check_rules(self, rules: Rules) -> None:
+        """Raise `InputError` if the agent cannot play under these `rules`."""
+
     def unfamiliar(self, players: int, rules: Rules) -> str:
         """Say what the agent was not trained for.
 
@@ -163,9 +171,46 @@ class Agent:
         return probabilities
 
 
+class PolicyAgent(Agent):
+    """An agent with probabilities of its own, which it either draws from or plays the largest of."""
+
+    _random: random.Random | None = None
+
+    def with_sampling(self, samples: bool) -> Self:
+        """Return the same policy as an agent that draws its moves if `samples`, and else plays the most likely."""
+        agent = copy.copy(self)
+        agent.samples = samples
+        return agent
+
+    def _scores(self, view: View) -> dict[int, float]:
+        return self.probabilities(view)
+
+    def _choose(self, view: View, uniform: float) -> int:
+        scores = self.probabilities(view) if self.samples else self._scores(view)
+        if not self.samples:
+            return max(scores, key=scores.__getitem__)
+        return list(scores)[sample_actions(np.array([list(scores.values())], np.float32), np.array([uniform]))[0]]
+
+    def act(self, view: View) -> int:
+        self._random = self._random or random.Random(0)
+        return self._choose(view, self._random.random())
+
+    def act_in(self, match: Match) -> int:
+        if not self.samples:
+            return self.act(match.view())
+        return self._choose(match.view(), decision_uniforms(match.tables, np.arange(1))[0])
+
+
+def mode_of(agent: Agent) -> str | None:
+    """Return `sample` or `greedy` for an agent that can be played either way, and otherwise None."""
+    return (SAMPLE if agent.samples else GREEDY) if isinstance(agent, PolicyAgent) else None
+
+
 def check_game(agent: Agent, players: int, rules: Rules) -> None:
     """Refuse a game that the agent cannot play, and warn of one that it was not trained for."""
+    rules.check_players(players)
     agent.check_table(players)
+    agent.check_rules(rules)
     if caveat := training_caveat(agent, players, rules):
         warn(caveat)
 

@@ -1,19 +1,24 @@
 """Turns an agent spec into an agent."""
 
+import importlib.util
 import os
 from pathlib import Path
 from typing import Any
 
-from ..common.errors import InputError, brief, suggest
+from ..common.errors import InputError, brief, suggest, warn
 from ..common.generators import seeded_generators
 from ..common.plugins import build_class, split_class_spec
+from ..common.tensor_file import kind_of_file
 from ..common.values import typed_count, whole_number
-from .base import Agent
+from .base import GREEDY, SAMPLE, Agent, PolicyAgent
 from .neural.architectures import NetworkSpec, network_classes
-from .neural.checkpoint import HEADS_UP, SHIPPED, Checkpoint, checkpoint_path
+from .neural.checkpoint import HEADS_UP, SHIPPED, SNAPSHOTS, Checkpoint, checkpoint_path
 from .neural.levels import FAULTS, LevelAgent
+from .neural.network_agent import NetworkAgent
 from .scripted.baselines import ExpertAgent, GuideAgent, RandomAgent
 from .search.agent import SearchAgent
+from .tabular import KIND as TABULAR
+from .tabular import TabularAgent
 from .user_agent import UserAgent
 
 AgentSpec = Any  # a name, a path, a class spec, or an object with `act(view)`
@@ -36,17 +41,39 @@ def _search_budget(name: str) -> int | None:
     return typed_count(name.removeprefix("search:")) if name.startswith("search:") else None
 
 
+def split_mode(spec: str) -> tuple[str, str]:
+    """Split a spec into its prefix, which is `sample:`, `greedy:` or empty, and the rest."""
+    mode, colon, rest = spec.strip().partition(":")
+    if not colon or mode.lower() not in (SAMPLE, GREEDY):
+        return "", spec
+    # `greedy:Bot` may also be a class in a user's module of that name.
+    if rest.isidentifier() and not (is_built_in(rest) or os.path.exists(rest)) and importlib.util.find_spec(mode):
+        return "", spec
+    return f"{mode.lower()}:", rest.strip()
+
+
 def is_built_in(spec: str) -> bool:
     """Say whether a spec names a baseline, a level or a shipped network."""
-    name = spec.strip().lower()
+    name = split_mode(spec)[1].strip().lower()
     return name in BASELINES or name in SHIPPED or name.startswith("level:") or _search_budget(name) is not None
+
+
+def names_class(spec: str) -> bool:
+    """Say whether a spec names a user's class."""
+    return not is_built_in(spec) and split_class_spec(split_mode(spec)[1]) is not None
+
+
+def file_named_by(spec: str) -> str:
+    """Return the part of a spec that may be a path."""
+    _, rest = split_mode(spec)
+    return (split_class_spec(rest) or [rest.removesuffix(f"#{HEADS_UP}")])[0]
 
 
 def load_starting_checkpoint(spec: str) -> Checkpoint:
     """Load the network that `start_from` names: a checkpoint's first, or with `#heads_up` its second."""
-    path = spec.removesuffix(f"#{HEADS_UP}")
+    path = split_mode(spec)[1].removesuffix(f"#{HEADS_UP}")
     checkpoint = Checkpoint.load(checkpoint_path(path))
-    if path == spec:
+    if not spec.endswith(f"#{HEADS_UP}"):
         return checkpoint
     if checkpoint.heads_up is None:
         raise InputError(f"{path} has no {HEADS_UP} network")
@@ -57,13 +84,60 @@ def absolute_spec(spec: str) -> str:
     """Return the same spec in a form that works from any folder."""
     if is_built_in(spec):
         return spec.strip().lower()
+    prefix, rest = split_mode(spec)
+    if prefix:
+        return prefix + absolute_spec(rest)
     if parts := split_class_spec(spec):
         return f"{Path(parts[0]).expanduser().resolve()}:{parts[1]}" if parts[0].endswith(".py") else spec
     return str(Path(spec).expanduser().resolve())
 
 
+def played_as(agent: Agent, prefix: str) -> Agent:
+    """Return the agent as a spec with this prefix plays it, with the prefix in its name."""
+    if not prefix:
+        return agent
+    if not isinstance(agent, PolicyAgent):
+        raise InputError(f"{prefix} goes before a network or a solution, and {agent.name} is neither")
+    if prefix == f"{SAMPLE}:" and isinstance(agent, NetworkAgent) and agent.gives_values:
+        raise InputError(f"{agent.name} gives action values, so it has no probabilities to sample from")
+    played = agent.with_sampling(prefix == f"{SAMPLE}:")
+    played.name = prefix + agent.name
+    return played
+
+
+def agent_from_file(path: Path, name: str) -> Agent:
+    """Load a checkpoint, a run folder or a tabular policy, as an agent with this name."""
+    if kind_of_file(path) != TABULAR:
+        return Checkpoint.load(path).agent(name)
+    agent = TabularAgent.load(path)
+    agent.name = name
+    return agent
+
+
+def run_checkpoints(run: Any) -> list[tuple[Agent, int | None]]:
+    """Load each checkpoint of a run folder, with its steps, in order. A damaged one is skipped with a warning."""
+    prefix, folder = split_mode(os.fspath(run)) if isinstance(run, str | os.PathLike) else ("", None)
+    files = [] if folder is None else sorted(Path(folder, SNAPSHOTS).expanduser().glob("*.safetensors"))
+    if not files:
+        raise InputError(f"a curve needs a run folder with checkpoints in {SNAPSHOTS}/, which {brief(run)} is not")
+    checkpoints, faults = [], []
+    for file in files:
+        try:
+            checkpoints.append(Checkpoint.load(file))
+        except InputError as error:
+            faults.append(error)
+    if not checkpoints:
+        raise faults[-1]
+    for fault in faults:
+        warn(f"skipped: {fault}")
+    checkpoints.sort(key=lambda checkpoint: checkpoint.steps)
+    return [(played_as(checkpoint.agent(str(folder)), prefix), checkpoint.steps) for checkpoint in checkpoints]
+
+
 def _from_text(spec: str) -> Agent:
-    name = spec.strip().lower()
+    name, (prefix, rest) = spec.strip().lower(), split_mode(spec)
+    if prefix:
+        return played_as(load_agent(rest), prefix)
     if name in BASELINES:
         return BASELINES[name]()
     if name.startswith("level:"):
@@ -74,7 +148,7 @@ def _from_text(spec: str) -> Agent:
     if (budget := _search_budget(name)) is not None:
         return SearchAgent(budget)
     if name and os.path.exists(checkpoint_path(spec)):
-        return Checkpoint.load(checkpoint_path(spec)).agent(name if name in SHIPPED else spec)
+        return agent_from_file(checkpoint_path(spec), name if name in SHIPPED else spec)
     if split_class_spec(spec):
         return UserAgent(build_class(spec), spec, absolute_spec(spec))
     if os.sep in spec or "." in spec:
@@ -89,8 +163,9 @@ def load_agent(spec: AgentSpec, *, network: NetworkSpec | None = None) -> Agent:
     """Load an agent.
 
     Args:
-        spec: A baseline's or a shipped network's name, a checkpoint or its path, a run folder, `FILE.py:Class`, or any
-            class or object with `act(view)`.
+        spec: A baseline's or a shipped network's name, a checkpoint or its path, a run folder, a solution's file,
+            `FILE.py:Class`, or any class or object with `act(view)`. `sample:` before a network or a solution has it
+            draw its moves, and `greedy:` has it play the most likely.
         network: The class, or `FILE.py:Class`, of a checkpoint that was trained with a network of your own.
 
     Returns:
@@ -111,7 +186,7 @@ def load_agent(spec: AgentSpec, *, network: NetworkSpec | None = None) -> Agent:
             raise InputError(f"name the class too, as in {spec}:MyBot")
         return _from_text(spec)
     if isinstance(spec, os.PathLike):
-        return Checkpoint.load(spec).agent(str(spec))
+        return agent_from_file(Path(spec).expanduser(), str(spec))
     if callable(spec) and not hasattr(spec, "act"):
         raise InputError("wrap a batched function as FunctionAgent(function, encoding), to say what it reads")
     with seeded_generators(0):

@@ -27,6 +27,7 @@ _SPIEL, _PGX, _LEDUC = "OpenSpiel crazy_eights", "pgx Leduc, 1,024 games", "Pett
 _PLAIN = "default MaskablePPO, one environment"
 _LOOPED = "looped make_vec -v0, 1,024"
 _ONE_CORE = "train quickstart, 1 thread"
+_SPIEL_EXPLOITABILITY, _SPIEL_CFR = "OpenSpiel exploitability, Leduc", "OpenSpiel CFR+, Leduc"
 _THREADS = min(available_cores(), 4)
 
 BENCHMARKS = (
@@ -52,6 +53,19 @@ BENCHMARKS = (
     Benchmark("agents", "100,000 matches, champion against expert", "agents.evaluation"),
     Benchmark("agents", "champion-2.act(view)", "agents.single_move"),
     Benchmark("agents", "thirtyone --help", "agents.help_command"),
+    Benchmark("exact", _SPIEL_EXPLOITABILITY, "exact.open_spiel_exploitability"),
+    *(
+        Benchmark(
+            "exact",
+            f"exploitability, {mode}:quickstart, small",
+            "exact.network_exploitability",
+            (mode == "sample",),
+            (_SPIEL_EXPLOITABILITY,),
+        )
+        for mode in ("greedy", "sample")
+    ),
+    Benchmark("exact", _SPIEL_CFR, "exact.open_spiel_cfr"),
+    Benchmark("exact", "CFR iteration, small", "exact.cfr", peers=(_SPIEL_CFR,)),
 )
 
 
@@ -63,7 +77,7 @@ def _measure(benchmark: Benchmark, seconds: float) -> dict[str, float] | None:
     try:
         return function(seconds, *benchmark.arguments)
     except ImportError:
-        if benchmark.name not in (_SPIEL, _PGX, _LEDUC):
+        if benchmark.name not in (_SPIEL, _PGX, _LEDUC, _SPIEL_EXPLOITABILITY, _SPIEL_CFR):
             raise
         return None
 

@@ -4,7 +4,7 @@ import argparse
 import json
 from typing import Any
 
-_GROUPS = ("environments", "scaling", "training", "agents")
+_GROUPS = ("environments", "scaling", "training", "agents", "exact")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

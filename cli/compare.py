@@ -14,6 +14,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--matches", type=options.count, default=10_000, metavar="N", help="for each run (default: 10000)"
     )
+    parser.add_argument(
+        "--metric",
+        choices=("win_rate", "exploitability"),
+        default="win_rate",
+        help="what to rank and plot by; exploitability needs a small game (default: win_rate)",
+    )
     parser.add_argument("--plot", metavar="FILE", help="draw the curves: .png, .svg or .pdf")
     parser.add_argument("--by", choices=("steps", "time"), help="the plot's axis (default: steps)")
     parser.add_argument("--json", action="store_true", help="print JSON instead of tables")
@@ -33,7 +39,13 @@ def run(arguments: argparse.Namespace) -> None:
     elif arguments.by:
         raise InputError("--by goes with --plot")
     with stdout_to_stderr(), ProgressBar("runs") as bar:
-        found = compare(arguments.folders, against=arguments.against, matches=arguments.matches, progress=bar)
+        found = compare(
+            arguments.folders,
+            against=arguments.against,
+            matches=arguments.matches,
+            progress=bar,
+            metric=arguments.metric,
+        )
     if arguments.plot:
         found.save_plot(arguments.plot, arguments.by or "steps")
     if arguments.json:

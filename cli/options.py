@@ -7,7 +7,7 @@ from ..common.values import typed_count
 
 AGENT_HELP = (
     "random, guide, expert, search, search:ROLLOUTS, champion-2, champion, dqn, level:1 to level:5, "
-    "a checkpoint, a run folder or FILE.py:Class"
+    "a checkpoint, a run folder, a solution or FILE.py:Class; sample: or greedy: before a network says how it plays"
 )
 STRONGEST = "champion-2"
 

@@ -10,9 +10,10 @@ from pathlib import Path
 
 from ..agents.base import AgentError
 from ..agents.neural.architectures import network_classes
-from ..agents.neural.checkpoint import HEADS_UP
-from ..common.errors import warn
+from ..agents.specs import file_named_by, names_class
+from ..common.errors import InputError, warn
 from ..common.files import unused_path
+from ..common.outputs import Output
 from ..common.plugins import split_class_spec
 from ..envs.encodings import load_encoding
 
@@ -54,25 +55,28 @@ def other_files(arguments: argparse.Namespace, own: str) -> list[str]:
     for key, value in vars(arguments).items():
         for word in (value if isinstance(value, list) else [value]) if key not in (own, "words", "command") else ():
             if isinstance(word, str):
-                path = (split_class_spec(word) or [word.removesuffix(f"#{HEADS_UP}")])[0]
+                path = file_named_by(word)
                 found += [path] if key in ("csv", "html", "plot") or os.path.exists(os.path.expanduser(path)) else []
     return found
 
 
+def file_output(arguments: argparse.Namespace, flag: str, kind: str) -> Output:
+    """Check the output that a flag names, for a kind of file that cannot be printed."""
+    output = Output.checked(getattr(arguments, flag), kind, other_files(arguments, flag))
+    if output.path is None:
+        raise InputError(f"--{flag} needs the name of a file")
+    return output
+
+
 def worker_count(arguments: argparse.Namespace, specs: Sequence[str], is_long: bool) -> int:
     """Return --workers or, for long work, all the cores. A user's class gets one, as it may not expect more."""
-    from ..agents.specs import is_built_in
     from ..common.machine import available_cores
 
     if arguments.workers is not None:
         if getattr(arguments, "address", None):
             warn("--workers has no effect with --address, where Ray uses all the cluster's cores")
         return arguments.workers
-    return (
-        available_cores()
-        if is_long and not any(split_class_spec(spec) and not is_built_in(spec) for spec in specs)
-        else 1
-    )
+    return available_cores() if is_long and not any(map(names_class, specs)) else 1
 
 
 def are_many(arguments: argparse.Namespace, specs: Sequence[str], matches: int) -> bool:

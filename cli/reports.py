@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..agents.neural.checkpoint import SNAPSHOTS
-from ..agents.specs import is_built_in
+from ..agents.specs import is_built_in, split_mode
 from ..common.errors import InputError, printable_lines
 from ..common.outputs import Output
 from ..common.plugins import split_class_spec
@@ -63,7 +63,9 @@ class Reports:
         arguments = self._arguments
         options = {"players": arguments.players or 2, "rules": arguments.rules or "texas", "seed": arguments.seed}
         matches = max((arguments.matches or DEFAULT_MATCHES) // 10, 1)
-        for spec in (spec for spec in specs if arguments.html and any(Path(spec, SNAPSHOTS).glob("*.safetensors"))):
+        for spec in (
+            spec for spec in specs if arguments.html and any(Path(split_mode(spec)[1], SNAPSHOTS).glob("*.safetensors"))
+        ):
             try:
                 with stdout_to_stderr(), ProgressBar("matches for the learning curve") as bar:
                     self.curves += evaluate(spec, against, curve=True, matches=matches, progress=bar, **options).results

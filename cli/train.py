@@ -82,8 +82,10 @@ def _overrides(arguments: argparse.Namespace) -> list[str]:
     """Return --set, with --encoding and --network as the run's own unless an opponent needs that class."""
     from ..agents.neural.architectures import kind_of
     from ..agents.neural.checkpoint import Checkpoint, checkpoint_path
+    from ..agents.specs import TABULAR, split_mode
     from ..common.errors import InputError
     from ..common.plugins import split_class_spec
+    from ..common.tensor_file import kind_of_file
     from ..envs.encodings import load_encoding
     from ..train.config.loading import apply_overrides, config_from, parse_overrides, read_config
 
@@ -92,7 +94,8 @@ def _overrides(arguments: argparse.Namespace) -> list[str]:
         return [f"{key}={json.dumps(spec)}" for key, spec in given if not split_class_spec(spec)] + arguments.set
     apply_overrides(document := read_config(arguments.config), arguments.set)
     specs = config_from(document, check_references=False).agent_specs
-    others = [Checkpoint.load(spec) for spec in specs if checkpoint_path(spec).exists()]
+    paths = [checkpoint_path(split_mode(spec)[1]) for spec in specs]
+    others = [Checkpoint.load(path) for path in paths if path.exists() and kind_of_file(path) != TABULAR]
     needed = {("encoding", each.encoding.name) for each in others} | {("network", each.network) for each in others}
     chosen: dict[str, str] = {}
     for key, spec in given:

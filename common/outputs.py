@@ -18,6 +18,7 @@ STANDARD_OUTPUT = "-"
 _BOM = rb"(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?\s*"
 _SIGNATURES = {
     "checkpoint": rb'.{1,8}\{"__metadata__":\{"thirtyone":"\{\\"kind\\": \\"checkpoint',
+    "tabular policy": rb'.{1,8}\{"__metadata__":\{"thirtyone":"\{\\"kind\\": \\"tabular policy',
     "safetensors": rb'[^{]{1,8}\{"(?:__metadata__|[^"]*":\{"dtype)',
     "game record": _BOM + rb'\{.*"thirtyone game record"',
     "CSV": _BOM + rb'"?agent"?[,;]"?opponent',

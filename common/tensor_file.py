@@ -62,6 +62,15 @@ def read_tensor_file(path: Path, kind: str, version: int) -> tuple[dict[str, Any
     return header, tensors
 
 
+def kind_of_file(path: Path) -> str | None:
+    """Return the kind that a file's header names, or None if it has no such header."""
+    try:
+        with safetensors.safe_open(path, "np") as file:
+            return json.loads(file.metadata()[_KEY])["kind"]
+    except (safetensors.SafetensorError, OSError, KeyError, TypeError, ValueError, RecursionError):
+        return None
+
+
 def under(prefix: str, tensors: Tensors, separator: str = "/") -> Tensors:
     """Return the tensors whose names start with the prefix, with the prefix removed."""
     start = prefix + separator

@@ -10,7 +10,7 @@ from .game.actions import CALL_HIGH, CALL_LOW, DISCARD, DRAW, KEEP, KNOCK, SWAP,
 from .game.cards import card_name, parse_cards
 from .game.match import Match
 from .game.round_result import RoundResult
-from .game.rules import PRESETS, Rules, load_rules
+from .game.rules import PRESETS, SMALL_PRESETS, Rules, load_rules
 from .game.scoring import hand_score
 from .game.view import View
 from .rendering.words import describe, parse_move
@@ -24,6 +24,7 @@ __all__ = [
     "KEEP",
     "KNOCK",
     "PRESETS",
+    "SMALL_PRESETS",
     "SWAP",
     "TAKE",
     "Encoding",

@@ -91,6 +91,7 @@ class ThirtyOneEnv(AECEnv):
             load_rules(rules),
             load_encoding(encoding),
         )
+        self.rules.check_players(self.players)
         self.render_mode = None if render_mode is None else choose("render mode", render_mode, RENDER_MODES)
         self.render_seat = None if render_seat is None else whole_number("render_seat", render_seat, 0, players - 1)
         self.max_steps = None if max_steps is None else whole_number("max_steps", max_steps, 1)

@@ -4,6 +4,7 @@ The first dealer and every card that leaves a shuffled stock is a chance node. A
 and returns are those of the reward `win`.
 """
 
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from .game.actions import ACTIONS, KNOCK, action_name, public_event
 from .game.cards import CARDS, card_name, card_names
 from .game.dealing import ExplicitChanceMatch
 from .game.match import Match
+from .game.private_histories import private_histories
 from .game.rules import load_rules
 from .game.state import check_players
 from .game.view import View, packed_events
@@ -24,6 +26,7 @@ pyspiel = require("pyspiel", "openspiel")
 __all__ = ["OpenSpielAgent", "ThirtyOneGame", "ThirtyOneState"]
 
 MOST_DECISIONS = 100_000  # OpenSpiel needs a bound; a match that reaches it is drawn
+_MOST_CACHED = 100_000  # information states whose probabilities exact analysis keeps
 _TYPE = pyspiel.GameType(
     short_name="python_thirty_one",
     long_name="Thirty-One",
@@ -59,7 +62,7 @@ def _position_text(view: View) -> str:
 
 def _extended(history: str, view: View, action: int) -> str:
     """Return a seat's history with one more decision added."""
-    return f"{history}{_position_text(view)} > {action_name(action)}\n"
+    return f"{history}{_position_text(view)} > {action_name(action, view)}\n"
 
 
 class ThirtyOneState(pyspiel.State):  # type: ignore[name-defined]
@@ -102,7 +105,7 @@ class ThirtyOneState(pyspiel.State):  # type: ignore[name-defined]
 
     def _action_to_string(self, player: int, action: int) -> str:
         if player != pyspiel.PlayerId.CHANCE:
-            return action_name(action)
+            return action_name(action, self.table.view(player))
         return card_name(action) if self.table.has_dealer else f"dealer {action}"
 
     def returns(self) -> list[float]:
@@ -130,7 +133,7 @@ class _Observer:
         self.tensor[:] = self._encoding.encode(state.table.view(player))
 
     def string_from(self, state: ThirtyOneState, player: int) -> str:
-        return state.perfect_recall[player] * self._perfect_recall + _position_text(state.table.view(player))
+        return state.histories[player] * self._perfect_recall + _position_text(state.table.view(player))
 
 
 class ThirtyOneGame(pyspiel.Game):  # type: ignore[name-defined]
@@ -149,6 +152,7 @@ class ThirtyOneGame(pyspiel.Game):  # type: ignore[name-defined]
         info = pyspiel.GameInfo(ACTIONS, CARDS, players, -1 / (players - 1), 1.0, 0.0, MOST_DECISIONS)
         super().__init__(_TYPE, info, params or {})
         self.rules = load_rules(options["rules"])
+        self.rules.check_players(players)
 
     def new_initial_state(self) -> ThirtyOneState:
         return ThirtyOneState(self)
@@ -157,6 +161,7 @@ class ThirtyOneGame(pyspiel.Game):  # type: ignore[name-defined]
         return 32 * MOST_DECISIONS
 
     def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> _Observer:
+        """Return OpenSpiel's observer for `iig_obs_type`, which must be one player's view. It takes no `params`."""
         kind = iig_obs_type or pyspiel.IIGObservationType(perfect_recall=False)
         if params or not kind.public_info or kind.private_info != pyspiel.PrivateInfoType.SINGLE_PLAYER:
             raise ValueError("python_thirty_one offers only what one player sees, and takes no parameters")
@@ -188,14 +193,43 @@ class OpenSpielAgent:
 
     def act(self, view: View, recall: str) -> tuple[int, str]:
         """Sample a move for `view`. `recall` is the seat's history, which is returned with the move added."""
-        state = self._game.new_initial_state()
-        state.table, state.histories[view.seat] = (
-            ExplicitChanceMatch.like(Match.sample(view, np.random.randint(2**31)), view),
-            recall,
-        )
-        actions, probabilities = zip(*self.policy.action_probabilities(state).items(), strict=True)
-        action = int(np.random.choice(actions, p=np.array(probabilities, float) / sum(map(float, probabilities))))
+        by_action = self._probabilities(view, recall, np.random.randint(2**31))
+        action = int(np.random.choice(list(by_action), p=list(by_action.values())))
         return action, _extended(recall, view, action)
+
+    def _probabilities(self, view: View, history: str, seed: int) -> dict[int, float]:
+        state = self._game.new_initial_state()
+        state.table, state.histories[view.seat] = ExplicitChanceMatch.like(Match.sample(view, seed), view), history
+        weights = self.policy.action_probabilities(state)
+        return {action: float(weight) / sum(map(float, weights.values())) for action, weight in weights.items()}
+
+    def averaged_over_histories(self) -> Any:
+        """Return an agent without a memory that plays a match's first round as this one does, for exact analysis.
+
+        OpenSpiel's information state also tells in which order the seat drew its cards. Each such history counts by
+        how likely the policy is to have played it.
+        """
+        known: dict[str, dict[int, float]] = {}
+
+        def policy_in(view: View, history: str) -> dict[int, float]:
+            if len(known) > _MOST_CACHED:
+                known.clear()
+            if (key := history + _position_text(view)) not in known:
+                known[key] = self._probabilities(view, history, 0)
+            return known[key]
+
+        def probabilities(view: View) -> dict[int, float]:
+            totals = dict.fromkeys(view.legal_actions, 0.0)
+            for steps in private_histories(view):
+                history, reach = "", 1.0
+                for earlier, action in steps:
+                    reach = reach and reach * policy_in(earlier, history).get(action, 0)
+                    history = _extended(history, earlier, action)
+                for action, share in policy_in(view, history).items() if reach else ():
+                    totals[action] += reach * share
+            return totals if any(totals.values()) else dict.fromkeys(totals, 1.0)
+
+        return SimpleNamespace(act=self.act, probabilities=probabilities, samples=True)
 
 
 pyspiel.register_game(_TYPE, ThirtyOneGame)

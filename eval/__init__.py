@@ -1,9 +1,11 @@
-"""Evaluation on paired deals, tournaments, reports and game records."""
+"""Evaluation on paired deals, tournaments, exploitability, reports and game records."""
 
 from ..common.errors import WorkerError
 from .best_response import exploit_by_search
 from .deviations import Exploitability
 from .evaluation import evaluate
+from .exact.best_response import ExactResult, exploitability
+from .exact.cfr import Solution, solve
 from .recorded import evaluate_records
 from .records import GameRecord, record_match
 from .reporting.figures import save_plot
@@ -15,18 +17,22 @@ from .tournaments import MixedTable, Rating, Tournament, tournament
 __all__ = [
     "Comparison",
     "Evaluation",
+    "ExactResult",
     "Exploitability",
     "GameRecord",
     "MixedTable",
     "Rating",
     "Result",
+    "Solution",
     "Tournament",
     "WorkerError",
     "evaluate",
     "evaluate_records",
     "exploit_by_search",
+    "exploitability",
     "record_match",
     "save_plot",
+    "solve",
     "to_csv",
     "to_html",
     "tournament",

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..agents.base import Agent, training_caveat
+from ..agents.base import Agent, mode_of, training_caveat
 from ..envs.game.actions import KNOCK, TAKE, action_name, is_discard
 from ..envs.game.rules import Rules
 from ..envs.game.view import View
@@ -151,13 +151,16 @@ class SearchTotals:
             ci95=interval,
             effective_matches=effective,
             caveat=caveat or None,
+            opponent_mode=mode_of(self._agent),
         )
         sources = []
         for key, gains in sorted(self._gains.items()):
             gain, gain_interval = Moments(matches, sum(gains), sum(each**2 for each in gains)).as_rate()
             sources.append(Source(*key, gain, self._counts[key] / matches, gain_interval))
         costliest = [
-            Weakness(each.view, action_name(each.default), action_name(each.move), each.expected_gain)
+            Weakness(
+                each.view, action_name(each.default, each.view), action_name(each.move, each.view), each.expected_gain
+            )
             for each in self._costliest
         ]
         checks = {"with_true_hands": self._with_true_hands.as_rate(), "matches_won": (played.win_rate, played.ci95)}

@@ -8,14 +8,12 @@ import math
 import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-from ..agents.base import Agent
-from ..agents.neural.checkpoint import SNAPSHOTS, Checkpoint
+from ..agents.base import Agent, mode_of
 from ..agents.neural.critic import Critic
-from ..agents.specs import AgentSpec, is_built_in, load_agent
-from ..common.errors import InputError, brief, warn
+from ..agents.specs import AgentSpec, is_built_in, load_agent, run_checkpoints
+from ..common.errors import InputError, brief
 from ..common.values import as_list, plain, whole_number
 from ..common.workers import Workers
 from ..envs.game.rng import Purpose
@@ -74,27 +72,9 @@ class _Pairing:
         versus = self.lineups[1].agents[0].name if len(self.lineups) > 1 else None
         caveat = "; ".join(dict.fromkeys(filter(None, (lineup.caveat for lineup in self.lineups)))) or None
         result = self.totals.result(agent.name, opponent.name, str(rules), versus)
-        return dataclasses.replace(result, steps=self.steps, caveat=caveat)
-
-
-def _run_checkpoints(run: Any) -> list[tuple[Agent, int | None]]:
-    files = (
-        sorted(Path(run, SNAPSHOTS).expanduser().glob("*.safetensors")) if isinstance(run, str | os.PathLike) else []
-    )
-    if not files:
-        raise InputError(f"a curve needs a run folder with checkpoints in {SNAPSHOTS}/, which {brief(run)} is not")
-    checkpoints, faults = [], []
-    for file in files:
-        try:
-            checkpoints.append(Checkpoint.load(file))
-        except InputError as error:
-            faults.append(error)
-    if not checkpoints:
-        raise faults[-1]
-    for fault in faults:
-        warn(f"skipped: {fault}")
-    checkpoints.sort(key=lambda checkpoint: checkpoint.steps)
-    return [(checkpoint.agent(str(run)), checkpoint.steps) for checkpoint in checkpoints]
+        return dataclasses.replace(
+            result, steps=self.steps, caveat=caveat, mode=mode_of(agent), opponent_mode=mode_of(opponent)
+        )
 
 
 def _named_apart(agents: list[Agent]) -> list[Agent]:
@@ -159,7 +139,7 @@ def evaluate(
     if matches is None:
         matches = _MOST_MATCHES if precision else DEFAULT_MATCHES
     seed = whole_number("seed", seed, 0)
-    subjects = _run_checkpoints(agent) if curve else [(load_agent(agent), None)]
+    subjects = run_checkpoints(agent) if curve else [(load_agent(agent), None)]
     rivals = [] if versus is None else [load_agent(versus)]
     pairings = [
         _Pairing(

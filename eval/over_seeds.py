@@ -12,16 +12,16 @@ ENOUGH_SEEDS = 5  # for a verdict; with three a side, no result at all could be 
 _MOST_PERMUTATIONS = 20_000
 
 
-def mean_with_interval(scores: Sequence[float]) -> tuple[float, Interval | None]:
-    """Return the mean with Student's 95% interval, which is None for one seed."""
+def mean_with_interval(scores: Sequence[float], most: float = 1.0) -> tuple[float, Interval | None]:
+    """Return the mean with Student's 95% interval, which is None for one seed. A score is from 0 to `most`."""
     mean = float(np.mean(scores))
     if len(scores) < 2:
         return mean, None
     half = t_quantile(len(scores)) * float(np.std(scores, ddof=1)) / math.sqrt(len(scores))
-    return mean, (max(mean - half, 0.0), min(mean + half, 1.0))
+    return mean, (max(mean - half, 0.0), min(mean + half, most))
 
 
-def iqm_with_interval(scores: Sequence[float]) -> tuple[float, Interval | None]:
+def iqm_with_interval(scores: Sequence[float], most: float = 1.0) -> tuple[float, Interval | None]:
     """Return the interquartile mean, which one collapsed run cannot drag down, with Tukey and McLaughlin's interval.
 
     A percentile bootstrap would be too narrow with the few seeds that are usual.
@@ -35,7 +35,7 @@ def iqm_with_interval(scores: Sequence[float]) -> tuple[float, Interval | None]:
         float(middle.mean()),
         t_quantile(len(middle)) * math.sqrt(winsorised_squares / len(middle) / (len(middle) - 1)),
     )
-    return mean, (max(mean - half, 0.0), min(mean + half, 1.0))
+    return mean, (max(mean - half, 0.0), min(mean + half, most))
 
 
 def chance_to_beat(first: Sequence[float], second: Sequence[float]) -> tuple[float, Interval | None]:

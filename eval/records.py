@@ -14,7 +14,7 @@ from ..common.files import read_text
 from ..common.formats import check_version
 from ..common.outputs import Output
 from ..common.values import as_list
-from ..envs.game.actions import ACTIONS, action_name, public_event
+from ..envs.game.actions import ACTIONS, KNOCK, STAND, action_name, public_event
 from ..envs.game.batch import Batch
 from ..envs.game.cards import card_names, parse_cards
 from ..envs.game.match import Match
@@ -24,7 +24,7 @@ from ..envs.game.rules import Rules, RulesSpec, load_rules
 FORMAT = "thirtyone game record"
 FORMAT_VERSION = 1
 
-_ACTION_IDS = {action_name(action).lower(): action for action in range(ACTIONS)}
+_ACTION_IDS = {action_name(action).lower(): action for action in range(ACTIONS)} | {STAND: KNOCK}
 
 
 @dataclass(frozen=True)
@@ -108,7 +108,9 @@ class GameRecord:
         moves: dict[int, list[str]] = {}
         for match, action in self.positions():
             if action is not None:
-                moves.setdefault(len(match.results), []).append(f"{match.to_act}: {action_name(action)}")
+                moves.setdefault(len(match.results), []).append(
+                    f"{match.to_act}: {action_name(action, match.view() if action == KNOCK else None)}"
+                )
         results = [*map(_result_dict, match.results), *([] if match.is_over else [None])]
         return {
             "format": FORMAT,

@@ -55,6 +55,8 @@ class Result:
         versus: The comparison with a second agent, if one was asked for.
         caveat: A warning that a network here was not trained for this game.
         plain_win_rate: The counted win rate, where luck has been taken out of `win_rate`.
+        mode: `greedy` or `sample`, if the agent is a network or a table, which can be played either way.
+        opponent_mode: The same for the opponent.
     """
 
     agent: str
@@ -77,10 +79,12 @@ class Result:
     versus: Comparison | None = None
     caveat: str | None = None
     plain_win_rate: float | None = None
+    mode: str | None = None
+    opponent_mode: str | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """Return the fields as plain data, without the optional ones that are None."""
-        optional = ("steps", "versus", "caveat", "plain_win_rate")
+        optional = ("steps", "versus", "caveat", "plain_win_rate", "mode", "opponent_mode")
         return {
             key: value for key, value in dataclasses.asdict(self).items() if value is not None or key not in optional
         }

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..agents.base import Agent
+from ..agents.base import Agent, mode_of
 from ..agents.neural.critic import Critic
 from ..agents.specs import AgentSpec, load_agent
 from ..common.errors import InputError
@@ -128,16 +128,17 @@ def _summarise(outcome: Tournament, names: list[str], players: int, rules: Rules
         for place, loser in itertools.product(range(players), entrants):
             wins[:, entrants[place], loser] += table.group_wins[:, place] * (loser != entrants[place])
         if table.is_duel:
-            duels |= {
-                (entrants[place], entrants[1 - place]): (table.totals[place], table.lineup.caveat)
-                for place in range(1 + (players == 2))
-            }
+            duels |= {(entrants[place], entrants[1 - place]): (table, place) for place in range(1 + (players == 2))}
         else:
             rates, intervals = zip(*((sums.rate, sums.rate_interval()) for sums in table.wins), strict=True)
             seated = tuple(names[entrant] for entrant in entrants)
             outcome.mixed.append(MixedTable(seated, players, str(rules), table.wins[0].matches, rates, intervals))
-    for (a, b), (totals, caveat) in sorted(duels.items(), key=lambda duel: duel[0]):
-        outcome.results.append(dataclasses.replace(totals.result(names[a], names[b], str(rules), None), caveat=caveat))
+    for (a, b), (table, place) in sorted(duels.items(), key=lambda duel: duel[0]):
+        result, agents = table.totals[place].result(names[a], names[b], str(rules), None), table.lineup.agents
+        mode, opponent_mode = mode_of(agents[place]), mode_of(agents[1 - place])
+        outcome.results.append(
+            dataclasses.replace(result, caveat=table.lineup.caveat, mode=mode, opponent_mode=opponent_mode)
+        )
     if (wins.sum(axis=(0, 1)) + wins.sum(axis=(0, 2))).all():  # an interrupted run may have missed someone
         ratings = [Rating(name, players, str(rules), *rated) for name, rated in zip(names, rate(wins), strict=True)]
         outcome.ratings += sorted(ratings, key=lambda rating: -rating.rating)

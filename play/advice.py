@@ -1,6 +1,7 @@
 """Advice on a position: each move's chance to win, and what an agent thinks of it."""
 
 import dataclasses
+import functools
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -30,11 +31,11 @@ from .position_parsing import parse_position
 _SAMPLED_HISTORIES = 6
 
 
-def move_dict(action: int) -> dict[str, Any]:
+def move_dict(action: int, view: View) -> dict[str, Any]:
     """Describe an action for JSON. A discard has its card."""
     if is_discard(action):
         return {"move": "discard", "card": card_name(action - DISCARD), "card_id": action - DISCARD, "action": action}
-    return {"move": action_name(action), "action": action}
+    return {"move": action_name(action, view), "action": action}
 
 
 @dataclass(frozen=True)
@@ -95,11 +96,13 @@ class Advice:
 
     def to_dict(self) -> dict[str, Any]:
         """Return the advice as plain data, as `--json` prints it."""
-        return move_dict(self.action) | {
+        return move_dict(self.action, self.view) | {
             "agent": self.agent,
-            "best": move_dict(self.best.action),
-            "alternatives": [dataclasses.asdict(each) | move_dict(each.action) for each in self.alternatives],
-            "too_close": list(map(move_dict, self.too_close)),
+            "best": move_dict(self.best.action, self.view),
+            "alternatives": [
+                dataclasses.asdict(each) | move_dict(each.action, self.view) for each in self.alternatives
+            ],
+            "too_close": [move_dict(action, self.view) for action in self.too_close],
             "note": self.note,
         }
 
@@ -112,12 +115,13 @@ class Advice:
         return grids_html([Grid(title, header, rows, notes=[self.note] * bool(self.note))])
 
 
-def _note(assessment: Assessment, move: int, advised: int) -> str:
+def _note(assessment: Assessment, move: int, advised: int, view: View) -> str:
     """Explain `move`, which is the agent's. `advised` is the assessment's own."""
-    close, ahead = (list(map(action_name, each)) for each in (assessment.too_close_to(move), assessment.ahead_of(move)))
-    sentences = [f"Too close to call: {', '.join([action_name(move), *close])}."] * bool(close)
+    name = functools.partial(action_name, view=view)
+    close, ahead = (list(map(name, each)) for each in (assessment.too_close_to(move), assessment.ahead_of(move)))
+    sentences = [f"Too close to call: {', '.join([name(move), *close])}."] * bool(close)
     if assessment.sure_lead(advised, move):
-        sentences.append(f"Clearly better against every kind of opponent: {action_name(advised)}.")
+        sentences.append(f"Clearly better against every kind of opponent: {name(advised)}.")
     elif ahead:
         sentences.append(
             f"Higher on average, but not clearly better against every kind of opponent: {', '.join(ahead)}."
@@ -139,10 +143,12 @@ def _advice(agent: Agent, told: View, histories: Sequence[History], moves: Seque
     choice = advised if agent.name == STRONGEST else own
     shares = {move: favoured[move] / total if total else 1 / len(moves) for move in moves}
     alternatives = [
-        RatedMove(each.action, action_name(each.action), shares[each.action], each.win_chance, each.ci95, each.cost)
+        RatedMove(
+            each.action, action_name(each.action, told), shares[each.action], each.win_chance, each.ci95, each.cost
+        )
         for each in sorted(estimates, key=lambda each: (each.action != choice, -each.win_chance))
     ]
-    too_close, note = tuple(assessment.too_close_to(choice)), _note(assessment, choice, advised)
+    too_close, note = tuple(assessment.too_close_to(choice)), _note(assessment, choice, advised, told)
     return Advice(agent.name, alternatives, told, assessment.holdings(), too_close, note)
 
 

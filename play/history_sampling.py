@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..agents.search.replay import deal_again, deal_hands, replay_event
 from ..common.errors import InputError
 from ..envs.game.actions import DISCARD, DRAW, KNOCK, TAKE, pack_event
 from ..envs.game.batch import Batch
 from ..envs.game.cards import JOKER, NO_CARD, card_set
+from ..envs.game.replay import deal_again, deal_hands, replay_event
 from ..envs.game.state import PHASES
 from ..envs.game.view import View
 from .position import Position
@@ -83,7 +83,7 @@ def sample_history(position: Position, generator: random.Random) -> tuple[View, 
             break
     untold = [turn for turn in turns if turn.throws is None and not turn.knocks]
     draws = sum(not turn.knocks and not turn.takes for turn in turns)
-    excess = draws + 1 - (rules.deck_size - 3 * sum(bare.in_game) - 3 * rules.widow - 1)
+    excess = draws + 1 - (rules.deck_size - rules.cards_dealt(sum(bare.in_game)))
     dropped = [id(turn) for turn in untold if turn.seat is not None and not turn.takes][: max(excess, 0)]
     if len(dropped) < excess:
         raise InputError("impossible position: too many cards have been seen to leave hands and a stock")
@@ -91,7 +91,7 @@ def sample_history(position: Position, generator: random.Random) -> tuple[View, 
         [turn for turn in turns if id(turn) not in dropped],
         set(() if has_top or bare.phase != "turn" else last),
     )
-    unseen = sorted(set(range(rules.deck_size)) - {*bare.hand, *bare.discard_pile, *itertools.chain(*taken)})
+    unseen = sorted(set(rules.deck) - {*bare.hand, *bare.discard_pile, *itertools.chain(*taken)})
     for turn in (turn for turn in untold if id(turn) not in dropped):
         # Players throw poor cards, so the invented discard is the worse of two random ones.
         turn.throws = min(

@@ -8,7 +8,7 @@ from ..envs.game.actions import DISCARD, TAKE, action_name, is_discard
 from ..envs.game.cards import VALUE
 from ..envs.game.scoring import hand_score
 from ..envs.game.view import View
-from ..envs.rendering.scene import last_turn
+from ..envs.rendering.scene import last_turn, told_events
 from ..envs.rendering.text import TextStyle
 
 _NEARLY_AS_GOOD = 0.6
@@ -50,7 +50,7 @@ def move_text(action: int, view: View, style: TextStyle) -> str:
     """Put a move into words, with its card."""
     if is_discard(action):
         return f"discard {style.card(action - DISCARD, 0)}"
-    return f"take {style.card(view.discard_pile[-1], 0)}" if action == TAKE else action_name(action)
+    return f"take {style.card(view.discard_pile[-1], 0)}" if action == TAKE else action_name(action, view)
 
 
 def kept_score(action: int, view: View) -> float:
@@ -73,4 +73,4 @@ def are_alike(first: int, second: int, view: View) -> bool:
 def last_move_text(view: View) -> str:
     """Say what the last opponent to move did in this round, such as `took 9S, threw 2C`. Empty if none has moved."""
     others = [event.seat for event in view.events if event.seat != view.seat]
-    return TextStyle(colour=False, unicode=False).turn(last_turn(view.events, others[-1])) if others else ""
+    return TextStyle(colour=False, unicode=False).turn(last_turn(told_events(view), others[-1])) if others else ""

@@ -8,7 +8,7 @@ import numpy as np
 from ..common.errors import InputError, option_name, warn
 from ..common.values import whole_number
 from ..envs.game.actions import DISCARD, DRAW, KNOCK, TAKE, pack_event
-from ..envs.game.cards import NO_CARD, card_set
+from ..envs.game.cards import JOKER, NO_CARD, card_set
 from ..envs.game.engine import holds_31, may_knock
 from ..envs.game.rules import Rules
 from ..envs.game.showdown import link_seats
@@ -111,7 +111,7 @@ class Position:
         table["dealer"] = 0 if self.phase == "call" else np.flatnonzero(table["lives"])[-1]
         if self.phase == "call":
             table["hands"], table["widow"], table["stock_size"] = NO_CARD, NO_CARD, self.rules.deck_size
-            table["stock"][: self.rules.deck_size] = range(self.rules.deck_size)
+            table["stock"][: self.rules.deck_size] = self.rules.deck
 
     def _check_opponents(self, lives: list[int], taken: list[list[int]], discarded: list[list[int]]) -> None:
         for seat, cards in enumerate(taken):
@@ -170,7 +170,7 @@ class Position:
                 raise InputError("the card just taken must be one of a hand of four")
             hand = [card for card in hand if card != self.just_took] + [self.just_took]
             table["taken"], taken[0] = self.just_took, [self.just_took]
-        unseen = sorted(set(range(self.rules.deck_size)).difference(hand, top, *taken, *discarded))
+        unseen = sorted(set(self.rules.deck).difference(hand, top, *taken, *discarded))
         if len(hand) == 3 and not top:
             top = [_least_useful(hand, unseen, bool(table["low"]))] if unseen else []
             unseen = [card for card in unseen if card not in top]
@@ -220,7 +220,7 @@ class Position:
 def _least_useful(hand: list[int], unseen: list[int], low: bool) -> int:
     """Return an unseen card that is no use to the hand, to stand in for a top discard that was not given."""
     suits = [card // 13 for card in hand]
-    naturals = [card for card in unseen if card < 52] or unseen
+    naturals = [card for card in unseen if card < JOKER] or unseen
     return (
         max(naturals, key=lambda card: card % 13)
         if low

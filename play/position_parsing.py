@@ -6,7 +6,8 @@ from typing import Any
 
 from ..common.errors import InputError, option_name
 from ..common.values import as_list, plain, whole_number
-from ..envs.game.cards import parse_cards
+from ..envs.game.cards import JOKER, card_name, parse_cards
+from ..envs.game.match import why_not_in_deck
 from ..envs.game.rules import Rules
 from .position import Position
 
@@ -38,7 +39,9 @@ def parse_position(
 
     def place(given: Any) -> list[int]:
         cards = parse_cards(given if isinstance(given, str) else as_list("cards", given), besides=placed)
-        if max(cards, default=0) >= rules.deck_size:
+        for card in sorted(set(cards) - set(rules.deck)):
+            if card < JOKER:
+                raise InputError(f"there is no {card_name(card)} in this game: {why_not_in_deck(card, rules)}")
             remedy = option_name('rules="wild"', "--rules wild")
             raise InputError(f"the rules '{rules}' have {rules.jokers or 'no'} jokers; try {remedy}")
         placed.extend(cards)

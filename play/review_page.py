@@ -6,7 +6,7 @@ from typing import Any
 import jinja2
 
 from ..envs.game.actions import action_name
-from ..envs.game.cards import card_name
+from ..envs.game.cards import JOKER, card_name
 from ..envs.rendering.scene import Scene
 from ..eval.reporting.figures import Panel, figure_of
 from ..eval.reporting.page import FOLDER, TEMPLATES, embedded
@@ -58,6 +58,7 @@ def review_html(review: Review) -> str:
         figure=embedded(figure_of([Panel(3, lambda axes: _draw_chances(review, axes))])),
         grids=review.grids()[1:],
         positions=positions,
+        JOKER=JOKER,
         card_name=card_name,
         action_name=action_name,
     )

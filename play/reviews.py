@@ -64,12 +64,17 @@ class ReviewedMove:
             "hand": card_names(self.view.hand),
             "top": card_name(self.view.discard_pile[-1]) if self.view.discard_pile else None,
             "last_move": last_move_text(self.view),
-            "played": action_name(self.played.action),
-            "best": action_name(self.best.action),
+            "played": action_name(self.played.action, self.view),
+            "best": action_name(self.best.action, self.view),
             "cost": self.cost,
             "win_chance": self.best.win_chance,
             "alternatives": [
-                {"move": action_name(each.action), "win_chance": each.win_chance, "ci95": each.ci95, "cost": each.cost}
+                {
+                    "move": action_name(each.action, self.view),
+                    "win_chance": each.win_chance,
+                    "ci95": each.ci95,
+                    "cost": each.cost,
+                }
                 for each in self.ratings
             ],
         }

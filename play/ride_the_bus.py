@@ -4,6 +4,8 @@ import random
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+from ..envs.game.cards import deck_of
+
 RUNGS = (
     ("red", "black"),
     ("higher", "lower"),
@@ -42,13 +44,13 @@ def right_guess(ladder: Sequence[int], card: int) -> str | None:
 
 def best_guess(ladder: Sequence[int]) -> str:
     """Return the likeliest guess, going by the ladder alone."""
-    outcomes = [right_guess(ladder, card) for card in range(52) if card not in ladder]
+    outcomes = [right_guess(ladder, card) for card in deck_of() if card not in ladder]
     return max(RUNGS[len(ladder)], key=outcomes.count)
 
 
 def shuffled_deck(generator: random.Random) -> list[int]:
     """Return a full deck in random order."""
-    return generator.sample(range(52), 52)
+    return generator.sample(deck := deck_of(), len(deck))
 
 
 def ride(deck: Sequence[int], guesser: Guesser) -> Iterator[Guess]:

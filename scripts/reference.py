@@ -9,7 +9,7 @@ from pydantic.fields import FieldInfo
 
 from thirtyone.common.settings import literal_values
 from thirtyone.common.yaml_file import inline_yaml
-from thirtyone.envs import PRESETS, Field, Rules, load_encoding, load_rules, state_layout
+from thirtyone.envs import PRESETS, SMALL_PRESETS, Field, Rules, load_encoding, load_rules, state_layout
 from thirtyone.train.config.algorithms import AllSeatsKeys, EpisodicConfig
 from thirtyone.train.config.schema import TrainConfig
 from thirtyone.train.registry import ALGORITHMS
@@ -68,7 +68,12 @@ def rule_blocks() -> dict[str, str]:
         presets.append(
             (f"`{name}`", f"`{base}` with " + ", ".join(f"`{key}`: {written(value)}" for key, value in changes))
         )
+    small = [
+        (f"`{name}`", *(load_rules(name).model_dump()[key] for key in ("suits", "ranks", "max_laps")))
+        for name in SMALL_PRESETS
+    ]
     return {
+        "small-presets": table(("preset", "`suits`", "`ranks`", "`max_laps`"), small),
         "options": table(("option", "values", "`texas`", "`scat`", "meaning"), options),
         "presets-of-rules": table(("preset", "is"), presets),
     }

@@ -126,5 +126,7 @@ def rule_sets(draw):
             "goal": "high" if points else one_of("high", "high", "low", "dealer_picks"),
             "widow": one_of(False, True),
             "target_points": points,
+            "may_stand": one_of(False, True),
+            **one_of({}, {}, {"suits": 3}, {"ranks": "2 3 4 8 9 10 J Q K A"}),  # either can seat nine
         }
     )

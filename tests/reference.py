@@ -90,7 +90,9 @@ class Reference:
             "second_turn": sum(self.turns) > 0,
             "second_lap": self.turns[self.seat] > 0,
         }
-        return [DRAW, TAKE] + [KNOCK] * (self.knocker is None and waited[self.rules.knock_from])
+        return [DRAW, TAKE] + [KNOCK] * (
+            waited[self.rules.knock_from] if self.knocker is None else self.rules.may_stand
+        )
 
     def play(self, action):
         seat, hand = self.seat, self.hands[self.seat]
@@ -107,7 +109,7 @@ class Reference:
             hand.append(self.stock.pop(0) if action == DRAW else self.pile.pop())
             self.taken, self.phase = shown, "discard"
         elif action == KNOCK:
-            self.knocker = seat
+            self.knocker = seat if self.knocker is None else self.knocker
             self.end_turn()
         else:
             hand.remove(shown)

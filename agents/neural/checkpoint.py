@@ -20,7 +20,7 @@ from .training_distribution import TrainingDistribution
 if TYPE_CHECKING:
     import torch
 
-FORMAT_VERSION = 2  # a checkpoint with only MLPs is still written as version 1
+FORMAT_VERSION = 3  # a checkpoint is written in the oldest version that can hold it
 LATEST = "latest.safetensors"
 SNAPSHOTS = "checkpoints"  # the folder of a run's checkpoints along the way
 HEADS_UP = "heads_up"
@@ -56,6 +56,7 @@ class Checkpoint:
         config: The whole training config.
         heads_up: An optional second network, which plays once only two players are in.
         module: The weights of a network that is not an MLP.
+        samples: Whether it draws its moves by default. Otherwise it plays the most likely.
     """
 
     layers: list[Layer]
@@ -67,6 +68,7 @@ class Checkpoint:
     config: dict[str, Any] = field(default_factory=dict)
     heads_up: "Checkpoint | None" = None
     module: ModuleWeights | None = None
+    samples: bool = False
 
     @property
     def sizes(self) -> list[int]:
@@ -101,7 +103,7 @@ class Checkpoint:
 
         Args:
             name: The agent's name in reports.
-            sample: Draw moves from the softmax, in place of playing the best.
+            sample: Draw moves from the softmax, even if the checkpoint's default is to play the best.
 
         Returns:
             The agent.
@@ -109,11 +111,12 @@ class Checkpoint:
         Raises:
             InputError: The network is a user's class that has not been named.
         """
+        sample = sample or self.samples
         options: dict[str, Any] = {
             "gives_values": self.gives_values,
             "sample": sample,
-            "heads_up": self.heads_up and self.heads_up.agent(name, sample=sample),
-            "trained_on": TrainingDistribution(self.players, [] if self.config.get("random_rules") else self.rules),
+            "heads_up": self.heads_up and self.heads_up.agent(name).with_sampling(sample),
+            "trained_on": TrainingDistribution(self.players, self.rules, bool(self.config.get("random_rules"))),
         }
         if self.module is None:
             return MLPAgent(self.layers, self.encoding, name, **options)
@@ -159,7 +162,9 @@ class Checkpoint:
             header[HEADS_UP] = self.heads_up._header()
             tensors |= prefixed(HEADS_UP, self.heads_up.weights, ".")
         has_module = self.module or (self.heads_up and self.heads_up.module)
-        return tensor_bytes("checkpoint", FORMAT_VERSION if has_module else 1, header, tensors)
+        if self.samples:
+            return tensor_bytes("checkpoint", 3, header | {"samples": True}, tensors)
+        return tensor_bytes("checkpoint", 2 if has_module else 1, header, tensors)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the checkpoint to `path`. Raises `InputError` rather than replace a file of another kind."""
@@ -186,7 +191,11 @@ class Checkpoint:
             file /= LATEST
         header, tensors = read_tensor_file(file, "checkpoint", FORMAT_VERSION)
         heads_up = cls._read(file, header[HEADS_UP], under(HEADS_UP, tensors, ".")) if HEADS_UP in header else None
-        return replace(cls._read(file, header, under("layers", tensors, ".")), heads_up=heads_up)
+        return replace(
+            cls._read(file, header, under("layers", tensors, ".")),
+            heads_up=heads_up,
+            samples=header.get("samples") is True,
+        )
 
     @classmethod
     def _read(cls, file: Path, header: dict[str, Any], weights: Tensors) -> Self:

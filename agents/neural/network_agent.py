@@ -1,6 +1,5 @@
 """What all agents that play a network share: encoding, masking, and choosing greedily or by sampling."""
 
-import copy
 from collections.abc import Iterator
 from typing import Self
 
@@ -13,12 +12,12 @@ from ...envs.game.actions import ACTIONS
 from ...envs.game.batch import Batch
 from ...envs.game.rules import Rules
 from ...envs.game.view import View
-from ..base import Agent, decision_uniforms, require_turn
+from ..base import PolicyAgent, decision_uniforms, require_turn
 from ..validation import checked_actions, redacted_for
 from .training_distribution import TrainingDistribution
 
 
-class NetworkAgent(Agent):
+class NetworkAgent(PolicyAgent):
     """An agent whose network gives each action a score. A subclass computes the scores.
 
     Args:
@@ -52,9 +51,8 @@ class NetworkAgent(Agent):
         raise NotImplementedError
 
     def with_sampling(self, samples: bool) -> Self:
-        """Return the same networks as an agent that samples its moves, or as one that plays greedily."""
-        agent = copy.copy(self)
-        agent.samples, agent.heads_up = samples, self.heads_up and self.heads_up.with_sampling(samples)
+        agent = super().with_sampling(samples)
+        agent.heads_up = self.heads_up and self.heads_up.with_sampling(samples)
         return agent
 
     def check_table(self, players: int) -> None:
@@ -88,12 +86,11 @@ class NetworkAgent(Agent):
         choices = zip(self.encoding.action_ids(view), scores, mask.tolist(), strict=True)
         return {action: score for action, score, legal in choices if legal}
 
-    def act(self, view: View) -> int:
-        scores = self.legal_scores(view)
-        return max(scores, key=scores.__getitem__)
+    def _scores(self, view: View) -> dict[int, float]:
+        return self.legal_scores(view)
 
     def probabilities(self, view: View) -> dict[int, float]:
-        if self.gives_values:
+        if self.gives_values and not self.samples:
             return super().probabilities(view)
         scores = self.legal_scores(view)
         logits = np.array([list(scores.values())])

@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
+from ...envs.game.random_rules import RANDOM_OPTIONS
 from ...envs.game.rules import Rules
 
 _LONG_ROUND = 20  # a lap limit of this or more is hardly ever reached
@@ -22,12 +23,15 @@ class TrainingDistribution:
     """The table sizes and the rule sets of a network's training."""
 
     players: list[int]
-    rules: list[dict[str, Any]]  # empty if it trained on random rules
+    rules: list[dict[str, Any]]
+    random_rules: bool = False  # whether it also met every value of `RANDOM_OPTIONS`
 
     def novelties(self, players: int, rules: Rules) -> str:
         """Say in words what is new in this game. Fewer players or lives are not, since matches shrink to those."""
         new = [f"{players} players"] if self.players and players > max(self.players) else []
         for key, value in rules.model_dump().items() if self.rules else ():
+            if self.random_rules and key in RANDOM_OPTIONS:
+                continue
             seen = [_canonical(key, each.get(key, Rules.model_fields[key].default)) for each in self.rules]
             if value > max(seen) if key == "lives" else _canonical(key, value) not in seen:
                 new.append(f"{key}: {value if isinstance(value, str) else json.dumps(value)}")

@@ -18,6 +18,7 @@ from ...envs.game.cards import bit
 from ...envs.game.engine import hand_set, legal_actions
 from ...envs.game.hidden import given_up, redact
 from ...envs.game.paired import play_row_paired
+from ...envs.game.replay import deal_again, replay_event
 from ...envs.game.rng import derive, random_fraction, root_seed
 from ...envs.game.rules import MAX_PLAYERS
 from ...envs.game.state import CALLING, RECENT_EVENTS, ROUND_OVER, TABLE, Table
@@ -27,7 +28,6 @@ from ..scripted.heuristics import expert_move
 from .beliefs import possible_cards
 from .hand_distribution import ALL_HANDS, every_hand, exchange_cards, filter_hands, resample_hands
 from .match_equity import DEFAULT_WEIGHTS, write_features
-from .replay import deal_again, replay_event
 from .rollouts import MAX_DECISIONS
 from .selection import ERRORS_TO_PREFER, best_row, eliminate
 from .worlds import deal_worlds
@@ -92,7 +92,7 @@ def _track(s: _Scratch, seat: int, prior: Any, every: np.ndarray, events: int) -
     The belief is left in the first row of `hands` and `weights`. Returns its size, which is 0 if no hand is left.
     """
     root, replayed, hands, weights = s.tables[0], s.tables[1:2], s.hands, s.weights
-    s.tables[1], table, count = root, replayed[0], 0
+    s.tables[1], table, count, (prior_hands, prior_weights) = root, replayed[0], 0, prior
     first = as_int(unpack_event(root.recent[0])[1] >= CALL_HIGH)
     own = hand_set(root, root.seat) | given_up(root, root.seat)
     if events > first:
@@ -113,7 +113,7 @@ def _track(s: _Scratch, seat: int, prior: Any, every: np.ndarray, events: int) -
                 count = filter_hands(hands[0, :count], weights[0, :count], ~possible, 0, False, hands[1], weights[1])
             else:
                 count = filter_hands(
-                    prior[0], prior[1], ~possible | unseen, table.known[seat], False, hands[1], weights[1]
+                    prior_hands, prior_weights, ~possible | unseen, table.known[seat], False, hands[1], weights[1]
                 )
             count = _sample(s, count, root.discarded[seat] & ~table.discarded[seat] & ~card)
             _reweight(table, hands[0, :count], weights[0, :count], card, action)
@@ -125,7 +125,7 @@ def _track(s: _Scratch, seat: int, prior: Any, every: np.ndarray, events: int) -
             hands[0, :count], weights[0, :count], excluded, root.known[seat], not root.low, hands[1], weights[1]
         )
     else:
-        count = filter_hands(prior[0], prior[1], excluded, root.known[seat], False, hands[1], weights[1])
+        count = filter_hands(prior_hands, prior_weights, excluded, root.known[seat], False, hands[1], weights[1])
     return _sample(s, count, 0)
 
 

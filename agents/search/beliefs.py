@@ -17,10 +17,10 @@ from ...envs.game.batch import Batch
 from ...envs.game.cards import CARDS, bit, card_set, cards_in
 from ...envs.game.engine import stock_is_known
 from ...envs.game.hidden import shuffled_together, whole_deck
+from ...envs.game.replay import deal_again, replay_event, tables_holding
 from ...envs.game.view import View, packed_events, redacted_table
 from .hand_distribution import ALL_HANDS, Belief, every_hand
 from .opponent_model import OpponentModel
-from .replay import deal_again, replay_event, tables_holding
 
 _HANDS_TO_SIMULATE = 1500
 

@@ -6,13 +6,13 @@ from ...common.errors import InputError
 from ...common.jit import kernel
 from ...envs.encodings import is_built_in
 from ...envs.game.batch import Batch
+from ...envs.game.replay import tables_holding
 from ...envs.game.rng import derive, match_seeds, scale
 from ...envs.game.rules import Rules
 from ...envs.game.state import ROUND_OVER
 from ..base import Agent
 from ..neural.cached_network import CachedNetwork
 from ..neural.network_agent import NetworkAgent
-from .replay import tables_holding
 
 _CHUNK = 1024  # hands tried together
 _SAMPLES = 4  # moves asked of an agent that does not state its probabilities

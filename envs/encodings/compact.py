@@ -222,7 +222,7 @@ def _write_situation(table: Table, seat: int, legal: int, out: np.ndarray) -> No
     out[AT.last_lap] = table.turns[seat] + 1 == table.rules.max_laps
     out[AT.stock_size] = fraction(table.stock_size, 54)
     out[AT.stock_known] = stock_is_known(table)
-    out[AT.may_knock] = legal >> KNOCK & 1
+    out[AT.may_knock] = (legal >> KNOCK & 1) * (table.knocker == NOBODY)
     out[AT.knocked] = table.knocker != NOBODY
     write_levels(out, AT.players_in, table.players_in, _PLAYER_LEVELS)
     out[AT.players_in + 4] = fraction(table.players_in, 9)

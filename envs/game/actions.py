@@ -14,6 +14,7 @@ DISCARD = 3  # DISCARD + card is the action that discards that card
 KEEP, SWAP = 57, 58
 CALL_HIGH, CALL_LOW = 59, 60
 ACTIONS = 61
+STAND = "stand"
 
 _NAMES = {DRAW: "draw", TAKE: "take", KNOCK: "knock", KEEP: "keep", SWAP: "swap"}
 _NAMES |= {CALL_HIGH: "call high", CALL_LOW: "call low"}
@@ -34,16 +35,17 @@ class Event(NamedTuple):
     card: int | None
 
 
-def action_name(action: int) -> str:
+def action_name(action: int, view: Any = None) -> str:
     """Put an action into words.
 
     Args:
         action: An action id.
+        view: The `View` in which it is played. After someone's knock, the knock's action is called `stand`.
 
     Returns:
         Text such as `knock` or `discard AS`.
     """
-    return _NAMES[action]
+    return STAND if action == KNOCK and view is not None and view.knocker is not None else _NAMES[action]
 
 
 def is_discard(action: int) -> bool:

@@ -1,5 +1,6 @@
 """Cards as ints (`13 * suit + rank`, jokers 52 and 53), as bit sets and as text."""
 
+import itertools
 import re
 from collections.abc import Iterable
 from typing import Any
@@ -81,6 +82,23 @@ def card_name(card: int, *, symbols: bool = False) -> str:
 def card_names(cards: Iterable[int]) -> str:
     """Write cards as text, with spaces between them."""
     return " ".join(card_name(card) for card in cards)
+
+
+def parse_ranks(ranks: Any) -> list[int]:
+    """Read ranks, in order, from `all`, from text such as `9 K A`, or from a list. Raises `InputError` on a bad one."""
+    words = ranks if isinstance(ranks, list | tuple) else re.findall(r"[^\s,]+", str(ranks))
+    if (names := [str(word).strip().upper() for word in words]) == ["ALL"]:
+        return list(range(len(RANK_NAMES)))
+    if unknown := [name for name in names if name not in _RANKS]:
+        raise InputError(f"unknown rank {brief(unknown[0])}; write ranks like 9 10 J Q K A, or all")
+    if len(found := sorted({_RANKS[name] for name in names})) < len(names):
+        raise InputError(f"a rank appears twice in {brief(' '.join(names))}")
+    return found
+
+
+def deck_of(suits: int = 4, ranks: Iterable[int] = range(13), jokers: int = 0) -> tuple[int, ...]:
+    """Return the cards of a deck, in order. By default it is the full deck, without jokers."""
+    return (*(13 * suit + rank for suit, rank in itertools.product(range(suits), ranks)), *range(JOKER, JOKER + jokers))
 
 
 def abbreviate_cards(text: str) -> str:

@@ -35,7 +35,7 @@ from .state import (
 )
 
 # Indices into the random stream of a match's seed. The indices from 0 up give the seeds of the rounds.
-_DEALER, _REDEAL, NEXT_MATCH, AGENT_CHOICES, LUCK_SAMPLES = -2, -3, -4, -5, -6
+_DEALER, _REDEAL, NEXT_MATCH, AGENT_CHOICES, LUCK_SAMPLES, MIXTURE_MEMBERS = -2, -3, -4, -5, -6, -7
 
 
 @inline
@@ -67,11 +67,17 @@ def may_knock(table: Table) -> bool:
 
 
 @inline
+def may_stand(table: Table) -> bool:
+    """Say whether the seat to act may keep its hand in a last turn. Standing is the knock's action."""
+    return table.rules.may_stand & (table.knocker != NOBODY)
+
+
+@inline
 def legal_actions(table: Table) -> int:
     """Return the actions open to the seat that is to act, as a bit set."""
     if table.phase <= DISCARDING:
         # The actions of both phases are computed and one set is selected, since a mispredicted branch costs more.
-        moves = bit(DRAW) | bit(TAKE) | may_knock(table) << KNOCK
+        moves = bit(DRAW) | bit(TAKE) | (may_knock(table) | may_stand(table)) << KNOCK
         barred = 0 if table.rules.discard_taken_card else bit(table.taken & 63)
         discards = (hand_set(table, table.seat) & ~barred) << DISCARD
         return moves ^ ((moves ^ discards) & -as_int(table.phase == DISCARDING))
@@ -158,15 +164,16 @@ def prepare_round(table: Table) -> None:
             table.hands[seat, slot] = NO_CARD
     for slot in range(3):
         table.widow[slot] = NO_CARD
+    size = 0
     for card in range(CARDS):
-        table.stock[card] = card
-        table.shuffled_in[card] = 0
+        table.stock[size], table.shuffled_in[card] = card, 0
+        size += table.rules.deck >> card & 1
     table.piled = table.pile_size = table.event_count = table.stock_cycles = table.ending = 0
     table.knocker = table.swapper = NOBODY
     table.taken = NO_CARD
     table.void = False
     table.low = table.rules.goal == LOW
-    table.stock_size = 52 + table.rules.jokers
+    table.stock_size = size
     table.stream = derive(table.seed, table.round)
     shuffle_stock(table)
 
@@ -307,7 +314,7 @@ def play(table: Table, action: int) -> int:
         table.known[seat] |= bit(top)
         table.phase = DISCARDING
     elif action == KNOCK:
-        table.knocker = seat
+        table.knocker = seat if table.knocker == NOBODY else table.knocker
         _end_turn(table)
     elif action < KEEP:
         _discard(table, seat, action - DISCARD)

@@ -19,7 +19,7 @@ from .state import CALLING, DISCARDING, RECENT_EVENTS, ROUND_OVER, Table
 @inline
 def whole_deck(table: Table) -> int:
     """Return the card set of all the cards in the game."""
-    return bit(52 + table.rules.jokers) - 1
+    return table.rules.deck
 
 
 @inline
@@ -106,13 +106,19 @@ def redact(table: Table, seat: int) -> None:
     table.seed = table.stream = 0
 
 
+@inline
+def must_have_shown_31(table: Table, seat: int) -> bool:
+    """Say whether the seat has had its moment to show a 31, so that holding one would have ended the round."""
+    if table.low or table.phase in (CALLING, ROUND_OVER) or table.winner >= 0 or table.lives[seat] == 0:
+        return False
+    began_turn = table.turns[seat] > 0 or (table.seat == seat and table.phase <= DISCARDING)
+    return began_turn or table.rules.show_31_at_once
+
+
 @subroutine
 def would_have_shown_31(table: Table, seat: int) -> bool:
     """Say whether the seat's hand is a 31 that would already have ended the round."""
-    if table.phase in (CALLING, ROUND_OVER) or table.winner >= 0 or table.lives[seat] == 0:
-        return False
-    began_turn = table.turns[seat] > 0 or (table.seat == seat and table.phase <= DISCARDING)
-    return (began_turn or table.rules.show_31_at_once) and holds_31(table, seat)
+    return must_have_shown_31(table, seat) and holds_31(table, seat)
 
 
 @subroutine

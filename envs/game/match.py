@@ -11,8 +11,8 @@ from ...common.errors import IllegalActionError, InputError, brief
 from ...common.jit import frequent_kernel, kernel
 from ...common.values import whole_number
 from . import engine
-from .actions import action_id, action_name, public_event
-from .cards import NO_CARD, card_name, card_names, parse_cards
+from .actions import ACTIONS, action_id, action_name, public_event
+from .cards import JOKER, NO_CARD, card_name, card_names, parse_cards
 from .hidden import resample
 from .rng import play_seed
 from .round_result import RoundResult, empty_summary, round_result, write_summary
@@ -62,6 +62,13 @@ def _resample(tables: np.ndarray, seat: int, seed: Any) -> None:
     resample(tables[0], seat, seed)
 
 
+def why_not_in_deck(card: int, rules: Rules) -> str:
+    """Return the end of a message about a card that these rules do not have."""
+    if card >= JOKER:
+        return f"the rules have {rules.jokers} jokers"
+    return f"the rules' deck has only {rules.suits} suits, of the ranks {rules.ranks}"
+
+
 def _check_decks(decks: Any, rules: Rules) -> list[list[int]]:
     if isinstance(decks, str) or not isinstance(decks, Iterable):
         raise InputError(f"decks must be a list of decks, not {brief(decks)}")
@@ -71,9 +78,9 @@ def _check_decks(decks: Any, rules: Rules) -> list[list[int]]:
             cards = parse_cards(deck)
         except InputError as error:
             raise InputError(f"deck {index}: {error}") from None
-        if max(cards, default=0) >= rules.deck_size:
-            raise InputError(f"deck {index} holds {card_name(max(cards))}, but the rules have {rules.jokers} jokers")
-        if missing := sorted(set(range(rules.deck_size)) - set(cards)):
+        if foreign := sorted(set(cards) - set(rules.deck)):
+            raise InputError(f"deck {index} holds {card_name(foreign[-1])}, but {why_not_in_deck(foreign[-1], rules)}")
+        if missing := sorted(set(rules.deck) - set(cards)):
             raise InputError(
                 f"deck {index} has {len(cards)} of the {rules.deck_size} cards; it lacks {brief(card_names(missing))}"
             )
@@ -227,7 +234,7 @@ class Match:
         Raises:
             IllegalActionError: The action is not legal. Nothing has changed.
         """
-        if type(action) is not int or not 0 <= action < 61:
+        if type(action) is not int or not 0 <= action < ACTIONS:
             action = action_id(action)
         if not self._legal >> action & 1:
             raise IllegalActionError("the match is over" if self.is_over else why_illegal(action, self.view()))
@@ -258,8 +265,9 @@ class Match:
 
 def why_illegal(action: int, view: View) -> str:
     """Return the message for an illegal action, which lists the legal ones."""
-    legal = ", ".join(f"{legal} ({action_name(legal)})" for legal in view.legal_actions)
-    return f"action {action} ({action_name(action)}) is illegal for seat {view.seat}; legal actions: {legal}"
+    legal = ", ".join(f"{legal} ({action_name(legal, view)})" for legal in view.legal_actions)
+    name = action_name(action, view if view.rules.may_stand else None)
+    return f"action {action} ({name}) is illegal for seat {view.seat}; legal actions: {legal}"
 
 
 def _hands(table: np.void, players: int) -> tuple[tuple[int, ...], ...]:

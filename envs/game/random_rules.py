@@ -7,7 +7,8 @@ import numpy as np
 from .rules import Rules, load_rules
 
 # The values of each option. One that is listed twice is drawn twice as often.
-_VALUES: dict[str, list[Any]] = {
+# A seeded config draws from exactly these, so a new option must not be added here.
+RANDOM_OPTIONS: dict[str, list[Any]] = {
     "lives": [1, 2, 3, 3, 4, 5, 8],
     "three_of_a_kind": [None, 30, 30.5],
     "knocker_penalty": [1, 2],
@@ -29,5 +30,5 @@ _VALUES: dict[str, list[Any]] = {
 
 def random_rules(random: np.random.Generator) -> Rules:
     """Draw a legal rule set."""
-    options = {key: values[random.integers(len(values))] for key, values in _VALUES.items()}
+    options = {key: values[random.integers(len(values))] for key, values in RANDOM_OPTIONS.items()}
     return load_rules(options | ({"county": False, "goal": "high"} if options["target_points"] else {}))

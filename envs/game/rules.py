@@ -13,9 +13,15 @@ from ...common.errors import InputError, brief, suggest
 from ...common.settings import SettingError, Settings, at_key, in_document, normal_keys, validate
 from ...common.values import choose
 from ...common.yaml_file import normal_key, read_yaml
+from .cards import RANK_NAMES, card_set, deck_of, parse_ranks
 
 MAX_PLAYERS = 9
 _LIMIT = 1_000_000_000  # what the engine's 32-bit counters hold
+
+
+@functools.cache
+def _deck(suits: int, ranks: str, jokers: int) -> tuple[int, ...]:
+    return deck_of(suits, parse_ranks(ranks), jokers)
 
 
 class Rules(Settings):
@@ -63,6 +69,9 @@ class Rules(Settings):
     target_points: int | None = Field(
         None, ge=1, le=100_000, description="Play for points up to this total instead of for lives."
     )
+    may_stand: bool = Field(False, description="After a knock, a player may keep their hand instead of drawing.")
+    suits: int = Field(4, ge=2, le=4, description="The deck has the first so many of clubs, diamonds, hearts, spades.")
+    ranks: str = Field("all", description="The ranks in each suit: `all`, a list, or text such as `9 K A`.")
 
     @classmethod
     def unknown_key(cls, key: str) -> str:
@@ -74,6 +83,18 @@ class Rules(Settings):
         if score not in (None, 30, 30.5):
             raise InputError(f"must be null, 30 or 30.5, not {score:g}")
         return score
+
+    @field_validator("ranks", mode="before")
+    @classmethod
+    def _normalise_ranks(cls, ranks: Any) -> str:
+        found = parse_ranks(ranks)
+        return "all" if len(found) == len(RANK_NAMES) else " ".join(RANK_NAMES[rank] for rank in found)
+
+    @model_validator(mode="after")
+    def _check_deck(self) -> Self:
+        with at_key("ranks"):
+            self.check_players(2)
+        return self
 
     @model_validator(mode="after")
     def _check_points(self) -> Self:
@@ -87,13 +108,31 @@ class Rules(Settings):
         return hash(tuple(self.__dict__.values()))  # faster than pydantic's hash, which every new match would call
 
     @property
+    def deck(self) -> tuple[int, ...]:
+        """The cards in the game, in order."""
+        return _deck(self.suits, self.ranks, self.jokers)
+
+    @property
     def deck_size(self) -> int:
         """The number of cards in the game."""
-        return 52 + self.jokers
+        return len(self.deck)
+
+    def cards_dealt(self, players: int) -> int:
+        """Count the cards that a deal to so many `players` takes, with the widow and the first discard."""
+        return 3 * (players + self.widow) + 1
+
+    def check_players(self, players: int) -> None:
+        """Raise `InputError` if the deal to so many `players` would leave no stock."""
+        if self.deck_size <= (dealt := self.cards_dealt(players)):
+            raise InputError(
+                f"a deck of {self.deck_size} cards is too small for {players} players: "
+                f"the deal takes {dealt}, and must leave a stock"
+            )
 
     def compiled(self) -> dict[str, np.generic]:
         """Return the options as compiled code reads them. Scores are in half points, and 0 means no limit."""
         return {
+            "deck": np.int64(card_set(self.deck)),
             "max_stock_cycles": np.int32(self.max_stock_cycles or 0),
             "max_laps": np.int32(self.max_laps or 0),
             "target_points": np.int32(2 * (self.target_points or 0)),
@@ -111,15 +150,18 @@ class Rules(Settings):
             "jokers": np.int8(self.jokers),
             "goal": np.int8(("high", "low", "dealer_picks").index(self.goal)),
             "widow": np.bool_(self.widow),
+            "may_stand": np.bool_(self.may_stand),
         }
 
     def to_spec(self) -> str | dict[str, Any]:
         """Return the shortest preset name or mapping from which `load_rules` builds these rules."""
         own = self.model_dump()
         changes = {
-            name: {key: value for key, value in own.items() if value != getattr(_preset(name), key)} for name in PRESETS
+            name: {key: value for key, value in own.items() if value != getattr(_preset(name), key)}
+            for name in ALL_PRESETS
         }
-        nearest = min(changes, key=lambda name: len(changes[name]))
+        # A full deck is never described by way of a small game.
+        nearest = min(PRESETS if self.deck_size >= len(deck_of()) else changes, key=lambda name: len(changes[name]))
         return {"preset": nearest, **changes[nearest]} if changes[nearest] else nearest
 
     def __str__(self) -> str:
@@ -147,21 +189,29 @@ PRESETS: dict[str, dict[str, Any]] = {
     "wild": {"jokers": 2},
     "high_low": {"goal": "dealer_picks"},
 }
+# These are small enough to solve. They stand apart because a short deck cannot seat every table size.
+_SOLVABLE = {"lives": 1, "max_stock_cycles": 1}
+SMALL_PRESETS: dict[str, dict[str, Any]] = {
+    "tiny": _SOLVABLE | {"suits": 2, "ranks": "8 9 Q K A", "max_laps": 1},
+    "small": _SOLVABLE | {"suits": 3, "ranks": "9 K A", "max_laps": 2},
+    "medium": _SOLVABLE | {"suits": 3, "ranks": "7 Q K A", "max_laps": 2},
+}
+ALL_PRESETS = PRESETS | SMALL_PRESETS
 
 RulesSpec = Rules | str | os.PathLike[str] | Mapping[str, Any]
 
 
 @functools.cache
 def _preset(name: str) -> Rules:
-    return validate(Rules, PRESETS[name])
+    return validate(Rules, ALL_PRESETS[name])
 
 
 def _from_mapping(data: Any) -> Rules:
     options = normal_keys(data)
     name = options.pop("preset", "texas")
     with at_key("preset"):
-        preset = choose("preset", normal_key(name) if isinstance(name, str) else name, PRESETS)
-    return validate(Rules, PRESETS[preset] | options)
+        preset = choose("preset", normal_key(name) if isinstance(name, str) else name, ALL_PRESETS)
+    return validate(Rules, ALL_PRESETS[preset] | options)
 
 
 def with_changes(spec: RulesSpec, changes: Mapping[str, Any]) -> Rules:
@@ -188,11 +238,11 @@ def load_rules(spec: RulesSpec = "texas") -> Rules:
         return _from_mapping(spec)
     if not isinstance(spec, str | os.PathLike):
         raise InputError(f"rules must be a preset's name, a mapping or a YAML file, not {brief(spec)}")
-    if isinstance(spec, str) and (name := normal_key(spec)) in PRESETS:
+    if isinstance(spec, str) and (name := normal_key(spec)) in ALL_PRESETS:
         return _preset(name)
     path = Path(spec).expanduser()
     if not (os.path.exists(path) or path.suffix or len(path.parts) > 1):
-        raise InputError(f"unknown rules preset {brief(str(spec))}; {suggest(spec, PRESETS)}")
+        raise InputError(f"unknown rules preset {brief(str(spec))}; {suggest(spec, ALL_PRESETS)}")
     document = read_yaml(path)
     document.drop_templates(Rules.model_fields)
     with in_document(document):

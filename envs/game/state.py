@@ -93,6 +93,7 @@ def check_players(players: Any) -> int:
 
 @functools.lru_cache(maxsize=256)
 def _blank_table(players: int, rules: Rules) -> bytes:
+    rules.check_players(players)
     table = np.zeros(1, TABLE)
     table["players"] = players
     table["phase"] = MATCH_OVER

@@ -17,6 +17,18 @@ _VERBS |= {CALL_HIGH: "called high", CALL_LOW: "called low"}
 _REASONS = {"stock_limit": "the stock has run out too often", "stalled": "nobody has knocked"}
 
 
+_STOOD = -1  # in a scene's events, the knock's action when someone had knocked already
+_VERBS[_STOOD] = "stood"
+
+
+def told_events(view: View) -> list[Event]:
+    """Return the view's events for `verb`, which can then tell standing from knocking."""
+    return [
+        each._replace(action=_STOOD) if each.action == KNOCK and each.seat != view.knocker else each
+        for each in view.events
+    ]
+
+
 def verb(action: int) -> str:
     """Return an action in the past tense, without its card."""
     return _VERBS.get(action, "threw")
@@ -80,7 +92,7 @@ class Scene:
         hands = match.hands if seat is None else [_seen_hand(view, other) for other in range(view.players)]
         columns = names, hands, [_score(hand, view) for hand in hands], view.lives, view.in_game, view.points
         seats = tuple(
-            replace(SeatScene(*row), last_turn=last_turn(view.events, index), known=view.known_hands[index])
+            replace(SeatScene(*row), last_turn=last_turn(told_events(view), index), known=view.known_hands[index])
             for index, row in enumerate(zip(*columns, strict=True))
         )
         table = view.dealer, view.to_act, view.knocker, view.discard_pile, view.stock_size

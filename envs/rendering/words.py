@@ -9,7 +9,7 @@ from ..game.cards import JOKER, abbreviate_cards, card_name, card_names, parse_c
 from ..game.rules import Rules
 from ..game.scoring import hand_score
 from ..game.view import View
-from .scene import verb
+from .scene import told_events, verb
 
 _LATEST_TURNS = 12
 _CARD = re.compile(r"(?<![\w'’])((?:10|[2-9TJQKA])[CDHS♣♦♥♠]|[♣♦♥♠](?:10|[2-9TJQKA])|joker2?)(?!\w)", re.IGNORECASE)
@@ -47,6 +47,10 @@ def _seat(view: View, seat: int) -> str:
     return f"Seat {seat}{' (you)' * (seat == view.seat)} has {standing}{holds}.{has_knocked}"
 
 
+def _legal_moves(view: View) -> str:
+    return ", ".join(action_name(action, view) for action in view.legal_actions)
+
+
 def describe(view: View) -> str:
     """Put a view into words, as a prompt for a language model.
 
@@ -60,7 +64,7 @@ def describe(view: View) -> str:
     turns = [
         f"seat {seat} "
         + ", ".join(verb(each.action) + ("" if each.card is None else f" {card_name(each.card)}") for each in events)
-        for seat, events in itertools.groupby(view.events, lambda event: event.seat)
+        for seat, events in itertools.groupby(told_events(view), lambda event: event.seat)
     ]
     lines = [
         f"{_rules(view.rules)} Round {view.round + 1}{', in which low hands win' * view.low}.",
@@ -71,7 +75,7 @@ def describe(view: View) -> str:
         view.known_stock and f"The stock, next first: {card_names(view.known_stock)}.",
         view.given_up and f"You gave up {card_names(view.given_up)}.",
         view.hand and f"Your hand: {card_names(view.hand)}{score}.",
-        f"Legal moves: {', '.join(map(action_name, view.legal_actions)) or 'none, as it is not your turn'}.",
+        f"Legal moves: {_legal_moves(view) or 'none, as it is not your turn'}.",
     ]
     return "\n".join(line for line in lines if isinstance(line, str))
 
@@ -111,10 +115,13 @@ def parse_move(text: str, view: View) -> int:
     else:
         at_turn = view.phase == "turn"
         open_moves = (DRAW, TAKE, KNOCK) if at_turn else view.legal_actions
-        named = {action for action in open_moves if re.search(rf"\b(?:{_MOVES[action]})\b", words, re.IGNORECASE)}
+        patterns = _MOVES | (
+            {KNOCK: r"knock(?:ing)?|stand(?:ing)?"} if view.rules.may_stand and view.knocker is not None else {}
+        )
+        named = {action for action in open_moves if re.search(rf"\b(?:{patterns[action]})\b", words, re.IGNORECASE)}
     if len(named) == 1 and named <= set(view.legal_actions):
         return named.pop()
     fault = (
         "names no move" if not named else "names several moves" if len(named) > 1 else "names a move that is not legal"
     )
-    raise IllegalActionError(f"{brief(text)} {fault}; legal moves: {', '.join(map(action_name, view.legal_actions))}")
+    raise IllegalActionError(f"{brief(text)} {fault}; legal moves: {_legal_moves(view)}")

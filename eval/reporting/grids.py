@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ...agents.base import SAMPLE
 from ..deviations import Exploitability
 from ..results import Evaluation, Result
 from ..statistics import Interval
@@ -26,11 +27,15 @@ def _mark(result: Result) -> str:
     return "*" if result.caveat else ""
 
 
-def _caveats(results: Iterable[Result]) -> list[str]:
-    return [
-        f"* {caveat}."
-        for caveat in dict.fromkeys(part for result in results for part in (result.caveat or "").split("; ") if part)
-    ]
+def mode_note(name: str, mode: str) -> str:
+    """Say how a network or a table was played."""
+    return f"{name} {'drew its moves from its probabilities' if mode == SAMPLE else 'played its most likely moves'}."
+
+
+def _notes(results: Sequence[Result]) -> list[str]:
+    caveats = [f"* {part}." for result in results for part in (result.caveat or "").split("; ") if part]
+    played = [pair for each in results for pair in ((each.agent, each.mode), (each.opponent, each.opponent_mode))]
+    return list(dict.fromkeys([*caveats, *(mode_note(name, mode) for name, mode in played if mode)]))
 
 
 def percent(rate: float | None) -> str:
@@ -77,7 +82,7 @@ def _against(title: str, results: list[Result], columns: _Columns) -> Grid:
     if results[0].steps is not None:
         columns = {"steps": lambda result: f"{result.steps:,}"} | columns
     rows = [[result.opponent, *(cell(result) for cell in columns.values())] for result in results]
-    return Grid(title, ["against", *columns], rows, notes=_caveats(results) if "win rate" in columns else ())
+    return Grid(title, ["against", *columns], rows, notes=_notes(results) if "win rate" in columns else ())
 
 
 def _evaluation(game: str, results: list[Result]) -> list[Grid]:
@@ -110,7 +115,7 @@ def _cross_grid(game: str, results: list[Result]) -> Grid:
         f"Cross table: {game}. Win rate of the row against the column, in %",
         ["", *names],
         rows,
-        notes=_caveats(results),
+        notes=_notes(results),
     )
 
 
@@ -118,7 +123,7 @@ def _exploitability(game: str, result: Result, outcome: Exploitability) -> list[
     title = f"A search: {game} (a fair share is {1 / result.players:.1%})"
     if outcome.is_too_short:
         row = [result.opponent, str(result.matches), f"{result.win_rate:.0%}{_mark(result)}"]
-        return [Grid(title, ["against", "matches", "rough guess at the win rate"], [row], notes=_caveats([result]))]
+        return [Grid(title, ["against", "matches", "rough guess at the win rate"], [row], notes=_notes([result]))]
     checks = [[name.replace("_", " "), percent(rate), span(ci95)] for name, (rate, ci95) in outcome.checks.items()]
     sources = [
         [each.kind, each.stage, f"{100 * each.gain:+.1f}", span(each.ci95), f"{each.per_match:.1f}"]

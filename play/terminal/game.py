@@ -6,7 +6,20 @@ from collections.abc import Sequence
 from ...agents.base import Agent
 from ...agents.seating import refuse_endless_rounds
 from ...common.errors import printable
-from ...envs.game.actions import CALL_HIGH, CALL_LOW, DISCARD, DRAW, KEEP, KNOCK, SWAP, TAKE, Event, is_discard
+from ...envs.game.actions import (
+    CALL_HIGH,
+    CALL_LOW,
+    DISCARD,
+    DRAW,
+    KEEP,
+    KNOCK,
+    STAND,
+    SWAP,
+    TAKE,
+    Event,
+    action_name,
+    is_discard,
+)
 from ...envs.game.match import Match
 from ...envs.game.round_result import RoundResult
 from ...envs.game.view import View
@@ -57,6 +70,9 @@ class TerminalGame:
         print("You win the match!" if match.winner == HUMAN else "You lose this match.")
 
     def _announce(self, view: View, action: int) -> None:
+        if action_name(action, view) == STAND:
+            print(f"{self.style.name(self.names[view.seat], 40)} stood.")
+            return
         card = view.discard_pile[-1] if action == TAKE else action - DISCARD if is_discard(action) else None
         self._turn.append(Event(view.seat, action, card))
         if action not in (DRAW, TAKE):
@@ -76,7 +92,9 @@ class TerminalGame:
                 f"[{key}] {style.card(action - DISCARD, 0)}" for key, action in moves.items()
             )
         else:
-            moves = {_KEYS[action]: action for action in view.legal_actions}
+            moves = {
+                "s" if action_name(action, view) == STAND else _KEYS[action]: action for action in view.legal_actions
+            }
             print(f"\n{table_text(Scene.of(self.match, HUMAN, self.names), style)}")
             prompt = "Last turn: " if view.knocker is not None else "Your move: "
             prompt += "  ".join(f"[{key}] {move_text(action, view, style)}" for key, action in moves.items())

@@ -225,6 +225,12 @@ async def upload(app_state: State, request: Request) -> Any:
     return {"id": await run_in_threadpool(keep, await request.body())}
 
 
+@api.post("/deck")
+def deck_of(rules: dict[str, Any]) -> Any:
+    """List the ids of the cards that these rules are played with."""
+    return _rules(rules).deck
+
+
 @api.post("/advice")
 def ask(app_state: State, question: Question) -> Any:
     """Give advice on a position that was told."""

@@ -10,7 +10,7 @@ from ...envs.game.actions import DISCARD, TAKE, action_name, is_discard
 from ...envs.game.cards import CARDS, JOKER, RANK_NAMES, SUIT_SYMBOLS, card_name
 from ...envs.game.match import Match
 from ...envs.game.round_result import RoundResult
-from ...envs.game.rules import PRESETS, Rules, load_rules
+from ...envs.game.rules import ALL_PRESETS, Rules, load_rules
 from ...envs.game.view import View
 from ...envs.rendering.scene import Scene
 from ...envs.rendering.text import TextStyle
@@ -25,6 +25,7 @@ _CHOICES = {
     "knocker_penalty": (1, 2),
     "knocker_on_31": (1, 2),
     "jokers": (0, 1, 2),
+    "suits": (2, 3, 4),
 }
 
 
@@ -50,6 +51,7 @@ def rules_form() -> dict[str, Any]:
     options = [
         {
             "key": key,
+            "is_text": field.annotation is str,
             "meaning": (field.description or "").replace("`", ""),
             "choices": _CHOICES.get(key)
             or literal_values(field.annotation)
@@ -57,7 +59,7 @@ def rules_form() -> dict[str, Any]:
         }
         for key, field in Rules.model_fields.items()
     ]
-    return {"options": options, "presets": {name: load_rules(name).model_dump() for name in PRESETS}}
+    return {"options": options, "presets": {name: load_rules(name).model_dump() for name in ALL_PRESETS}}
 
 
 def move(action: int, view: View) -> dict[str, Any]:
@@ -66,7 +68,7 @@ def move(action: int, view: View) -> dict[str, Any]:
     keeps = f", keeping {kept_score(action, view):g}" if is_discard(action) else ""
     return {
         "action": action,
-        "kind": action_name(action).split()[0],
+        "kind": action_name(action, view).split()[0],
         "card": card,
         "label": move_text(action, view, PLAIN) + keeps,
     }

@@ -183,11 +183,11 @@ def test_a_curve_skips_what_is_no_checkpoint(cli, tiny_run):
 
 def test_a_gif_is_written_frame_by_frame_and_shows_each_position(cli):
     from thirtyone.play.animation import _picture
-    from thirtyone.play.replays import frames
+    from thirtyone.play.replays import replay_frames
 
     (record := record_match(["guide", "expert"], {"lives": 1}, seed=3)).save("m.json")
     assert cli("replay", "m.json", "--gif", "m.gif").status == 0
-    series = list(frames(record, None, None))
+    series = list(replay_frames(record, None, None))
     with Image.open("m.gif") as gif:
         assert gif.n_frames == len(series) > 3
         gif.seek(len(series) - 1)

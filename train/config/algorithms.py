@@ -117,6 +117,8 @@ class DQNConfig(EpisodicConfig):
         found = super().conflicts()
         if self.duelling and self.network != "mlp":
             found["duelling"] = "applies only with network: mlp"
+        if self.sample_moves:
+            found["sample_moves"] = "DQN gives action values, so it has no probabilities to sample from"
         if self.n_step > self.rollout_steps:
             found["n_step"] = f"must be at most rollout_steps, which is {self.rollout_steps}"
         return found

@@ -9,8 +9,16 @@ from typing import Any
 
 from ...agents.base import Agent
 from ...agents.neural.architectures import MLP, SEQUENCE_NETWORKS, kind_of, network_classes
-from ...agents.neural.checkpoint import HEADS_UP
-from ...agents.specs import BASELINES, SHIPPED, absolute_spec, is_built_in, load_agent
+from ...agents.specs import (
+    BASELINES,
+    SHIPPED,
+    absolute_spec,
+    file_named_by,
+    is_built_in,
+    load_agent,
+    names_class,
+    split_mode,
+)
 from ...common.errors import InputError, brief, option_name, suggest, warn
 from ...common.plugins import split_class_spec
 from ...common.settings import SettingError, at_key, in_document, normal_keys, validate
@@ -18,7 +26,7 @@ from ...common.values import choose, plain
 from ...common.yaml_file import Document, KeyPath, normal_key, parse_yaml, read_yaml
 from ...envs.encodings import ENCODINGS, load_encoding
 from ...envs.encodings.sequence import TOKENS
-from ...envs.game.rules import PRESETS
+from ...envs.game.rules import ALL_PRESETS
 from ...envs.rewards import REWARDS
 from ..experience.league import PAST, SELF
 from ..experience.user_reward import UserReward
@@ -58,7 +66,7 @@ def is_name(text: str) -> bool:
         MLP,
         *SEQUENCE_NETWORKS,
         *REWARDS,
-        *PRESETS,
+        *ALL_PRESETS,
         *ENCODINGS,
     )
 
@@ -71,8 +79,8 @@ def locate(value: Any, folder: Path, *, in_keys: bool = False) -> Any:
         return {locate(key, folder): weight for key, weight in value.items()}
     if not isinstance(value, str) or not value or is_name(value) or value.startswith("~"):
         return value
-    file, _ = split_class_spec(value) or (value.removesuffix(f"#{HEADS_UP}"), "")
-    return str(folder / value) if os.path.exists(folder / file) else value
+    prefix, rest = split_mode(value)
+    return prefix + str(folder / rest) if os.path.exists(folder / file_named_by(value)) else value
 
 
 def read_config(spec: ConfigSpec) -> Document:
@@ -108,7 +116,7 @@ def _with_entry(key: str, current: Any, inner: str, value: Any) -> Any:
     if isinstance(current, list) and key == "rules":
         return [_with_entry(key, item, inner, value) for item in current]
     if key == "rules":
-        is_preset = current is None or (isinstance(current, str) and normal_key(current) in PRESETS)
+        is_preset = current is None or (isinstance(current, str) and normal_key(current) in ALL_PRESETS)
         written = {"preset": current or "texas"} if is_preset else current
         written = read_yaml(written).data if isinstance(written, str) else written
         return normal_keys(written) | {normal_key(inner): value}
@@ -135,7 +143,7 @@ def apply_overrides(document: Document, overrides: Overrides) -> None:
 
 def _portable(spec: str) -> str:
     """Make the path of a user's class absolute. A checkpoint's is left, since a run keeps a copy of it."""
-    return absolute_spec(spec) if is_built_in(spec) or split_class_spec(spec) else spec
+    return absolute_spec(spec) if is_built_in(spec) or names_class(spec) else spec
 
 
 def _check_agent(spec: str, sizes: Sequence[int]) -> Agent:

@@ -22,6 +22,7 @@ from ...envs.encodings import load_encoding
 from ...envs.game.random_rules import random_rules
 from ...envs.game.rules import Rules, load_rules
 from ...envs.game.state import check_players
+from ...envs.tree.size import tree_size
 from ..experience.league import PAST, SELF
 from ..experience.plans import TablePlan
 from ..networks.plans import NetworkPlan, OptimiserPlan
@@ -127,6 +128,10 @@ class TrainConfig(Settings):
         2000, ge=1, le=10**8, description="Matches against each opponent, shared among the games."
     )
     eval_against: tuple[str, ...] = Field(("random", "guide", "expert"), description="The opponents of the curves.")
+    eval_exploitability: bool = Field(False, description="Also draw the exact exploitability, in a small game for two.")
+    sample_moves: bool = Field(
+        False, description="Its checkpoints draw their moves by default, in the curves too. Otherwise they are greedy."
+    )
     save_seconds: float = Field(30, ge=0, description="Seconds between saves, so the most that a crash can cost.")
     device: str = Field("cpu", description="`cpu`, `cuda`, `cuda:N`, `mps`, or `auto` for CUDA where there is one.")
     threads: int | None = Field(
@@ -235,6 +240,16 @@ class TrainConfig(Settings):
     def conflicts(self) -> dict[str, str]:
         """Return the keys whose values cannot go with the others, each with the reason. A checked config has none."""
         found = {}
+        for players, rules in self.games:
+            try:
+                rules.check_players(players)
+            except InputError as error:
+                found["players"] = str(error)
+        try:
+            for players, rules in self.games if self.eval_exploitability else ():
+                tree_size(rules, players)
+        except InputError as error:
+            found["eval_exploitability"] = str(error)
         if self.tables < len(self.games):
             found["tables"] = f"must be at least {len(self.games)}, one for each size and rule set"
         if self.workers > 1 and not self.may_have_workers:
@@ -292,7 +307,9 @@ class TrainConfig(Settings):
         """Return a checkpoint of this run with these `weights`, trained for so many `steps`."""
         bare = self.network_plan().checkpoint(self.algorithm, weights)
         rules = [each.model_dump() for each in self.rules]
-        return dataclasses.replace(bare, steps=steps, players=list(self.players), rules=rules, config=self.to_dict())
+        return dataclasses.replace(
+            bare, steps=steps, players=list(self.players), rules=rules, config=self.to_dict(), samples=self.sample_moves
+        )
 
     def optimiser_plan(self) -> OptimiserPlan:
         """Return the optimiser that the keys ask for, with its learning rates scaled to the workers."""

@@ -2,6 +2,7 @@
 
 import dataclasses
 import itertools
+import math
 import os
 import statistics
 from collections.abc import Callable, Sequence
@@ -18,6 +19,7 @@ from ...common.errors import InputError, warn
 from ...common.values import as_list, choose, whole_number
 from ...common.yaml_file import Document
 from ...envs.game.rules import load_rules
+from ...envs.tree.size import tree_size
 from ...eval.evaluation import evaluate
 from ...eval.over_seeds import (
     ENOUGH_SEEDS,
@@ -34,19 +36,36 @@ from ...eval.statistics import Interval
 from ..config.loading import config_from
 from .curve_log import read_scalars, seconds_by_step
 from .driver import changed_key
-from .evaluator import WIN_RATE, tag_name
+from .evaluator import EXPLOITABILITY, WIN_RATE, mean_exploitability, tag_name
 from .folder import RunFolder
 from .seeds import seed_folders
 
 # The keys in which the runs of one group may differ. None but the seed changes what is learned, beyond rounding.
-_MAY_DIFFER = ("seed", "eval_every", "eval_matches", "eval_against", "save_seconds", "device", "threads", "precision")
+_MAY_DIFFER = (
+    "seed",
+    "eval_every",
+    "eval_matches",
+    "eval_against",
+    "eval_exploitability",
+    "save_seconds",
+    "device",
+    "threads",
+    "precision",
+)
 
-Curve = list[tuple[int, float, float]]  # steps, seconds and the win rate
+_WIN_RATE = "win_rate"
+_MOST = {_WIN_RATE: 1.0, EXPLOITABILITY: math.inf}  # the largest value of each metric
+
+Curve = list[tuple[int, float, float]]  # steps, seconds and the score
 
 
 @dataclass(frozen=True)
 class Group:
-    """The runs of one method, with the win rate of each run's latest policy. An interval is None with a single run."""
+    """The runs of one method, with the win rate of each run's latest policy.
+
+    Where runs are compared by exploitability, `win_rates` is empty and the means are of `exploitabilities`. An interval
+    is None with a single run.
+    """
 
     name: str
     runs: list[str]
@@ -56,6 +75,7 @@ class Group:
     iqm: float
     iqm_ci95: Interval | None
     curves: list[Curve] = field(repr=False)
+    exploitabilities: list[float] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -74,7 +94,7 @@ class PairwiseComparison:
 
 
 def _compare_pair(first: Group, second: Group) -> PairwiseComparison:
-    scores = first.win_rates, second.win_rates
+    scores = [group.win_rates or [-each for each in group.exploitabilities] for group in (first, second)]
     return PairwiseComparison(
         first.name, second.name, *chance_to_beat(*scores), verdict(*scores), permutation_p_value(*scores)
     )
@@ -85,14 +105,16 @@ class RunComparison:
     """What `compare` found. A notebook shows it as tables.
 
     Attributes:
-        against: The opponent that every run played.
+        against: The opponent that every run played. For exploitability it is `a best response`.
         groups: For each folder, its runs' win rates, with their mean and their interquartile mean.
         contests: For each pair of groups, the probability that a run of one beats a run of the other.
+        metric: `win_rate`, or `exploitability`, by which the groups are then sorted, the least first.
     """
 
     against: str
     groups: list[Group]
     contests: list[PairwiseComparison]
+    metric: str = _WIN_RATE
 
     @property
     def note(self) -> str:
@@ -110,15 +132,21 @@ class RunComparison:
         def within(interval: Interval | None) -> str:
             return span(interval) if interval else "-"
 
+        def cells(mean: float, interval: Interval | None) -> list[str]:
+            if self.metric == _WIN_RATE:
+                return [percent(mean), within(interval)]
+            return [f"{mean:.4f}", "{:.4f} to {:.4f}".format(*interval) if interval else "-"]
+
         groups, contests = [], []
         for group in self.groups:
-            means = percent(group.mean), within(group.mean_ci95), percent(group.iqm), within(group.iqm_ci95)
+            means = cells(group.mean, group.mean_ci95) + cells(group.iqm, group.iqm_ci95)
             groups.append([group.name, str(len(group.runs)), *means])
         for pair in self.contests:
             figures = percent(pair.probability), within(pair.ci95), f"{pair.p_value:.3f}"
             contests.append([pair.first, pair.second, *figures, pair.verdict])
         header = ["group", "seeds", "mean", "95% interval", "interquartile mean", "95% interval"]
-        grids = [Grid(f"Win rates against {self.against}", header, groups, notes=[self.note] * bool(self.note))]
+        title = f"Win rates against {self.against}" if self.metric == _WIN_RATE else "Exploitability, the least first"
+        grids = [Grid(title, header, groups, notes=[self.note] * bool(self.note))]
         header = ["a run of", "beats one of", "chance", "95% interval", "p of the means", ""]
         return grids + [Grid("The chance that one run beats another", header, contests, 2)] * bool(contests)
 
@@ -135,19 +163,20 @@ class RunComparison:
         for group in self.groups:
             curves = [np.array(curve)[:, [int(by_time), 2]].T for curve in group.curves]
             grid = np.linspace(max(xs[0] for xs, _ in curves), min(xs[-1] for xs, _ in curves), 100)
-            means, intervals = zip(
-                *map(mean_with_interval, np.array([np.interp(grid, *curve) for curve in curves]).T.tolist()),
-                strict=True,
-            )
+            points = np.array([np.interp(grid, *curve) for curve in curves]).T.tolist()
+            means, intervals = zip(*(mean_with_interval(scores, _MOST[self.metric]) for scores in points), strict=True)
             lines += axes.plot(grid, means, linestyle=("-", "--", ":", "-.")[len(lines) % 4])
             if intervals[0]:
                 axes.fill_between(
                     grid, *zip(*intervals, strict=True), color=lines[-1].get_color(), alpha=0.2, linewidth=0
                 )
         axes.legend(lines, [f"{escape_label(group.name)} ({len(group.runs)})" for group in self.groups], frameon=False)
-        axes.set(xlabel="seconds of training" if by_time else "training steps", ylabel="win rate")
+        axes.set(xlabel="seconds of training" if by_time else "training steps", ylabel=self.metric.replace("_", " "))
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        if self.metric == _WIN_RATE:
+            axes.yaxis.set_major_formatter(PercentFormatter(1))
+        else:
+            axes.set_yscale("log")
 
     def save_plot(self, path: str | os.PathLike[str], by: str = "steps") -> None:
         """Draw each group's mean curve with its 95% interval.
@@ -161,9 +190,10 @@ class RunComparison:
         """
         (output, kind), by_time = figure_output(path), choose("axis", by, ("steps", "time")) == "time"
         for group in (group for group in self.groups if not all(group.curves)):
-            raise InputError(
-                f"a run in {group.name} logged no curve against {self.against}; name one of its eval_against"
+            remedy = (
+                "name one of its eval_against" if self.metric == _WIN_RATE else "it needs eval_exploitability: true"
             )
+            raise InputError(f"a run in {group.name} logged no curve against {self.against}; {remedy}")
         output.write(
             figure_bytes(figure_of([Panel(3.6, lambda axes: self._draw(axes, by_time))], for_print=True), kind)
         )
@@ -191,8 +221,8 @@ def _runs_in(folder: Any) -> dict[Path, Checkpoint]:
     return runs
 
 
-def _curve(run: Path, against: str) -> Curve:
-    curves, tag = read_scalars(RunFolder(run).curves), WIN_RATE + tag_name(against)
+def _curve(run: Path, tag: str) -> Curve:
+    curves = read_scalars(RunFolder(run).curves)
     return [
         (step, seconds, curves[step][tag]) for step, seconds in seconds_by_step(curves).items() if tag in curves[step]
     ]
@@ -208,12 +238,20 @@ def _win_rate(checkpoint: Checkpoint, agent: Agent, opponent: Agent, matches: in
     return statistics.fmean(result.win_rate for result in found.results)
 
 
+def _exploitability(checkpoint: Checkpoint, agent: Agent) -> float:
+    rule_sets = list(dict.fromkeys(map(load_rules, checkpoint.rules)))
+    for rules, players in itertools.product(rule_sets, checkpoint.players):
+        tree_size(rules, players)
+    return mean_exploitability(agent, rule_sets)
+
+
 def compare(
     folders: Sequence[str | os.PathLike[str]],
     *,
     against: str | None = None,
     matches: int = 10_000,
     progress: Callable[[int, int], None] | None = None,
+    metric: str = _WIN_RATE,
 ) -> RunComparison:
     """Compare methods over their seeds. Every run's latest policy plays the games it trained on, on deals of its own.
 
@@ -222,6 +260,7 @@ def compare(
         against: The opponent. By default it is the last one of the curves that all the runs share, or else `expert`.
         matches: The matches that each run plays.
         progress: Called with the runs evaluated and their total.
+        metric: `win_rate`, or in a small game `exploitability`, which is exact and needs no opponent.
 
     Returns:
         The groups' win rates, and a comparison of each pair.
@@ -230,6 +269,9 @@ def compare(
         InputError: A folder holds no run, or runs that are not different seeds of one config.
     """
     whole_number("matches", matches, 1)
+    is_exact = (metric := choose("metric", metric, _MOST)) == EXPLOITABILITY
+    if is_exact and against:
+        raise InputError("exploitability is measured against a best response, so it takes no other opponent")
     members = {os.fspath(folder): _runs_in(folder) for folder in as_list("folders", folders)}
     finals = {run: final for runs in members.values() for run, final in runs.items()}
     eval_opponents = [final.config["eval_against"] for final in finals.values()]
@@ -237,19 +279,22 @@ def compare(
         (spec for spec in reversed(eval_opponents[0]) if all(spec in each for each in eval_opponents)), "expert"
     )
     if len({(frozenset(final.players), frozenset(map(load_rules, final.rules))) for final in finals.values()}) > 1:
-        warn("these runs play different games, so their win rates do not measure the same thing")
+        warn("these runs play different games, so their figures do not measure the same thing")
     for run, final in finals.items():
         if final.steps < final.config["total_steps"]:
             warn(f"{run} is unfinished, at step {final.steps:,} of {final.config['total_steps']:,}")
-    opponent, agents, rates = load_agent(against), {run: final.agent(str(run)) for run, final in finals.items()}, {}
+    opponent, agents, scores = load_agent(against), {run: final.agent(str(run)) for run, final in finals.items()}, {}
     for number, (run, final) in enumerate(finals.items()):
-        rates[run] = _win_rate(final, agents[run], opponent, matches, number)
+        agent = agents[run]
+        scores[run] = _exploitability(final, agent) if is_exact else _win_rate(final, agent, opponent, matches, number)
         if progress:
             progress(number + 1, len(finals))
-    groups = []
+    groups, tag = [], EXPLOITABILITY if is_exact else WIN_RATE + tag_name(against)
     for name, runs in members.items():
-        scores, curves = [rates[run] for run in runs], [_curve(run, against) for run in runs]
-        groups.append(
-            Group(name, list(map(str, runs)), scores, *mean_with_interval(scores), *iqm_with_interval(scores), curves)
-        )
-    return RunComparison(against, groups, list(itertools.starmap(_compare_pair, itertools.combinations(groups, 2))))
+        own, curves = [scores[run] for run in runs], [_curve(run, tag) for run in runs]
+        means = *mean_with_interval(own, _MOST[metric]), *iqm_with_interval(own, _MOST[metric])
+        groups.append(Group(name, list(map(str, runs)), [] if is_exact else own, *means, curves, own * is_exact))
+    if is_exact:
+        groups.sort(key=lambda group: group.mean)
+    contests = list(itertools.starmap(_compare_pair, itertools.combinations(groups, 2)))
+    return RunComparison("a best response" if is_exact else against, groups, contests, metric)

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ...agents.neural.architectures import known_classes, network_classes
+from ...agents.specs import names_class
 from ...common.errors import InputError, WorkerError
 from ...common.files import write_atomically
-from ...common.plugins import split_class_spec
 from ...common.stopping import deferred_signals
 from ...common.yaml_file import Document, read_yaml
 from ..config.loading import ConfigSpec, Overrides, apply_overrides, config_from, load_config, warn_of_idle_keys
@@ -21,7 +21,15 @@ from .folder import RunFolder, locked
 if TYPE_CHECKING:
     from .trainer import Trainer
 
-_MAY_CHANGE_ON_RESUME = ("total_steps", "eval_every", "save_seconds", "device", "threads", "precision")
+_MAY_CHANGE_ON_RESUME = (
+    "total_steps",
+    "eval_every",
+    "eval_exploitability",
+    "save_seconds",
+    "device",
+    "threads",
+    "precision",
+)
 
 
 class TrainingError(RuntimeError):
@@ -233,7 +241,7 @@ def _without_folders(value: Any) -> Any:
         return {_without_folders(key): item for key, item in value.items()}
     if isinstance(value, list):
         return list(map(_without_folders, value))
-    return Path(value).name if isinstance(value, str) and split_class_spec(value) else value
+    return Path(value).name if isinstance(value, str) and names_class(value) else value
 
 
 def changed_key(

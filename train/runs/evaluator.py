@@ -9,11 +9,13 @@ from pathlib import PurePath
 
 from ...agents.base import Agent
 from ...envs.game.batch import Game
+from ...envs.game.rules import Rules
 from ...eval.evaluation import evaluate
+from ...eval.exact.best_response import exploitability
 from ...eval.results import Result
 
 _PLAY_STATISTICS = ("knock_rate", "knock_score", "knock_loss_rate", "turns_per_round", "stalled_rate")
-WIN_RATE = "win_rate/"
+WIN_RATE, EXPLOITABILITY = "win_rate/", "exploitability"
 
 
 def tag_name(spec: str) -> str:
@@ -35,6 +37,11 @@ def _mean(results: Sequence[Result], field: str) -> float | None:
     return statistics.fmean(values) if values else None
 
 
+def mean_exploitability(agent: Agent, rule_sets: Sequence[Rules]) -> float:
+    """Return the agent's exact exploitability, averaged over these games."""
+    return statistics.fmean(exploitability(agent, rules).exploitability for rules in rule_sets)
+
+
 @dataclass(frozen=True)
 class Evaluator:
     """Plays a policy against the opponents of the curves, on validation deals."""
@@ -42,6 +49,7 @@ class Evaluator:
     opponents: dict[str, Agent]  # by tag
     games: list[Game]
     matches: int
+    is_exact: bool = False  # also compute the exploitability
 
     def measure(self, agent: Agent) -> dict[str, float]:
         """Return, by tag, the win rate against each opponent and the style of play against the last.
@@ -62,6 +70,8 @@ class Evaluator:
                 at_size = [result for result in evaluation.results if result.players == size]
                 scalars[f"win_rate_{size}_players/{tag}"] = _mean(at_size, "win_rate")
         scalars |= {f"play/{statistic}": _mean(evaluation.results, statistic) for statistic in _PLAY_STATISTICS}
+        if self.is_exact:
+            scalars[EXPLOITABILITY] = mean_exploitability(agent, rule_sets)
         return {tag: value for tag, value in scalars.items() if value is not None}
 
 

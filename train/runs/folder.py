@@ -15,9 +15,9 @@ import filelock
 
 from ...agents.base import Agent
 from ...agents.neural.checkpoint import FORMAT_VERSION as CHECKPOINT_VERSION
-from ...agents.neural.checkpoint import LATEST, SNAPSHOTS, Checkpoint, checkpoint_path
+from ...agents.neural.checkpoint import LATEST, SNAPSHOTS, checkpoint_path
 from ...agents.neural.critic import CRITIC
-from ...agents.specs import BASELINES, load_agent
+from ...agents.specs import BASELINES, agent_from_file, load_agent, played_as, split_mode
 from ...common.errors import InputError, option_name
 from ...common.files import write_atomically
 from ...common.formats import check_version
@@ -107,9 +107,9 @@ class RunFolder:
         """Write the config and the libraries' versions, and copy the opponents' checkpoints, in case those change."""
         write_atomically(self.config, to_yaml(config.to_dict()))
         for spec in config.agent_specs:
-            source, copy = checkpoint_path(spec), self._copy_of(spec, config.agent_specs)
-            if not copy.exists() and spec not in (SELF, PAST) and _is_checkpoint(spec):
-                write_atomically(copy, Checkpoint.load(source).to_bytes())
+            source, copy = checkpoint_path(split_mode(spec)[1]), self._copy_of(spec, config.agent_specs)
+            if not copy.exists() and spec not in (SELF, PAST) and _is_file(spec):
+                write_atomically(copy, (source / LATEST if source.is_dir() else source).read_bytes())
         if not self.info.exists():
             versions = {"python": platform.python_version()} | {name: metadata.version(name) for name in _LIBRARIES}
             info = {"format_version": FORMAT_VERSION, "command": shlex.join(sys.argv), "versions": versions}
@@ -118,8 +118,9 @@ class RunFolder:
     def load_agent(self, spec: str, specs: list[str]) -> Agent:
         """Load one of the config's `specs`, from the run's own copy if it has one."""
         copy = self._copy_of(spec, specs)
-        return Checkpoint.load(copy).agent(spec) if copy.exists() else load_agent(spec)
+        prefix, name = split_mode(spec)
+        return played_as(agent_from_file(copy, name), prefix) if copy.exists() else load_agent(spec)
 
 
-def _is_checkpoint(spec: str) -> bool:
-    return spec not in BASELINES and checkpoint_path(spec).exists()
+def _is_file(spec: str) -> bool:
+    return spec not in BASELINES and checkpoint_path(split_mode(spec)[1]).exists()

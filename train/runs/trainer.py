@@ -47,7 +47,9 @@ class Trainer:
         self.learner, self.stream, self.league = worker.learner, worker.stream, worker.league
         self._tags = tag_names([*self.league.names, *config.agent_specs])
         evaluator = {self._tags[spec]: worker.load_agent(spec) for spec in config.eval_against}
-        self.evaluator = Evaluator(evaluator, list(dict.fromkeys(config.games)), config.eval_matches)
+        self.evaluator = Evaluator(
+            evaluator, list(dict.fromkeys(config.games)), config.eval_matches, config.eval_exploitability
+        )
         for opponent in self.league.fixed:
             for game in self.evaluator.games:
                 check_game(opponent, *game)

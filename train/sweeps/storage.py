@@ -7,10 +7,10 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from ...agents.neural.checkpoint import HEADS_UP, LATEST
+from ...agents.specs import file_named_by, names_class, split_mode
 from ...common.errors import InputError
 from ...common.extras import require
 from ...common.formats import check_version
-from ...common.plugins import split_class_spec
 from ..config.loading import is_name
 from .plan import SweepPlan
 
@@ -76,13 +76,12 @@ class SweepStorage:
         stored: dict[str, str] = {}
 
         def upload(spec: str) -> str:
-            source, class_name = split_class_spec(spec) or (spec.removesuffix(f"#{HEADS_UP}"), "")
-            file = Path(source).expanduser()
-            file = file / LATEST if file.is_dir() and not class_name else file
+            file = Path(source := file_named_by(spec)).expanduser()
+            file = file / LATEST if file.is_dir() and not names_class(spec) else file
             if spec not in stored and not is_name(source) and file.is_file():
                 name = f"inputs/{len(stored)}/{file.name}"
                 self.write(name, file.read_bytes())
-                stored[spec] = name + spec.removeprefix(source)
+                stored[spec] = name + split_mode(spec)[1].removeprefix(source)
             return spec
 
         for config in plan.configs:
@@ -112,7 +111,7 @@ class SweepStorage:
             (folder / name).write_bytes(self.read(name))
 
         def localise(spec: str) -> str:
-            return str(folder / stored[spec]) if spec in stored else spec
+            return split_mode(spec)[0] + str(folder / stored[spec]) if spec in stored else spec
 
         configs = [_map_specs(config, localise) for config in plan.configs]
         return dataclasses.replace(plan, configs=configs, against=localise(plan.against))

@@ -13,6 +13,7 @@ export function ask(root) {
   const placed = new Map(); // each chosen card's place, in the order of the clicks
   const [picker, details, answer] = [el("div"), el("div"), el("div")];
   let [place, standings, tookLast] = ["hand", [], false];
+  let inDeck = setup.deck.flatMap((face, id) => (face.joker ? [] : [id]));
 
   const cardsAt = (name) => [...placed.keys()].filter((id) => placed.get(id) === name);
   const places = () => [
@@ -34,24 +35,23 @@ export function ask(root) {
   }
 
   function drawPicker() {
-    const deck = setup.deck
-      .slice(0, setup.deck.filter((face) => !face.joker).length + question.rules.jokers)
-      .map((face, id) => {
-        const attributes = {
-          type: "button",
-          "aria-label": face.label,
-          "aria-pressed": String(placed.has(id)),
-          "data-focus": `card-${id}`,
-          onclick: () => pick(id),
-        };
-        return el(
-          face.red ? "button.red" : "button",
-          attributes,
-          face.rank,
-          el("span", {}, face.suit),
-          placed.has(id) && el("small", {}, "✓"),
-        );
-      });
+    const deck = inDeck.map((id) => {
+      const face = setup.deck[id];
+      const attributes = {
+        type: "button",
+        "aria-label": face.label,
+        "aria-pressed": String(placed.has(id)),
+        "data-focus": `card-${id}`,
+        onclick: () => pick(id),
+      };
+      return el(
+        face.red ? "button.red" : "button",
+        attributes,
+        face.rank,
+        el("span", {}, face.suit),
+        placed.has(id) && el("small", {}, "✓"),
+      );
+    });
     const chosen = places()
       .filter(([name]) => cardsAt(name).length)
       .map(([name, text]) => [
@@ -72,15 +72,24 @@ export function ask(root) {
     );
   }
 
+  async function changeRules() {
+    drawDetails();
+    try {
+      inDeck = await api("deck", question.rules);
+    } catch (error) {
+      return showProblem(error.message);
+    }
+    [...placed.keys()].filter((id) => !inDeck.includes(id)).forEach((id) => placed.delete(id));
+    drawPicker();
+  }
+
   function drawDetails() {
     const { players, rules } = question;
     const others = range(players)
       .slice(1)
       .map((seat) => [seat, who(seat)]);
     const isPlace = (name) => places().some(([each]) => each === name);
-    [...placed]
-      .filter(([id, name]) => !isPlace(name) || (setup.deck[id].joker && !rules.jokers))
-      .forEach(([id]) => placed.delete(id));
+    [...placed].filter(([, name]) => !isPlace(name)).forEach(([id]) => placed.delete(id));
     place = isPlace(place) ? place : "hand";
     standings = range(players).map(() => (rules.target_points ? 0 : rules.lives));
     Object.assign(question, { knocked: null, low: false, phase: null });
@@ -165,7 +174,7 @@ export function ask(root) {
         "The table",
         el("p.muted", {}, "Opponent 1 sits to your left, and plays next."),
         field("Players", sizes),
-        rulesForm(question.rules, drawDetails),
+        rulesForm(question.rules, changeRules),
         field(
           "Turns that you have had",
           number(1, (count) => (question.turns = count), { min: 0 }),

@@ -11,7 +11,7 @@ export function rulesForm(rules, onchange = () => {}) {
   const options = el("div");
   function choosePreset(preset) {
     Object.assign(rules, setup.presets[preset]);
-    const controls = setup.options.map(({ key, meaning, choices }) => {
+    const controls = setup.options.map(({ key, meaning, choices, is_text: isText }) => {
       const set = (value) => onchange((rules[key] = value));
       const control = choices.length
         ? select(
@@ -19,7 +19,9 @@ export function rulesForm(rules, onchange = () => {}) {
             rules[key],
             set,
           )
-        : number(rules[key], set, { min: 1, placeholder: "none" });
+        : isText
+          ? el("input", { type: "text", value: rules[key], onchange: (event) => set(event.target.value) })
+          : number(rules[key], set, { min: 1, placeholder: "none" });
       return field(named(key), control, meaning);
     });
     fill(options, controls);

@@ -6,7 +6,7 @@ import { drawAdvice } from "./figures.js";
 import { begin, differences } from "./home.js";
 import { card, drawTable } from "./table.js";
 
-const KEYS = { draw: "d", take: "t", knock: "k", keep: "k", swap: "s" };
+const KEYS = { draw: "d", take: "t", knock: "k", stand: "s", keep: "k", swap: "s" };
 const PROMPTS = {
   discard: "Discard a card.",
   keep: "Keep your hand, or swap it for three unseen cards?",

@@ -1,6 +1,6 @@
 // Watching agents play, or a game record.
 
-import { api, Refusal, setup } from "./api.js";
+import { api, ApiError, setup } from "./api.js";
 import { busy, button, el, field, fill, panel, select, wait } from "./dom.js";
 import { bars } from "./figures.js";
 import { agentsForm, rulesForm } from "./forms.js";
@@ -20,7 +20,7 @@ function choose(root) {
   async function upload({ target }) {
     const [file] = target.files;
     target.value = "";
-    if (file.size > setup.most_bytes) throw new Refusal(`${file.name} is too large: the limit is ${limit}`);
+    if (file.size > setup.most_bytes) throw new ApiError(`${file.name} is too large: the limit is ${limit}`);
     await open("records", file);
   }
   fill(

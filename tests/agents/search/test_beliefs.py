@@ -78,7 +78,7 @@ def test_no_legal_history_is_impossible_and_worlds_agree_with_the_view(players, 
                     table["hands"].ravel(),
                     table["widow"],
                 )
-                assert sorted(card for card in np.concatenate(places) if card >= 0) == list(range(rules.deck_size))
+                assert sorted(card for card in np.concatenate(places) if card >= 0) == list(rules.deck)
                 assert worlds.view(row).to_dict() == view.to_dict()
                 assert all(set(known) <= set(table["hands"][seat]) for seat, known in enumerate(view.known_hands))
 

@@ -40,7 +40,7 @@ def test_the_odds_of_a_knock_equal_trying_every_card(rules):
         def merit(cards, view=view):
             return (-1 if view.low else 1) * reference.score(cards, view.rules.three_of_a_kind, view.low)
 
-        unseen = set(range(view.rules.deck_size)) - {*view.hand, *theirs, *view.discard_pile}
+        unseen = set(view.rules.deck) - {*view.hand, *theirs, *view.discard_pile}
         top, *drawn = (
             max(map(merit, itertools.combinations([*theirs, card], 3))) for card in (view.discard_pile[-1], *unseen)
         )

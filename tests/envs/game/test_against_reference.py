@@ -15,7 +15,7 @@ ROUNDS = 25
 def loaded_deck(generator, rules):
     """Often with the high cards, or those of two suits, on top, which makes ties and 31s common."""
     favoured = generator.choice([[], [c for c in range(54) if c % 13 >= 8 or c > 51], [*range(8, 13), *range(21, 26)]])
-    deck = generator.sample(range(rules.deck_size), rules.deck_size)
+    deck = generator.sample(rules.deck, rules.deck_size)
     return sorted(deck, key=lambda card: card not in favoured)
 
 

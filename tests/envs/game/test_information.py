@@ -22,7 +22,7 @@ ENCODINGS = ("cards", "compact", "history", "sequence", "odds")
 def test_a_second_deck_that_differs_only_in_unseen_cards_looks_the_same(players, rules, seed, encoding):
     """Independent of the engine's own idea of what is hidden: play, then swap cards that never showed."""
     generator = random.Random(seed)
-    deck, seat = generator.sample(range(rules.deck_size), rules.deck_size), generator.randrange(players)
+    deck, seat = generator.sample(rules.deck, rules.deck_size), generator.randrange(players)
     games = [env(players, rules, encoding) for _ in range(2)]
     games[0].reset(seed, {"dealer": 0, "decks": [deck]})
     actions, seen = [], set()
@@ -77,7 +77,7 @@ def test_sampled_states_agree_with_the_view_and_change_nothing_for_it(players, r
             *table["stock"][: view.stock_size],
             *table["widow"],
         ]
-        assert sorted(card for card in cards if card >= 0) == list(range(rules.deck_size))
+        assert sorted(card for card in cards if card >= 0) == list(rules.deck)
         batch.tables[:] = np.concatenate([match.tables, sample.tables])
         for encoding in map(load_encoding, ENCODINGS):
             observations, _ = encoding.observe(batch, batch.rows)

@@ -4,11 +4,11 @@ import numpy as np
 
 from ...common.intrinsics import lowest_bit
 from ...common.jit import as_int, kernel, subroutine
-from ...envs.game.actions import CALL_HIGH, CALL_LOW, DISCARD, KEEP, TAKE, unpack_event
-from ...envs.game.batch import Batch
-from ...envs.game.cards import NO_CARD, bit
-from ...envs.game.engine import begin_round, hand_set, play, prepare_round, top_discard
-from ...envs.game.state import CALLING, DISCARDING, RECENT_EVENTS, Table
+from .actions import CALL_HIGH, CALL_LOW, DISCARD, KEEP, TAKE, unpack_event
+from .batch import Batch
+from .cards import NO_CARD, bit
+from .engine import begin_round, hand_set, play, prepare_round, top_discard
+from .state import CALLING, DISCARDING, RECENT_EVENTS, Table
 
 
 @subroutine
@@ -54,18 +54,27 @@ def deal_again(tables: np.ndarray, top: int) -> None:
     table.pile[0], table.piled, table.low = top, bit(top), low
 
 
+@subroutine
+def play_public(table: Table, action: int) -> None:
+    """Play an action for whatever hand the seat holds. It is given the card that it discards, and shows no 31."""
+    low = table.low
+    if DISCARD <= action < KEEP:
+        give_cards(table, as_int(table.seat), bit(action - DISCARD))
+    table.low = True  # in a low round, a stand-in 31 ends nothing
+    play(table, action)
+    table.low = low
+
+
 @kernel
 def replay_event(tables: np.ndarray, event: int) -> bool:
     """Play a packed event at the first table. Returns False, with nothing played, if it cannot come next."""
     table = tables[0]
-    (table.seat, action, top), low, laps = unpack_event(event), table.low, table.rules.max_laps
+    (table.seat, action, top), laps = unpack_event(event), table.rules.max_laps
     if (table.phase == DISCARDING) != (DISCARD <= action < KEEP) or (action == TAKE and top != top_discard(table)):
         return False
-    if DISCARD <= action < KEEP:
-        give_cards(table, as_int(table.seat), bit(action - DISCARD))
-    table.low, table.rules.max_laps = True, 0  # so that neither a stand-in 31 nor the lap limit ends the round
-    play(table, action)
-    table.low, table.rules.max_laps = low, laps
+    table.rules.max_laps = 0  # a sampled history may have more turns than the limit allows
+    play_public(table, action)
+    table.rules.max_laps = laps
     table.recent[(table.event_count - 1) % RECENT_EVENTS] = event
     return True
 

@@ -1,0 +1,106 @@
+"""A population of agents as one agent."""
+
+import math
+import random
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..common.errors import InputError, brief
+from ..common.jit import kernel
+from ..common.values import as_list
+from ..envs.encodings.base import FIRST_ROW
+from ..envs.game.batch import Batch
+from ..envs.game.engine import MIXTURE_MEMBERS
+from ..envs.game.match import Match
+from ..envs.game.rng import derive, scale
+from ..envs.game.rules import Rules
+from ..envs.game.view import View
+from .base import Agent, require_turn
+from .specs import AgentSpec, load_agent
+
+
+@kernel
+def _write_uniforms(tables: np.ndarray, rows: np.ndarray, uniforms: np.ndarray) -> None:
+    """Write a uniform number for each seat to act, which stays the same for the whole match."""
+    for index, row in enumerate(rows):
+        bits = derive(derive(tables[row].seed, MIXTURE_MEMBERS), tables[row].seat)
+        uniforms[index] = scale(bits, 1 << 30) / (1 << 30)
+
+
+class MixtureAgent(Agent):
+    """Draws one member for each match and each seat, and plays that member throughout.
+
+    This is not the same as averaging the members' probabilities at each move, because earlier moves tell an opponent
+    which member it faces.
+
+    Args:
+        agents: The members, each anything that `load_agent` takes.
+        weights: How likely each member is. They need not add up to 1, and are equal by default.
+        name: The agent's name in reports.
+
+    Attributes:
+        agents: The loaded members that have weight. A mixture among them is replaced by its own members.
+        weights: Their probabilities.
+
+    Raises:
+        InputError: A member cannot be loaded, or the weights do not fit.
+    """
+
+    has_memory = True
+
+    def __init__(
+        self, agents: Sequence[AgentSpec], weights: Sequence[float] | None = None, name: str = "mixture"
+    ) -> None:
+        members = [load_agent(spec) for spec in as_list("agents", agents)]
+        self.name, self.agents, shares = name, list[Agent](), []
+        for member, share in zip(members, _shares(weights, len(members)), strict=True):
+            if share > 0:
+                self.agents += member.agents if isinstance(member, MixtureAgent) else [member]
+                shares += list(share * member.weights) if isinstance(member, MixtureAgent) else [share]
+        self.weights: np.ndarray = np.array(shares)
+        self.needs_views = any(agent.needs_views for agent in self.agents)
+        self.batch_size = min(agent.batch_size for agent in self.agents)
+        self._random, self._playing = random.Random(0), dict[int, Agent]()
+
+    def check_table(self, players: int) -> None:
+        for agent in self.agents:
+            agent.check_table(players)
+
+    def check_rules(self, rules: Rules) -> None:
+        for agent in self.agents:
+            agent.check_rules(rules)
+
+    def unfamiliar(self, players: int, rules: Rules) -> str:
+        return next(filter(None, (agent.unfamiliar(players, rules) for agent in self.agents)), "")
+
+    def _members_at(self, tables: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        _write_uniforms(tables, rows, uniforms := np.empty(len(rows)))
+        return np.searchsorted(self.weights.cumsum()[:-1], uniforms, "right")
+
+    def act_batch(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
+        members, actions = self._members_at(batch.tables, rows), np.empty(len(rows), np.int64)
+        for member in np.unique(members):
+            actions[members == member] = self.agents[member].act_batch(batch, rows[members == member])
+        return actions
+
+    def act_in(self, match: Match) -> int:
+        return self.agents[self._members_at(match.tables, FIRST_ROW)[0]].act_in(match)
+
+    def act(self, view: View) -> int:
+        """Choose a move for `view`. A view does not say which match it is from, so play one match at a time."""
+        require_turn(view)
+        is_first_move = view.round == 0 and all(event.seat != view.seat for event in view.events)
+        if is_first_move or view.seat not in self._playing:
+            (self._playing[view.seat],) = self._random.choices(self.agents, self.weights.tolist())
+        return self._playing[view.seat].act(view)
+
+
+def _shares(weights: Sequence[float] | None, count: int) -> np.ndarray:
+    try:
+        shares = np.ones(count) if weights is None else np.array(weights, float)
+    except (TypeError, ValueError):
+        shares = np.zeros(count)
+    if shares.shape != (count,) or shares.min() < 0 or not 0 < shares.sum() < math.inf:
+        raise InputError(f"weights must be {count} numbers, none negative and not all 0, not {brief(weights)}")
+    return shares / shares.sum()

@@ -1,0 +1,66 @@
+"""The speed of exact exploitability and of CFR, in information states a second, here and in OpenSpiel's C++."""
+
+import tempfile
+from pathlib import Path
+
+from ..agents import Checkpoint
+from ..envs import load_rules
+from ..envs.tree.game_tree import game_tree
+from ..eval.exact.best_response import exploitability
+from ..eval.exact.cfr import DiscountedCFR
+from ..eval.exact.traversal import Traversal
+from ..train import train
+from .timing import rate
+
+_LEDUC_STATES = 936
+_WARM_UP_ITERATIONS = 10  # CFR skips what a player never reaches, so its first iterations are not typical
+
+
+def open_spiel_exploitability(seconds: float) -> dict[str, float]:
+    """Time the exploitability of the uniform policy in Leduc poker."""
+    import pyspiel
+
+    policy = pyspiel.UniformRandomPolicy(game := pyspiel.load_game("leduc_poker"))
+
+    def work() -> int:
+        pyspiel.exploitability(game, policy)
+        return _LEDUC_STATES
+
+    return {"rate": rate(work, seconds)}
+
+
+def open_spiel_cfr(seconds: float) -> dict[str, float]:
+    """Time an iteration of CFR+ in Leduc poker."""
+    import pyspiel
+
+    solver = pyspiel.CFRPlusSolver(pyspiel.load_game("leduc_poker"))
+
+    def work() -> int:
+        solver.evaluate_and_update_policy()
+        return _LEDUC_STATES
+
+    for _ in range(_WARM_UP_ITERATIONS):
+        work()
+    return {"rate": rate(work, seconds)}
+
+
+def network_exploitability(seconds: float, samples: bool) -> dict[str, float]:
+    """Time all of `exploitability` on `small`, for `quickstart`'s network after a little training there."""
+    with tempfile.TemporaryDirectory() as folder:
+        settings = {"rules": "small", "total_steps": 200_000, "threads": 1, "eval_every": 10**12, "eval_matches": 2}
+        train("quickstart", run := Path(folder, "run"), settings)
+        agent = Checkpoint.load(run).agent("quickstart", sample=samples)
+    return {"rate": rate(lambda: exploitability(agent, "small").states, seconds)}
+
+
+def cfr(seconds: float) -> dict[str, float]:
+    """Time an iteration of `solve` on `small`."""
+    solver = DiscountedCFR(Traversal(tree := game_tree(load_rules("small"))))
+
+    def work() -> int:
+        solver.iterate()
+        return tree.states
+
+    for _ in range(_WARM_UP_ITERATIONS):
+        work()
+    return {"rate": rate(work, seconds)}

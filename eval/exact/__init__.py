@@ -1,0 +1,1 @@
+"""Exact analysis of small games: best responses, exploitability and CFR, on the tree of `envs/tree/`."""

@@ -1,0 +1,113 @@
+"""Solves a small game by discounted CFR (Brown and Sandholm, arXiv 1809.04040), with alternating updates."""
+
+import itertools
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ...agents.tabular import TabularAgent
+from ...common.errors import InputError, brief
+from ...common.stopping import deferred_signals
+from ...common.values import plain
+from ...envs.game.rules import RulesSpec, load_rules
+from ...envs.tree.game_tree import game_tree
+from .traversal import Traversal
+
+# The paper's exponents: they discount positive regrets, negative regrets and the average policy.
+_ALPHA, _BETA, _GAMMA = 1.5, 0.0, 2.0
+_MEASURE_EVERY = 5  # iterations; measuring costs about as much as one
+LEAST_TARGET = 1e-6  # the tables are float32
+
+
+class DiscountedCFR:
+    """The regrets and the average policy of both players."""
+
+    def __init__(self, traversal: Traversal) -> None:
+        self.traversal, self.iterations = traversal, 0
+        self.regrets, self.average = traversal.empty_policy(), traversal.empty_policy()
+
+    def iterate(self) -> None:
+        """Update each player in turn."""
+        self.iterations = count = self.iterations + 1
+        keep = count**_ALPHA / (count**_ALPHA + 1), count**_BETA / (count**_BETA + 1)
+        for player in range(2):
+            self.traversal.update_regrets(player, self.regrets, self.average, count**_GAMMA, keep)
+
+    def exploitability(self) -> float:
+        """Return that of the average policy."""
+        return sum(self.traversal.best_response(player, self.average) for player in range(2)) / 2
+
+
+@dataclass(frozen=True)
+class Solution:
+    """A policy close to an equilibrium.
+
+    Attributes:
+        exploitability: What a best response wins against it.
+        value: The first player's mean payoff when both play it. The game's value is within twice the exploitability.
+        iterations: The iterations of CFR.
+        seconds: The time that they took, with the measuring.
+        agent: The policy, which `save` writes to a file.
+        stopped_by: The number of the signal, such as Ctrl-C's, that ended the work, or None.
+    """
+
+    exploitability: float
+    value: float
+    iterations: int
+    seconds: float
+    agent: TabularAgent = field(repr=False)
+    stopped_by: int | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the figures as plain data, as `--json` prints them."""
+        figures = {name: getattr(self, name) for name in ("exploitability", "value", "iterations", "seconds")}
+        return figures | {"rules": str(self.agent.rules), "interrupted": self.stopped_by is not None}
+
+
+def _checked(name: str, value: Any, least: float) -> float:
+    if not isinstance(value := plain(value), int | float) or isinstance(value, bool) or not least <= value < math.inf:
+        raise InputError(f"{name} must be a number of at least {least:g}, not {brief(value)}")
+    return value
+
+
+def solve(
+    rules: RulesSpec,
+    *,
+    target: float = 0.001,
+    seconds: float | None = None,
+    progress: Callable[[int, float], None] | None = None,
+) -> Solution:
+    """Find an equilibrium of the first round of a small two-player game.
+
+    Args:
+        rules: A small game, such as `tiny`, `small` or `medium`.
+        target: Stop once the exploitability is no more than this.
+        seconds: Stop after the iteration in which so much time has passed, even if the target is not met.
+        progress: Called now and then with the iterations done and the exploitability.
+
+    Returns:
+        The solution. After Ctrl-C it is the policy so far.
+
+    Raises:
+        InputError: The game is too large or recycles its stock, or an argument is not valid.
+    """
+    target = _checked("target", target, LEAST_TARGET)
+    seconds = math.inf if seconds is None else _checked("seconds", seconds, 0)
+    solver, started = DiscountedCFR(Traversal(game_tree(rules := load_rules(rules)))), time.monotonic()
+    with deferred_signals() as signals:
+        for count in itertools.count(1):
+            solver.iterate()
+            must_stop = bool(signals) or time.monotonic() - started >= seconds
+            if must_stop or count == 1 or count % _MEASURE_EVERY == 0:
+                reached = solver.exploitability()
+                if progress:
+                    progress(count, reached)
+                if must_stop or reached <= target:
+                    break
+        value = solver.traversal.value(0, solver.average, solver.average)
+    agent = TabularAgent(rules, solver.average[np.newaxis], f"solution of {rules}")
+    return Solution(reached, value, count, time.monotonic() - started, agent, next(iter(signals), None))
