@@ -22,7 +22,8 @@ from thirtyone.agents.neural.levels import FAULTS
 from thirtyone.agents.specs import load_starting_checkpoint
 from thirtyone.envs import load_rules
 from thirtyone.envs.game import tally
-from thirtyone.eval import evaluate, exploit_by_search
+from thirtyone.eval import evaluate, exploit_by_search, exploitability, solve
+from thirtyone.eval.best_response import MOST_SECONDS
 from thirtyone.eval.matches import Lineup
 from thirtyone.eval.over_seeds import chance_to_beat, iqm_with_interval, mean_with_interval, verdict
 from thirtyone.eval.statistics import DealSums
@@ -41,6 +42,13 @@ SEED = 2026  # of the reported deals; nothing is chosen on them
 RELEASE_1 = {"total_steps": 4_000_000}
 SEEDS = range(3)
 NOT_MODELLED = ("guide", "expert", "champion", "dqn", "level:3")  # by the advice
+SOLVED = {"tiny": 0.00001, "small": 0.0001, "medium": 0.002}  # the exploitability to reach
+CALIBRATED = {
+    "guide": "`guide`",
+    "quickstart": "`quickstart`, trained there",
+    "solution": "the solution, played greedily",
+}
+THREE_LIVES = {"preset": "small", "lives": 3}
 
 RECIPE = BOTH | {"total_steps": 5_000_000, "equal_stakes": True, "share_exponent": 1.7}
 ABLATIONS: dict[str, dict[str, Any]] = {
@@ -151,10 +159,10 @@ def coverage() -> list[dict[str, Any]]:
     return rows
 
 
-def speed() -> list[dict[str, Any]]:
-    from thirtyone.bench.suite import BENCHMARKS, run_benchmarks
+def speed(*groups: str) -> list[dict[str, Any]]:
+    from thirtyone.bench.suite import run_benchmarks
 
-    return list(run_benchmarks([benchmark.group for benchmark in BENCHMARKS], 3.0))
+    return list(run_benchmarks(groups, 3.0))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -194,9 +202,32 @@ def exchange() -> dict[str, float]:
     }
 
 
-def searched(agent: str, rules: str, seconds: int, workers: int) -> dict[str, Any]:
-    found = exploit_by_search(agent, rules=rules, seconds=seconds, workers=workers, seed=SEED)
-    return found.to_dict() | {"seconds": seconds, "workers": workers}
+def searched(agent: Any, rules: Any, matches: int) -> dict[str, Any]:
+    return exploit_by_search(agent, rules=rules, seconds=MOST_SECONDS, matches=matches, seed=SEED).to_dict()
+
+
+def solved(rules: str, target: float) -> dict[str, Any]:
+    started, solution = time.process_time(), solve(rules, target=target)
+    seconds = time.process_time() - started
+    solution.agent.save(RUNS / f"solution-{rules}.safetensors")
+    greedy = exploitability(solution.agent.with_sampling(False), rules)
+    figures = {"seconds": seconds, "states": greedy.states, "greedy": greedy.exploitability}
+    return solution.to_dict() | figures | {"random": exploitability("random", rules).exploitability}
+
+
+def calibration(label: str) -> dict[str, Any]:
+    """What the exact best response, the search and PPO win against one agent on `small`."""
+    if label == "quickstart":
+        agent = str(trained("quickstart-small", load_config("quickstart", QUIET | {"rules": "small"})).folder)
+    else:
+        agent = f"greedy:{RUNS / 'solution-small.safetensors'}" if label == "solution" else label
+    config = exploiter_config(agent, 2, "small", "auto", 0, QUIET | {"total_steps": 4_000_000})
+    (by_ppo,) = run_and_play(f"exploit-small-{label}", config, agent, 400_000, rules="small")["results"]
+    (by_search,), exact = searched(agent, "small", 4000)["results"], exploitability(agent, "small")
+    found = {
+        name: {key: row[key] for key in ("win_rate", "ci95")} for name, row in (("search", by_search), ("ppo", by_ppo))
+    }
+    return found | {"exploitability": exact.exploitability, "win_rate": exact.win_rate}
 
 
 def luck(players: int, matches: int) -> dict[str, Any]:
@@ -244,12 +275,10 @@ EXPERIMENTS: dict[str, Experiment] = {
     },
     "verdicts": _experiment(verdicts),
     "one-page": _about_the_champion(played, _ONE_PAGE, ["guide", "expert", STRONGEST], 2400, players=[2, 4]),
-    **{
-        f"search-{STRONGEST}-{rules}": _about_the_champion(searched, STRONGEST, rules, 600, 1)
-        for rules in BOTH["rules"]
-    },
-    "search-champion-texas": _experiment(searched, "champion", "texas", 300, 2, agents=_CHAMPION),
-    "search-champion-scat": _experiment(searched, "champion", "scat", 600, 1, agents=_CHAMPION),
+    f"search-{STRONGEST}-texas": _about_the_champion(searched, STRONGEST, "texas", 170),
+    f"search-{STRONGEST}-scat": _about_the_champion(searched, STRONGEST, "scat", 93),
+    "search-champion-texas": _experiment(searched, "champion", "texas", 335, agents=_CHAMPION),
+    "search-champion-scat": _experiment(searched, "champion", "scat", 256, agents=_CHAMPION),
     "exploit-champion": _experiment(exploiter, "champion", 22_000_000, agents=_CHAMPION),
     **{f"exploit-{target}": _experiment(exploiter, target, None) for target in ("guide", "expert")},
     "dqn": _experiment(played, "dqn", ["guide", "expert"], 100_000, agents=("dqn",)),
@@ -268,5 +297,9 @@ EXPERIMENTS: dict[str, Experiment] = {
     "luck-2": _experiment(luck, 2, 5000),
     "luck-4": _experiment(luck, 4, 2000),
     "coverage": _experiment(coverage, agents=(*_CHAMPION, "dqn")),
-    "speed": _experiment(speed),
+    "speed": _experiment(speed, "environments", "scaling", "training", "agents"),
+    "speed-exact": _experiment(speed, "exact"),
+    **{f"solved-{rules}": _experiment(solved, rules, target) for rules, target in SOLVED.items()},
+    **{f"calibration-{index}": _experiment(calibration, label) for index, label in enumerate(CALIBRATED)},
+    **{f"search-counted-{agent}": _experiment(searched, agent, THREE_LIVES, 4000) for agent in ("guide", "expert")},
 }

@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Callable
 from typing import Any
 
-from experiments import ABLATIONS, NOT_MODELLED
+from experiments import ABLATIONS, CALIBRATED, NOT_MODELLED, SOLVED
 from pages import ROOT, table
 
 from thirtyone.cli import main as command
@@ -61,13 +61,12 @@ def exploitability(data: Data) -> str:
             sum(each["gain"] for each in found["sources"] if each["kind"] == kind)
             for kind in ("knocks", "takes", "discards")
         )
-        effort = f"{found['results'][0]['matches']} in {found['seconds']} s × {found['workers']}"
         return (
             f"`{agent}`, `{rules}`",
             rate(find(found)),
             *(f"{100 * gain:.1f}" for gain in gains),
             rate(found["checks"]["with_true_hands"]),
-            effort,
+            found["results"][0]["matches"],
         )
 
     header = (
@@ -77,9 +76,44 @@ def exploitability(data: Data) -> str:
         "takes",
         "discards",
         "checked with the true hands",
-        "matches, time × cores",
+        "matches",
     )
     return table(header, [row(agent, rules) for agent in ("champion", "champion-2") for rules in _PRESETS])
+
+
+def search_counted(data: Data) -> str:
+    runs = {agent: data[f"search-counted-{agent}"] for agent in ("guide", "expert")}
+    rows = [(f"`{agent}`", rate(find(run)), rate(run["checks"]["matches_won"])) for agent, run in runs.items()]
+    return table(("against", "the search's estimate", "its counted wins"), rows)
+
+
+def solved(data: Data) -> str:
+    rows = [
+        (
+            f"`{run['rules']}`",
+            f"{run['states']:,}",
+            f"{run['value']:+.5f}",
+            f"{run['exploitability']:.6f}",
+            f"{run['iterations']} in {run['seconds']:.0f} s",
+            f"{run['greedy']:.4f}",
+            f"{run['random']:.6f}",
+        )
+        for run in (data[f"solved-{rules}"] for rules in SOLVED)
+    ]
+    header = "", "information states", "value", "exploitability", "iterations", "if played greedily", "that of `random`"
+    return table(header, rows)
+
+
+def calibration(data: Data) -> str:
+    def cell(found: Data, exact: float) -> str:
+        return f"{rate(found)} ({(found['win_rate'] - 0.5) / (exact - 0.5):.0%})"
+
+    rows = []
+    for index, label in enumerate(CALIBRATED.values()):
+        run = data[f"calibration-{index}"]
+        cells = (cell(run[method], run["win_rate"]) for method in ("search", "ppo"))
+        rows.append((label, f"{run['exploitability']:.4f}", f"{run['win_rate']:.1%}", *cells))
+    return table(("on `small`, against", "exploitability", "the best response wins", "the search", "PPO"), rows)
 
 
 def known_hands(data: Data) -> str:
@@ -259,9 +293,14 @@ def search(data: Data) -> str:
     )
 
 
+def speeds(results: list[Data]) -> str:
+    return table(("benchmark", "result"), [(row["name"], describe(row)) for row in results])
+
+
 _TABLES = (
     headline, champion_baselines, exploitability, known_hands, random_rules, levels, quickstart, networks, scaling,
     luck, advice, advice_gain, verdicts, one_page, exploit, ablations, coverage, search,
+    search_counted, solved, calibration,
 )  # fmt: skip
 _BLOCKS: dict[str, Callable[[Data], str]] = {
     **{make.__name__: make for make in _TABLES},
@@ -270,7 +309,8 @@ _BLOCKS: dict[str, Callable[[Data], str]] = {
         ("DQN's weights", "against `guide`", "against `expert`"),
         [against_both("last", data["averaging-off"]), against_both("averaged", data["averaging-on"])],
     ),
-    "speed": lambda data: table(("benchmark", "result"), [(row["name"], describe(row)) for row in data["speed"]]),
+    "speed": lambda data: speeds(data["speed"]),
+    "speed_exact": lambda data: speeds(data["speed-exact"]),
 }
 
 

@@ -34,7 +34,10 @@ function row(entry, refresh) {
 
 function resultRow(result) {
   const [low, high] = result.ci95 ?? [];
-  const corrected = result.ci95 && !result.note ? `${percent(result.without_luck, 0)} (${points(low, 0)} to ${points(high, 0)})` : (result.note ?? "…");
+  const corrected =
+    result.ci95 && !result.note
+      ? `${percent(result.without_luck, 0)} (${points(low, 0)} to ${points(high, 0)})`
+      : (result.note ?? "…");
   return [
     result.opponents,
     result.players,

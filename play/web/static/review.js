@@ -31,7 +31,10 @@ export async function review(root, id, seat = "0") {
   }
   const { moves } = report;
   const worst = report.worst.map((number) => moves.findIndex((move) => move.number === number));
-  const winProbabilities = [...moves.map((move) => move.win_chance), ...(report.won === null ? [] : [Number(report.won)])];
+  const winProbabilities = [
+    ...moves.map((move) => move.win_chance),
+    ...(report.won === null ? [] : [Number(report.won)]),
+  ];
   const [chart, tableArea, side] = [el("div"), el("div"), el("div.stack")];
 
   function show(index) {
@@ -48,7 +51,10 @@ export async function review(root, id, seat = "0") {
       button("Previous", () => show(index - 1), { key: "ArrowLeft" }),
       button("Next", () => show(index + 1), { key: "ArrowRight" }),
     ];
-    fill(chart, curve("The chance to win at each decision", winProbabilities, { marked: worst, cursor: index, onpick: show }));
+    fill(
+      chart,
+      curve("The chance to win at each decision", winProbabilities, { marked: worst, cursor: index, onpick: show }),
+    );
     fill(tableArea, drawTable(move.table));
     fill(
       side,

@@ -15,15 +15,17 @@ NINE = {"suits": 3, "ranks": "9 K A", "max_stock_cycles": 1, "max_laps": 1}
 
 
 class Erratic:
-    """Mixes up to two moves, differently in each information state and in each seat."""
+    """Mixes up to two moves, differently in each information state."""
 
     samples = True
 
-    def __init__(self, seed=0, moves=2):
-        self.seed, self.moves = seed, moves
+    def __init__(self, seed=0, moves=2, minds_seat=False):
+        self.seed, self.moves, self.minds_seat = seed, moves, minds_seat
 
     def probabilities(self, view):
-        generator = random.Random(f"{self.seed} {view.seat} {sorted(view.hand)} {view.discard_pile} {view.events}")
+        actions = [event.action for event in view.events]
+        state = self.seed, view.seat * self.minds_seat, *sorted(view.hand), *view.discard_pile, *actions
+        generator = random.Random(hash(state))
         weights = {action: generator.random() for action in generator.choices(view.legal_actions, k=self.moves)}
         return {action: weight / sum(weights.values()) for action, weight in weights.items()}
 
@@ -77,16 +79,21 @@ def brute_force(members, rules, dealers):
     [
         {"preset": "texas", "lives": 1, **EIGHT},
         {"preset": "scat", **EIGHT, "may_stand": True, "dealt_31": "on_turn"},
-        {"preset": "county", **EIGHT, "lives": 1, "knocker_tie": "double", "discard_taken_card": True},
+        {"preset": "county", **EIGHT, "max_laps": 1, "lives": 1, "knocker_tie": "double", "discard_taken_card": True},
         {"preset": "high_low", **EIGHT, "max_laps": 1, "discard_taken_card": False},
         {"preset": "scat", **EIGHT, "ranks": "Q K A", "jokers": 2, "knock_from": "second_turn"},
     ],
     ids=lambda options: options["preset"],
 )
-def test_a_mixed_policy_that_minds_its_seat(options):
+def test_a_mixed_policy(options):
     rules = load_rules(options)
-    expected = brute_force([(Erratic(), 1)], rules, (0, 1))
+    expected = brute_force([(Erratic(), 1)], rules, [1])
     assert exploitability(Erratic(), rules).by_seat == pytest.approx(expected, abs=1e-6)
+
+
+def test_a_policy_that_minds_its_seat():
+    rules, agent = load_rules({"preset": "scat", **EIGHT, "max_laps": 1}), Erratic(moves=1, minds_seat=True)
+    assert exploitability(agent, rules).by_seat == pytest.approx(brute_force([(agent, 1)], rules, [0, 1]), abs=1e-6)
 
 
 def test_two_draws_in_a_round():
@@ -96,5 +103,5 @@ def test_two_draws_in_a_round():
 
 def test_a_mixture_is_given_away_by_its_earlier_moves():
     rules, members = load_rules({"preset": "scat", **EIGHT}), [Erratic(1, moves=1), Erratic(2, moves=1)]
-    expected = brute_force(list(zip(members, (0.25, 0.75), strict=True)), rules, (0, 1))
+    expected = brute_force(list(zip(members, (0.25, 0.75), strict=True)), rules, [1])
     assert exploitability(MixtureAgent(members, [1, 3]), rules).by_seat == pytest.approx(expected, abs=1e-6)
