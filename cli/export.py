@@ -13,7 +13,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from ..agents import export
+    from ..agents.specs import split_mode
     from ..common.progress import say
 
-    export(arguments.agent, arguments.out)
+    export(split_mode(arguments.agent)[1], arguments.out)
     say(f"Wrote {arguments.out}")

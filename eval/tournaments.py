@@ -120,7 +120,7 @@ class _Table:
 
 def _summarise(outcome: Tournament, names: list[str], players: int, rules: Rules, tables: list[_Table]) -> None:
     wins = np.zeros((GROUPS, len(names), len(names)))
-    duels: dict[tuple[int, int], tuple[Totals, str | None]] = {}
+    duels: dict[tuple[int, int], tuple[_Table, int]] = {}
     for table in (table for table in tables if table.wins[-1].deals):
         entrants = table.entrants
         # A match's winner counts as beating each other seat. Under Luce's choice model that keeps the odds between any

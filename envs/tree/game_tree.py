@@ -22,6 +22,7 @@ from ..game.state import (
     DISCARDING,
     NOBODY,
     RECENT_EVENTS,
+    TABLE,
     Table,
     blank_table,
     tables_from_bytes,
@@ -190,7 +191,7 @@ class GameTree:
     def tables_in(self, states: np.ndarray, dealer: int = 1) -> Batch:
         """Return a batch with a table in each of these information states. Sorted states are much faster."""
         batch = Batch(1, [(2, self.rules)])
-        batch.tables, batch.rows = np.empty(len(states), batch.tables.dtype), np.arange(len(states))
+        batch.tables, batch.rows = np.empty(len(states), TABLE), np.arange(len(states))
         owners = np.searchsorted(self._first_states, states, "right") - 1
         _write_tables(self.nodes, self.index, owners, states, dealer, self._blank_tables(1), batch.tables)
         batch.log = batch.tables["recent"]  # no round here is longer than a table remembers

@@ -2,8 +2,8 @@
 
 import contextlib
 import functools
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -86,7 +86,11 @@ def _size_or_obstacle(rules: Rules) -> TreeSize | str:
 def _neighbours(rules: Rules) -> Iterator[Rules]:
     """Yield rules like these, with ever more changed to make them small."""
     once = {"max_stock_cycles": 1} | ({"target_points": None} if rules.target_points else {})
-    changes = [{"target_points": None}, once, *(once | {"max_laps": laps} for laps in (3, 2, 1))]
+    changes: list[Mapping[str, Any]] = [
+        {"target_points": None},
+        once,
+        *(once | {"max_laps": laps} for laps in (3, 2, 1)),
+    ]
     for name in ("small", "medium"):  # `small` has too few cards for a widow
         short_deck = once | {key: SMALL_PRESETS[name][key] for key in _SIZE_OPTIONS}
         changes += [short_deck, short_deck | {"max_laps": 1}]

@@ -137,6 +137,7 @@ def begin(app_state: State, request: MatchRequest) -> Any:
     match = Match(len(request.agents) + 1, _rules(request.rules))
     for name in request.agents:
         app_state.agent(name).check_table(match.players)
+        app_state.agent(name).check_rules(match.rules)
     notes = Notes(PLAYED, opponents=request.agents, rides_the_bus=request.rides_the_bus)
     return {"id": app_state.history.add(GameRecord.from_match(match, seat_names(request.agents)), notes)}
 

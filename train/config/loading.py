@@ -26,6 +26,7 @@ from ...common.values import choose, plain
 from ...common.yaml_file import Document, KeyPath, normal_key, parse_yaml, read_yaml
 from ...envs.encodings import ENCODINGS, load_encoding
 from ...envs.encodings.sequence import TOKENS
+from ...envs.game.batch import Game
 from ...envs.game.rules import ALL_PRESETS
 from ...envs.rewards import REWARDS
 from ..experience.league import PAST, SELF
@@ -146,10 +147,11 @@ def _portable(spec: str) -> str:
     return absolute_spec(spec) if is_built_in(spec) or names_class(spec) else spec
 
 
-def _check_agent(spec: str, sizes: Sequence[int]) -> Agent:
+def _check_agent(spec: str, games: Sequence[Game]) -> Agent:
     agent = load_agent(spec)
-    for players in sizes:
+    for players, rules in games:
         agent.check_table(players)
+        agent.check_rules(rules)
     return agent
 
 
@@ -179,11 +181,11 @@ def _check_references(config: TrainConfig) -> TrainConfig:
         with at_key("opponents", spec):
             if spec.isidentifier() and not is_built_in(spec) and not os.path.exists(spec):
                 raise InputError(f"unknown opponent {brief(spec)}; {suggest(spec, [SELF, PAST, *BASELINES, *SHIPPED])}")
-            if _check_agent(spec, config.players).needs_views and not config.keeps_events:
+            if _check_agent(spec, config.games).needs_views and not config.keeps_events:
                 raise InputError(f"this agent {needs_events}")
     for index, spec in enumerate(config.eval_against):
         with at_key("eval_against", index):
-            _check_agent(spec, config.players)
+            _check_agent(spec, config.games)
     if config.start_from is not None:
         with at_key("start_from"):
             initial_weights(config)
