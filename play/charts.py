@@ -73,12 +73,13 @@ class Chart:
         return grids_html(list(map(grid, self.strategies)))
 
 
-def _usual_sizes(agent: Agent) -> list[int]:
-    """Return those of 2, 4 and 9 players that the agent can play or, if none, the sizes that it can."""
+def _usual_sizes(agent: Agent, rules: Rules) -> list[int]:
+    """Return those of 2, 4 and 9 players that the agent and the deck allow or, if none, the sizes that they do."""
 
     def can_play(size: int) -> bool:
         try:
             agent.check_table(size)
+            rules.check_players(size)
         except InputError:
             return False
         return True
@@ -114,7 +115,7 @@ def chart(
     """
     player, options = load_agent(agent), load_rules(rules)
     sizes = (
-        _usual_sizes(player)
+        _usual_sizes(player, options)
         if players is None
         else list(dict.fromkeys(map(check_players, as_list("players", players))))
     )

@@ -43,6 +43,12 @@ class MatchRequest(BaseModel):
     rides_the_bus: bool = False
 
 
+class DeckRequest(BaseModel):
+    """The rules whose deck is asked for."""
+
+    rules: dict[str, Any] = {}
+
+
 class Move(BaseModel):
     """A move. `at` is the number of moves that the page knows of."""
 
@@ -227,9 +233,9 @@ async def upload(app_state: State, request: Request) -> Any:
 
 
 @api.post("/deck")
-def deck_of(rules: dict[str, Any]) -> Any:
+def deck_of(request: DeckRequest) -> Any:
     """List the ids of the cards that these rules are played with."""
-    return _rules(rules).deck
+    return _rules(request.rules).deck
 
 
 @api.post("/advice")

@@ -1,3 +1,4 @@
+import dataclasses
 import tracemalloc
 
 import numpy as np
@@ -71,7 +72,8 @@ def test_a_batched_function_gets_the_result_of_the_network_that_it_wraps():
         "compact",
         "dqn",
     )
-    assert evaluate(wrapped, "guide", matches=200) == evaluate(dqn, "guide", matches=200)
+    (of_function,), (of_network,) = (evaluate(agent, "guide", matches=200).results for agent in (wrapped, dqn))
+    assert of_network.mode == "greedy" and of_function == dataclasses.replace(of_network, mode=None)
     assert wrapped.act(view := Match(seed=0).view()) == dqn.act(view)
 
 

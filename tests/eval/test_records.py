@@ -30,7 +30,7 @@ def test_an_unfinished_match_on_a_stacked_deck(tmp_path):
 def test_format_1_still_replays():
     record = GameRecord.load(FIXTURES / "record-v1.json")
     stored = json.loads((FIXTURES / "record-v1.json").read_text())
-    stored["rules"]["knocker_on_31"] = 1
+    stored["rules"] |= {"knocker_on_31": 1, "may_stand": False, "suits": 4, "ranks": "all"}
     assert record.to_dict() == stored and record.replay().is_over
 
 

@@ -71,7 +71,7 @@ def test_an_interval_with_the_luck_taken_out_is_centred_on_its_rate_even_above_1
 @pytest.mark.parametrize("draw", ["normal", "gumbel"])
 @pytest.mark.parametrize("seeds", [5, 7])
 def test_identical_methods_get_a_verdict_one_time_in_twenty(seeds, draw):
-    groups = getattr(np.random.default_rng(0), draw)(0.5, 0.01, (2000 if seeds == 5 else 500, 2, seeds))
+    groups = getattr(np.random.default_rng(0), draw)(0.5, 0.01, (2000, 2, seeds))
     assert 0.03 < np.mean([verdict(*pair) != "no clear difference" for pair in groups]) < 0.065
     assert np.mean([low <= 0.5 <= high for _, (low, high) in itertools.starmap(chance_to_beat, groups)]) > 0.94
 

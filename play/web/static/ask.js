@@ -75,7 +75,7 @@ export function ask(root) {
   async function changeRules() {
     drawDetails();
     try {
-      inDeck = await api("deck", question.rules);
+      inDeck = await api("deck", { rules: question.rules });
     } catch (error) {
       return showProblem(error.message);
     }

@@ -24,6 +24,9 @@ def test_presets():
         "high",
         False,
         None,
+        False,
+        4,
+        "all",
     ]
     changes = {"three_of_a_kind": 30, "knocker_penalty": 2, "knocker_tie": "safe", "knock_from": "second_lap"}
     assert scat == texas | changes | {"stock": "turn_over"}

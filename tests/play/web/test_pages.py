@@ -84,7 +84,7 @@ def test_a_match_by_keyboard_through_a_restart_to_its_review(page, server):
             page.keyboard.press(key)
     expect(page.locator(".verdict")).to_contain_text("lost one life")
     click(page, "Review the match", "link")
-    expect(page.get_by_text("Luck of the cards")).to_be_visible()
+    expect(page.get_by_text("Luck of the cards", exact=True)).to_be_visible()
     page.go_back()
     expect(page.locator(".verdict")).to_be_visible()
     click(page, "History", "link")
