@@ -1,7 +1,10 @@
 """Turns an agent spec into an agent."""
 
+import contextlib
+import contextvars
 import importlib.util
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +32,23 @@ BASELINES: dict[str, type[Agent]] = {
     "expert": ExpertAgent,
     "search": SearchAgent,
 }
+
+
+_OBJECT = "<agent object>"
+_lent: contextvars.ContextVar[Agent | None] = contextvars.ContextVar("agent", default=None)
+
+
+@contextlib.contextmanager
+def spec_for(agent: AgentSpec) -> Iterator[str]:
+    """Yield a text that names the agent within the context, so that a config can refer even to an object."""
+    if isinstance(agent, str | os.PathLike):
+        yield os.fspath(agent)
+        return
+    token = _lent.set(load_agent(agent))
+    try:
+        yield _OBJECT
+    finally:
+        _lent.reset(token)
 
 
 def _is_trusted(agent: Any) -> bool:
@@ -138,6 +158,10 @@ def _from_text(spec: str) -> Agent:
     name, (prefix, rest) = spec.strip().lower(), split_mode(spec)
     if prefix:
         return played_as(load_agent(rest), prefix)
+    if name == _OBJECT:
+        if (agent := _lent.get()) is None:
+            raise InputError("this run's opponent was a Python object, which only the process that began it had")
+        return agent
     if name in BASELINES:
         return BASELINES[name]()
     if name.startswith("level:"):

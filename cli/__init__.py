@@ -24,6 +24,7 @@ COMMANDS = {
     "exploit": "find a best response to an agent: exactly, by search or by training",
     "solve": "find an equilibrium of a small game",
     "compare": "compare groups of runs over their seeds",
+    "benchmark": "rank an algorithm by its exact exploitability in a small game",
     "sweep": "search seeds and hyper-parameters on Ray Tune",
     "export": "write a network as ONNX",
     "serve": "play, be coached and watch agents in the browser",

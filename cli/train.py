@@ -48,17 +48,18 @@ def training_progress() -> Iterator[Callable[["RunStatus"], None]]:
         config = status.config
         if not introduced and status.memory_note:
             introduced = True
-            say(f"Training {config.algorithm} in {status.folder}, step {status.steps:,} to {config.total_steps:,}")
+            say(f"Training {config.algorithm_name} in {status.folder}, step {status.steps:,} to {config.total_steps:,}")
             say(f"On {config.device}, {config.precision}, threads: {config.threads}; {status.memory_note}")
             say(f"Watch the curves with: tensorboard --logdir {shlex.quote(str(status.folder))}")
         bar(status.steps, config.total_steps, (status.win_rates and f"wins: {_rates(status)}") or "")
 
-    with _failing_cleanly(), ProgressBar("steps") as bar:
+    with failing_cleanly(), ProgressBar("steps") as bar:
         yield show
 
 
 @contextlib.contextmanager
-def _failing_cleanly() -> Iterator[None]:
+def failing_cleanly() -> Iterator[None]:
+    """Within the context, a run that cannot go on exits with its message."""
     from ..common.progress import say
     from ..train import TrainingError
 
@@ -128,7 +129,7 @@ def _run_seeds(arguments: argparse.Namespace, out: Path) -> int:
 
     folder = shlex.quote(str(out))
     say(f"Watch the curves with: tensorboard --logdir {folder}")
-    with _failing_cleanly(), ProgressBar("steps") as bar:
+    with failing_cleanly(), ProgressBar("steps") as bar:
         if arguments.resume:
             statuses = resume_seeds(out, _overrides(arguments), progress=bar)
         else:

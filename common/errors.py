@@ -2,9 +2,12 @@
 
 import contextvars
 import difflib
+import traceback
 import warnings
 from collections.abc import Iterable
 from typing import Any
+
+PLUGIN_PREFIX = "thirtyone_plugin_"  # begins the name of each module that is imported from a user's file
 
 on_command_line = contextvars.ContextVar("on_command_line", default=False)
 
@@ -52,9 +55,18 @@ def printable_lines(text: str) -> str:
     return "\n".join(map(printable, text.split("\n")))
 
 
-def describe_error(error: BaseException) -> str:
-    """Return an exception's type and message as text that is safe to print."""
-    return printable_lines(f"{type(error).__name__}: {error}")
+def describe_error(error: BaseException, with_place: bool = False) -> str:
+    """Return an exception's type and message as text that is safe to print.
+
+    `with_place` adds the last line that ran in a file of the user's, if one did.
+    """
+    frames = traceback.walk_tb(error.__traceback__ if with_place else None)
+    places = [
+        f", at line {line} of {frame.f_code.co_filename}"
+        for frame, line in frames
+        if frame.f_globals.get("__name__", "").startswith(PLUGIN_PREFIX)
+    ]
+    return printable_lines(f"{type(error).__name__}: {error}{''.join(places[-1:])}")
 
 
 def option_name(in_python: str, as_flag: str) -> str:

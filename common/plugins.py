@@ -12,7 +12,7 @@ from typing import Any
 
 import cloudpickle
 
-from .errors import InputError, describe_error, suggest
+from .errors import PLUGIN_PREFIX, InputError, describe_error, suggest
 from .generators import seeded_generators
 
 USER_ERRORS = (Exception, SystemExit)  # `sys.exit(0)` in a user's code must not pass for success
@@ -26,7 +26,7 @@ def split_class_spec(spec: str) -> tuple[str, str] | None:
 
 
 def _import_file(path: Path) -> ModuleType:
-    name = f"thirtyone_plugin_{hashlib.sha256(bytes(path) + path.read_bytes()).hexdigest()[:12]}"
+    name = f"{PLUGIN_PREFIX}{hashlib.sha256(bytes(path) + path.read_bytes()).hexdigest()[:12]}"
     if name not in sys.modules:
         found = importlib.util.spec_from_file_location(name, path)
         assert found and found.loader

@@ -1,34 +1,66 @@
 """Training from configs: PPO, DQN, leagues, exploiters and sweeps. Torch loads only when a run starts."""
 
+import importlib
+from typing import TYPE_CHECKING, Any
+
 from . import algorithms  # noqa: F401 (registers them)
+from .config.algorithms import AlgorithmConfig
 from .config.loading import load_config
 from .config.schema import TrainConfig
+from .experience.replay_buffer import SelfPlayBuffer, Transitions
+from .experience.rollout import Rollout
+from .experience.stream import Observation, SelfPlayStream, Step
 from .experience.user_reward import Outcomes
+from .runs.benchmark import Benchmark, benchmark
 from .runs.comparison import RunComparison, compare
 from .runs.driver import RunStatus, TrainingError, resume, train
 from .runs.exploiters import Exploit, exploit
 from .runs.seeds import resume_seeds, train_seeds
+from .saving import save_policy
 from .sb3 import sb3_env
+from .streams import make_stream
 from .sweeps.plan import plan_sweep
 from .sweeps.tuning import SweepResult, resume_sweep, sweep
 
+if TYPE_CHECKING:
+    from .algorithms.base import Algorithm, LearnerContext
+
 __all__ = [
+    "Algorithm",
+    "AlgorithmConfig",
+    "Benchmark",
     "Exploit",
+    "LearnerContext",
+    "Observation",
     "Outcomes",
+    "Rollout",
     "RunComparison",
     "RunStatus",
+    "SelfPlayBuffer",
+    "SelfPlayStream",
+    "Step",
     "SweepResult",
     "TrainConfig",
     "TrainingError",
+    "Transitions",
+    "benchmark",
     "compare",
     "exploit",
     "load_config",
+    "make_stream",
     "plan_sweep",
     "resume",
     "resume_seeds",
     "resume_sweep",
+    "save_policy",
     "sb3_env",
     "sweep",
     "train",
     "train_seeds",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in ("Algorithm", "LearnerContext"):
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(".algorithms.base", __name__), name)  # only now, as it needs torch

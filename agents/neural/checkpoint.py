@@ -57,6 +57,7 @@ class Checkpoint:
         heads_up: An optional second network, which plays once only two players are in.
         module: The weights of a network that is not an MLP.
         samples: Whether it draws its moves by default. Otherwise it plays the most likely.
+        action_values: Whether the outputs are action values. They always are if `algorithm` is `dqn`.
     """
 
     layers: list[Layer]
@@ -69,6 +70,7 @@ class Checkpoint:
     heads_up: "Checkpoint | None" = None
     module: ModuleWeights | None = None
     samples: bool = False
+    action_values: bool = False
 
     @property
     def sizes(self) -> list[int]:
@@ -85,7 +87,7 @@ class Checkpoint:
     @property
     def gives_values(self) -> bool:
         """Whether the outputs are action values rather than logits."""
-        return self.algorithm == "dqn"
+        return self.action_values or self.algorithm == "dqn"
 
     @property
     def weights(self) -> Tensors:
@@ -162,8 +164,9 @@ class Checkpoint:
             header[HEADS_UP] = self.heads_up._header()
             tensors |= prefixed(HEADS_UP, self.heads_up.weights, ".")
         has_module = self.module or (self.heads_up and self.heads_up.module)
-        if self.samples:
-            return tensor_bytes("checkpoint", 3, header | {"samples": True}, tensors)
+        flags = {"samples": self.samples, "action_values": self.action_values and self.algorithm != "dqn"}
+        if any(flags.values()):
+            return tensor_bytes("checkpoint", 3, header | flags, tensors)
         return tensor_bytes("checkpoint", 2 if has_module else 1, header, tensors)
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -195,6 +198,7 @@ class Checkpoint:
             cls._read(file, header, under("layers", tensors, ".")),
             heads_up=heads_up,
             samples=header.get("samples") is True,
+            action_values=header.get("action_values") is True,
         )
 
     @classmethod

@@ -117,3 +117,9 @@ def layers_to_tensors(layers: Sequence[Layer]) -> Tensors:
 def layers_from_tensors(tensors: Tensors) -> list[Layer]:
     """Undo `layers_to_tensors`."""
     return [(tensors[f"{index}.weight"], tensors[f"{index}.bias"]) for index in range(len(tensors) // 2)]
+
+
+def with_head_scaled(tensors: Tensors, factor: float) -> Tensors:
+    """Return the weights of an MLP whose outputs are this one's times `factor`."""
+    *hidden, (weight, bias) = layers_from_tensors(tensors)
+    return layers_to_tensors([*hidden, (weight * factor, bias * factor)])

@@ -1,9 +1,8 @@
-"""What the trainer needs from an algorithm, and what Stable-Baselines3's callbacks need from a model."""
+"""The base class of every algorithm, ours and yours."""
 
-import os
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
@@ -11,14 +10,23 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 
 from ...agents.neural.critic import Critic
+from ...common.errors import InputError
+from ...common.machine import format_bytes, require_memory
 from ...common.sampling import sample_actions, softmax
-from ...common.tensor_file import Tensors, under
+from ...common.tensor_file import Tensors
+from ..config.algorithms import AlgorithmConfig
+from ..config.schema import TrainConfig
 from ..experience.league import League
 from ..experience.plans import TablePlan
-from ..experience.sb3 import StreamVecEnv
-from ..experience.stream import SelfPlayStream
+from ..experience.rollout import Rollout
+from ..experience.stream import Observation, SelfPlayStream
+from ..networks.mlp import ILLEGAL, MLP
+from ..networks.optimiser import Optimiser
 from ..networks.plans import NetworkPlan, OptimiserPlan
+from ..networks.policies import Policy, policy_network, weight_generator
 from ..process_group import ProcessGroup
+from .saved_state import attribute_state, restore_attributes
+from .sb3_model import SB3Model
 
 
 class DivergedError(ArithmeticError):
@@ -32,7 +40,16 @@ def interpolate(start: Any, end: Any, progress: float) -> Any:
 
 @dataclass(frozen=True)
 class LearnerContext:
-    """What an algorithm is built with. To resume exactly, it must draw all its random numbers from `random`."""
+    """What the trainer builds an algorithm with. Pass it on to `Algorithm.__init__`.
+
+    Attributes:
+        network: The policy network that the config asks for.
+        optimiser: The optimiser that it asks for.
+        tables: This worker's tables.
+        league: The opponents.
+        group: The run's workers.
+        random: This worker's generator.
+    """
 
     network: NetworkPlan
     optimiser: OptimiserPlan
@@ -42,72 +59,142 @@ class LearnerContext:
     random: np.random.Generator
 
 
-class Algorithm:
-    """A learner, which the trainer drives one rollout at a time.
+class Algorithm(SB3Model):
+    """A learner, which the trainer drives one rollout at a time: it calls `collect`, then `update`.
 
-    A subclass builds a `stream` and a `policy`, and writes `collect` and `update`. The trainer takes the place of
-    Stable-Baselines3's `learn`, `save` and `load`, which restart schedules, reseed global generators and write pickles.
-    The methods from `logger` on are those that SB3's callbacks expect of a model.
+    A subclass sets `self.policy` in its `__init__`, and writes `update`. It may replace `behaviour` to explore in its
+    own way, or `collect` to use the stream directly. Its attributes are saved with the run and restored on resuming.
+
+    Args:
+        config: An instance of `Config`.
+        context: What the trainer provides.
+
+    Attributes:
+        Config: The class of its config keys. To add keys, subclass `AlgorithmConfig`.
+        not_saved: The attributes to leave out of a save, because they never change or are scratch space.
+        policy: The network that is evaluated and written to checkpoints, from `policy_network`.
+        stream: The tables.
+        random: A NumPy generator that is saved with the run. The global generators of torch, NumPy and Python are
+            seeded before each rollout, so those may be used too.
+        device: The torch device of the networks.
+        num_timesteps: The steps played so far, by all the workers.
     """
 
-    policy: Any  # a torch module with an `optimizer`
-    stream: SelfPlayStream
+    Config: ClassVar[type[TrainConfig]] = AlgorithmConfig
+    not_saved: ClassVar[Sequence[str]] = ()
+
+    policy: Any
 
     def __init__(self, config: Any, context: LearnerContext) -> None:
-        self.config = config
+        self.config, self.context = config, context
         self.plan, self.random, self.group = context.network, context.random, context.group
         self.device: Any = torch.device(self.plan.device)
         self.num_timesteps, self._logger = 0, Logger(None, [])
         self.callback: BaseCallback | None = None
         self.is_asked_to_stop = False
+        self.stream = self.make_stream()
 
-    def reset(self) -> None:
-        """Deal the first matches."""
-        self.stream.reset()
+    # What a subclass writes.
 
-    def iterate(self, progress: float) -> None:
-        """Play one rollout and learn from it. `progress` runs from 0 to 1 over the run."""
-        self.policy.eval()
-        if self.callback:
-            self.callback.on_rollout_start()
-        with torch.no_grad():
-            self.collect(progress)
-        if self.callback:
-            self.callback.on_rollout_end()
-        self.policy.train()
-        self.update(progress)
-        self.policy.eval()
+    def update(self, rollout: Any, progress: float) -> None:
+        """Learn from experience. What is given to `self.logger.record(tag, value)` joins the curves.
 
-    def collect(self, progress: float) -> None:
-        """Play one rollout on the stream, and keep what `update` needs. Call `count_step` after each step."""
+        Args:
+            rollout: What `collect` returned: a `Rollout`, unless that method was replaced.
+            progress: The share of the run that is done, from 0 to 1.
+        """
         raise NotImplementedError
 
-    def update(self, progress: float) -> None:
-        """Take gradient steps on what `collect` kept."""
-        raise NotImplementedError
+    def behaviour(self, seen: Observation, progress: float) -> np.ndarray:
+        """Give the behaviour policy, which plays in training. By default it is the softmax of `policy`.
 
-    def weights(self) -> Tensors:
-        """Return the policy's weights, as a checkpoint holds them."""
-        return self.policy.actor.tensors()
+        Args:
+            seen: The decision that is due at each table.
+            progress: The share of the run that is done.
 
-    def start_from(self, weights: Tensors) -> None:
-        """Load a checkpoint's weights into the policy."""
-        self.policy.actor.load_tensors(weights)
+        Returns:
+            Probabilities as `[table, action]`, with 0 for each illegal action.
+        """
+        return self.probabilities(self.policy(self.tensor(seen.observations)).numpy(force=True), seen.masks)
 
-    def start_critic_from(self, critic: Critic) -> None:
-        """Load a saved critic's weights."""
-        self.policy.critic.load_layers(critic.layers)
+    def collect(self, progress: float) -> Any:
+        """Play `rollout_steps` steps at every table, without gradients. A replacement must call `count_step` for each.
 
-    def critic(self) -> Critic | None:
-        """Return the critic to save with the run, if there is one that values every seat."""
-        return None
+        Args:
+            progress: The share of the run that is done.
 
-    def memory_note(self) -> str:
-        """Say how much memory the run's largest buffer takes."""
-        raise NotImplementedError
+        Returns:
+            A `Rollout`.
+        """
+        require_memory(2 * self._rollout_bytes() * self.group.size, "a rollout", "lower tables or rollout_steps")
+        seen, steps = [self.stream.observation], []
+        for _ in range(self.config.rollout_steps):
+            probabilities = self._checked(self.behaviour(seen[-1], progress), seen[-1].masks)
+            step = self.stream.step(actions := sample_actions(probabilities, self.random.random(len(probabilities))))
+            self.count_step(actions, step.rewards, step.terminated)
+            steps.append((actions, probabilities, step.rewards, step.terminated, step.round_ended, step.match_ended))
+            seen.append(self.stream.observation)
+        observations, masks, *for_critic, _ = map(np.stack, zip(*seen, strict=True))
+        return Rollout(observations, masks.view(bool), *for_critic, *map(np.stack, zip(*steps, strict=True)))
+
+    def make_stream(self) -> SelfPlayStream:
+        """Build the tables. By default every seat of self-play learns, and a critic may see all the hands."""
+        context, config = self.context, self.config
+        return SelfPlayStream(context.tables, config.reward_plan(), context.league, exploring_starts=config.odd_starts)
+
+    # Parts to build it from.
+
+    def policy_network(self) -> Policy:
+        """Build a new network of the config's `network` and `net_arch`, which gives each action a score."""
+        return policy_network(self.plan, weight_generator(self.random)).to(self.device)
+
+    def critic_network(self) -> MLP:
+        """Build a new network of the config's `critic_arch`, from `critic_inputs` to a value for each place."""
+        inputs = self.stream.critic_size + self.plan.inputs * self.config.critic_reads_observation
+        sizes = [inputs, *self.config.critic_arch, self.stream.critic_outputs]
+        return MLP(sizes, 0.1, getattr(torch, self.plan.precision), weight_generator(self.random)).to(self.device)
+
+    def critic_inputs(self, seen: Rollout | Observation) -> torch.Tensor:
+        """Return what a `critic_network` reads of `seen`, which is a rollout or one step's observation."""
+        parts = [seen.observations] * self.config.critic_reads_observation + [seen.critic_features]
+        return torch.cat(list(map(self.tensor, parts)), -1)
+
+    def optimiser_for(self, *networks: Policy) -> Optimiser:
+        """Build the config's optimiser for these `networks`. Its learning rate falls as the config says."""
+        parameters = [parameter for network in networks for parameter in network.parameters()]
+        matrices = [matrix for network in networks for matrix in network.hidden_matrices()]
+        return Optimiser(parameters, matrices, self.context.optimiser, self.group)
+
+    def tensor(self, array: np.ndarray) -> torch.Tensor:
+        """Return `array` as a tensor on the run's device."""
+        return torch.as_tensor(array, device=self.device)
+
+    def minibatches(self, *columns: np.ndarray | torch.Tensor) -> Iterator[list[torch.Tensor]]:
+        """Yield the rows of `columns`, each `[time, table, ...]`, shuffled and in parts of about `batch_size`."""
+        flat = [torch.as_tensor(column, device=self.device).flatten(0, 1) for column in columns]
+        order = self.tensor(self.random.permutation(len(flat[0])))
+        for rows in order.tensor_split(max(len(order) // self.config.batch_size, 1)):
+            yield [column.index_select(0, rows) for column in flat]
+
+    @staticmethod
+    def log_softmax(logits: torch.Tensor, masks: torch.Tensor) -> torch.Tensor:
+        """Return log-probabilities from `logits`, over the actions that `masks` allows. The others' are very low."""
+        return torch.where(masks.bool(), logits, ILLEGAL).log_softmax(-1)
+
+    @staticmethod
+    def probabilities(logits: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        """Return the softmax of `logits` over the actions that `masks` allows, for arrays `[table, action]`."""
+        if not np.isfinite(logits).all():
+            raise DivergedError("the policy's output is NaN")
+        return softmax(logits, masks)
+
+    def sample(self, logits: np.ndarray, masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Draw an action for each row of `logits` and `masks`, and return them with all the `probabilities`."""
+        probabilities = self.probabilities(logits, masks)
+        return sample_actions(probabilities, self.random.random(len(logits))), probabilities
 
     def count_step(self, actions: np.ndarray | None, rewards: np.ndarray | None, dones: np.ndarray) -> None:
-        """Count a step of the stream, and call the callbacks.
+        """Count a step at every table, and show its `actions`, `rewards` and `dones` to the callbacks.
 
         A callback that returns False stops the run once the rollout is over.
         """
@@ -119,65 +206,64 @@ class Algorithm:
                 self.callback.update_locals({"actions": actions, "rewards": rewards, "new_obs": new_obs})
             self.is_asked_to_stop = not self.callback.on_step()
 
-    def sample(self, logits: np.ndarray, masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Draw a legal action for each row, and return them with the probabilities of all actions."""
-        if not np.isfinite(logits).all():
-            raise DivergedError("the policy's output is NaN")
-        probabilities = softmax(logits, masks)
-        return sample_actions(probabilities, self.random.random(len(logits))), probabilities
+    # What the trainer calls. A subclass seldom replaces these.
 
-    def tensor(self, array: np.ndarray) -> torch.Tensor:
-        """Return an array as a tensor on the run's device."""
-        return torch.as_tensor(array, device=self.device)
+    def reset(self) -> None:
+        """Deal the first matches of a new run."""
+        self.stream.reset()
+
+    def weights(self) -> Tensors:
+        return self.policy.tensors()
+
+    def start_from(self, weights: Tensors) -> None:
+        """Load a checkpoint's `weights` into the policy."""
+        self.policy.load_tensors(weights)
+
+    def critic(self) -> Critic | None:
+        """Return the critic to save with the run, if there is one that values every seat."""
+        return None
+
+    def start_critic_from(self, critic: Critic) -> None:
+        """Load the weights of a saved `critic`. It is called only if the method `critic` returns one of that shape."""
+        self.policy.critic.load_layers(critic.layers)
+
+    def memory_note(self) -> str:
+        """Say how much memory the run's largest buffer takes."""
+        return f"each rollout of {self.config.steps_per_rollout:,} steps takes {format_bytes(self._rollout_bytes())}"
+
+    def saved_names(self) -> list[str]:
+        """Return the names of the attributes that a save holds."""
+        return [name for name in vars(self) if name not in (*_OF_THE_TRAINER, *self.not_saved)]
 
     def state(self) -> Tensors:
-        """Return all that the learner remembers: its networks and its optimiser's state."""
-        tensors = {f"policy/{name}": value for name, value in self.policy.state_dict().items()}
-        for index, moments in self.policy.optimizer.state_dict()["state"].items():
-            tensors |= {f"optimiser/{index}/{name}": value for name, value in moments.items()}
-        return {name: value.numpy(force=True) for name, value in tensors.items()}
+        """Return all that the learner remembers, as arrays by name."""
+        return attribute_state(self, self.saved_names())
 
     def restore(self, tensors: Tensors) -> None:
-        """Go on from a `state`."""
-        self.policy.load_state_dict({name: torch.tensor(array) for name, array in under("policy", tensors).items()})
-        state = self.policy.optimizer.state_dict()
-        for key, array in under("optimiser", tensors).items():
-            index, name = key.split("/")
-            state["state"].setdefault(int(index), {})[name] = torch.tensor(array)
-        self.policy.optimizer.load_state_dict(state)
+        """Go on from the `tensors` that `state` gave."""
+        restore_attributes(self, tensors, self.device)
 
-    @property
-    def logger(self) -> Logger:
-        """The logger whose records join the run's curves."""
-        return self._logger
+    def _rollout_bytes(self) -> int:
+        width = self.plan.inputs + self.stream.critic_size + 2 * self.plan.actions
+        return self.config.tables * self.config.rollout_steps * 4 * width
 
-    def get_env(self) -> Any:
-        """Return the stream as a `VecEnv`."""
-        return StreamVecEnv(self.stream, self.plan.inputs)
+    def _checked(self, probabilities: Any, masks: np.ndarray) -> np.ndarray:
+        array = np.ascontiguousarray(torch.as_tensor(probabilities).numpy(force=True), np.float32)
+        if array.shape != masks.shape:
+            fault = f"an array of shape {masks.shape}, not {array.shape}"
+        elif np.isnan(array).any():
+            raise DivergedError("the behaviour policy is NaN")
+        elif array[masks == 0].any():
+            fault = "0 for each illegal action"
+        elif array.min() < 0 or np.abs(array.sum(1) - 1).max() > 1e-3:
+            fault = "probabilities, which add up to 1 at each table"
+        else:
+            return array
+        raise InputError(f"{type(self).__name__}.behaviour must give {fault}")
 
-    def get_vec_normalize_env(self) -> None:
-        """Return None, as observations and rewards are never normalised."""
 
-    def predict(
-        self,
-        observation: Any,
-        state: Any = None,
-        episode_start: Any = None,
-        deterministic: bool = False,
-        action_masks: Any = None,
-    ) -> tuple[np.ndarray, Any]:
-        """Return the policy's actions for one observation or many. Without `action_masks` they may be illegal."""
-        rows = np.array(observation, np.float32, ndmin=2)[:, : self.plan.inputs].copy()
-        masks = np.ones((len(rows), self.plan.actions)) if action_masks is None else action_masks
-        masks = np.array(masks, np.int8, ndmin=2)
-        agent = self.plan.checkpoint(self.config.algorithm, self.weights()).agent("the learner")
-        scores = agent.scores(rows, masks)
-        uniforms = np.random.default_rng().random(len(rows))  # not the run's generator, so that the run is unchanged
-        is_greedy = deterministic or agent.gives_values
-        actions = scores.argmax(1) if is_greedy else sample_actions(softmax(scores, masks), uniforms)
-        return actions.reshape(np.shape(observation)[:-1]), state
-
-    def save(self, path: Any, *_options: Any, **_more: Any) -> None:
-        """Write the policy as a checkpoint, whatever the name ends in."""
-        file = Path(os.fspath(path))
-        self.config.checkpoint(self.weights(), self.num_timesteps).save(file if file.suffix else f"{file}.safetensors")
+# Attributes that the trainer builds or saves itself.
+_OF_THE_TRAINER = (
+    "config", "context", "plan", "random", "group", "device", "num_timesteps", "_logger", "callback",
+    "is_asked_to_stop", "stream",
+)  # fmt: skip

@@ -16,7 +16,7 @@ from torch.nn import functional
 
 from ...agents.neural.mlp import layers_from_tensors, layers_to_tensors
 from ...common.machine import format_bytes, require_memory
-from ...common.tensor_file import Tensors, prefixed, under
+from ...common.tensor_file import Tensors
 from ..config.algorithms import DQNConfig
 from ..experience.replay_buffer import (
     ReplayBuffer,
@@ -88,6 +88,9 @@ def best_legal(values: torch.Tensor, masks: torch.Tensor) -> torch.Tensor:
 class DQN(Algorithm):
     """Double duelling DQN with n-step returns, in one seat."""
 
+    Config = DQNConfig
+    not_saved = ("q_net", "q_net_target", "exploration_rate", "_steps", "_buffer_bytes")
+
     def __init__(self, config: DQNConfig, context: LearnerContext) -> None:
         super().__init__(config, context)
         sizes = self.plan.inputs, self.plan.actions
@@ -97,11 +100,15 @@ class DQN(Algorithm):
             f"saving a replay buffer of {format_bytes(self._buffer_bytes)}",
             "lower buffer_size",
         )
-        self.buffer = ReplayBuffer(config.buffer_size, *sizes)
+        self.replay = ReplayBuffer(config.buffer_size, *sizes)
         self._steps = empty_transitions((config.rollout_steps, config.tables), *sizes)
-        self.stream = SelfPlayStream(context.tables, config.reward_plan(), context.league, "one", shows_hands=False)
         self.policy, self.exploration_rate = _Networks(context, config.duelling), 1.0
         self.q_net, self.q_net_target = self.policy.q_net, self.policy.q_net_target
+        self.optimiser = self.policy.optimizer
+
+    def make_stream(self) -> SelfPlayStream:
+        context = self.context
+        return SelfPlayStream(context.tables, self.config.reward_plan(), context.league, "one", shows_hands=False)
 
     def memory_note(self) -> str:
         size, peak = format_bytes(self._buffer_bytes), format_bytes(_COPIES_WHILE_SAVING * self._buffer_bytes)
@@ -114,13 +121,6 @@ class DQN(Algorithm):
         self.q_net.load_tensors(weights)
         self.policy.update_target()
 
-    def state(self) -> Tensors:
-        return super().state() | prefixed("replay", self.buffer.state())
-
-    def restore(self, tensors: Tensors) -> None:
-        super().restore(tensors)
-        self.buffer.restore(under("replay", tensors))
-
     @torch.no_grad()
     def choose(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         """Choose ε-greedily among the legal actions, for each table separately."""
@@ -129,8 +129,8 @@ class DQN(Algorithm):
         actions[exploring] = (masks[exploring] * (1 + self.random.random(masks[exploring].shape))).argmax(axis=1)
         return actions
 
-    def collect(self, progress: float) -> None:
-        """Play a rollout, and add its n-step transitions to the replay buffer."""
+    def collect(self, progress: float) -> Transitions:
+        """Play a rollout, and return its n-step transitions."""
         config, stream, steps = self.config, self.stream, self._steps
         decayed = min(progress / config.exploration_fraction, 1)
         rate = interpolate(config.exploration_initial_eps, config.exploration_final_eps, decayed)
@@ -151,7 +151,7 @@ class DQN(Algorithm):
                 steps.next_observations[time, step.truncated_rows] = final.observations
                 steps.next_masks[time, step.truncated_rows], episode_ends[time, step.truncated_rows] = final.masks, True
             self.count_step(steps.actions[time], rewards, episode_ends[time])
-        self.buffer.add(n_step_transitions(steps, episode_ends, self.config.n_step))
+        return n_step_transitions(steps, episode_ends, self.config.n_step)
 
     @torch.no_grad()
     def targets(self, batch: Transitions) -> torch.Tensor:
@@ -163,11 +163,11 @@ class DQN(Algorithm):
         )
         return self.tensor(batch.returns) + self.tensor(batch.discounts) * values.gather(1, best[:, None])[:, 0]
 
-    def update(self, progress: float) -> None:
+    def update(self, rollout: Transitions, progress: float) -> None:
         """Replay `replay_ratio` steps for each one played, and copy the target network when that is due."""
         config, interval = self.config, max(self.config.target_update_interval, self.config.tables)
+        self.replay.add(rollout)
         if self.num_timesteps >= config.learning_starts:
-            self.logger.record("train/learning_rate", self.policy.optimizer.schedule(progress))
             self._replay(max(round(config.tables * config.rollout_steps * config.replay_ratio / config.batch_size), 1))
         if self.num_timesteps // interval > (self.num_timesteps - config.steps_per_rollout) // interval:
             self.policy.update_target()
@@ -176,12 +176,12 @@ class DQN(Algorithm):
         self.q_net_target.eval()
         losses, means = [], []
         for _ in range(gradient_steps):
-            batch = self.buffer.sample(self.config.batch_size, self.random)
+            batch = self.replay.sample(self.config.batch_size, self.random)
             values = self.q_net(self.tensor(batch.observations)).gather(1, self.tensor(batch.actions)[:, None])[:, 0]
             # The loss is squared, not the usual Huber loss, because returns here are bounded and their mean is what
             # counts.
             loss = functional.mse_loss(values, self.targets(batch))
-            self.policy.optimizer.descend(loss, self.config.max_grad_norm)
+            self.optimiser.descend(loss, self.config.max_grad_norm)
             losses.append(loss.item())
             means.append(values.mean().item())
         self.logger.record("train/loss", np.mean(losses))

@@ -23,8 +23,10 @@ import numpy as np
 import torch
 
 from ...agents.neural.critic import Critic
+from ...agents.neural.mlp import with_head_scaled
 from ...agents.neural.seat_values import by_place, by_seat
 from ...common.machine import format_bytes, require_memory
+from ...common.tensor_file import Tensors
 from ...envs.game.actions import DRAW
 from ...envs.game.state import DISCARDING, NOBODY, ROUND_OVER
 from ..config.algorithms import LookaheadConfig
@@ -53,20 +55,28 @@ class _Step(NamedTuple):
 class Lookahead(Algorithm):
     """Every seat learns. An episode is a round, and losing one life costs 1."""
 
+    Config = LookaheadConfig
     config: LookaheadConfig
 
     def __init__(self, config: LookaheadConfig, context: LearnerContext) -> None:
         super().__init__(config, context)
-        self.stream = SelfPlayStream(context.tables, RewardPlan(), context.league, exploring_starts=config.odd_starts)
         shape, width = (config.rollout_steps, config.tables), self.plan.inputs + self.stream.critic_size
         self._critic_start = 0 if config.critic_reads_observation else self.plan.inputs
-        self._rollout_bytes = config.steps_per_rollout * (4 * width + 200)
-        require_memory(self._rollout_bytes, "a rollout", "lower tables or rollout_steps")
+        self._bytes = config.steps_per_rollout * (4 * width + 200)
+        require_memory(self._bytes, "a rollout", "lower tables or rollout_steps")
         critic = [width - self._critic_start, *config.critic_arch, self.stream.critic_outputs]
         self.policy = ActorCritic(self.plan, critic, context.optimiser, self.group, self.random)
+        self.optimiser = self.policy.optimizer
         self._inputs = torch.empty((*shape, width), dtype=self.policy.actor.compute_dtype, device=self.device)
         self._q_values, self._weights = np.zeros((2, *shape, self.plan.actions), np.float32)
         self._returns, self._in_use = np.zeros((2, *shape, self.stream.critic_outputs), np.float32)
+
+    def make_stream(self) -> SelfPlayStream:
+        context = self.context
+        return SelfPlayStream(context.tables, RewardPlan(), context.league, exploring_starts=self.config.odd_starts)
+
+    def saved_names(self) -> list[str]:
+        return ["policy", "optimiser"]  # the other attributes hold one rollout
 
     def collect(self, progress: float) -> None:
         """Play a rollout, valuing the actions at each step, then go back through it for the critic's returns."""
@@ -148,10 +158,9 @@ class Lookahead(Algorithm):
         inputs[count:] = 0
         return network(inputs)[:count].numpy(force=True)
 
-    def update(self, progress: float) -> None:
-        """Take one pass of gradient steps over the rollout."""
+    def update(self, rollout: None, progress: float) -> None:
+        """Take one pass of gradient steps over the arrays that `collect` filled."""
         config, policy, losses = self.config, self.policy, []
-        self.logger.record("train/learning_rate", policy.optimizer.schedule(progress))
         arrays = self._returns, self._in_use, self._q_values, self._weights
         returns, in_use, q_values, weights = (self.tensor(array).flatten(0, 1) for array in arrays)
         inputs, has_choice = self._inputs.flatten(0, 1), (weights > 0).sum(1) > 1
@@ -176,11 +185,23 @@ class Lookahead(Algorithm):
         errors = errors - (errors * weights).sum(1, keepdim=True) / weights.sum(1, keepdim=True)
         return (weights * errors.square()).sum() / max(len(inputs), 1)
 
+    def _to_logits(self) -> float:
+        """Return the factor from the network's outputs to the logits of the policy that is being played."""
+        config = self.config
+        progress = min(self.num_timesteps / config.total_steps, 1)
+        return LIVES_PER_LOGIT / interpolate(config.temperature, config.final_temperature, progress)
+
+    def weights(self) -> Tensors:
+        return with_head_scaled(super().weights(), self._to_logits()) if self.config.sample_moves else super().weights()
+
+    def start_from(self, weights: Tensors) -> None:
+        super().start_from(with_head_scaled(weights, 1 / self._to_logits()) if self.config.sample_moves else weights)
+
     def critic(self) -> Critic:
         return Critic(self.policy.critic.layers(), None if self._critic_start else self.plan.encoding, True)
 
     def memory_note(self) -> str:
-        return f"each rollout of {self.config.steps_per_rollout:,} steps takes {format_bytes(self._rollout_bytes)}"
+        return f"each rollout of {self.config.steps_per_rollout:,} steps takes {format_bytes(self._bytes)}"
 
 
 def _in_blocks(count: int) -> int:

@@ -18,7 +18,7 @@ import torch
 from torch.nn import functional
 
 from ...agents.base import decision_uniforms
-from ...agents.neural.mlp import Layer, MLPAgent, layers_from_tensors, layers_to_tensors
+from ...agents.neural.mlp import MLPAgent, layers_from_tensors, with_head_scaled
 from ...agents.neural.network_agent import NetworkAgent
 from ...common.machine import format_bytes, require_memory
 from ...common.sampling import sample_actions, softmax
@@ -29,8 +29,6 @@ from ...envs.game.state import TABLE, copy_tables
 from ..config.algorithms import PlayoutConfig
 from ..experience.plans import RewardPlan
 from ..experience.stream import SelfPlayStream
-from ..networks.optimiser import Optimiser
-from ..networks.policies import policy_network, weight_generator
 from .base import Algorithm, LearnerContext, interpolate
 
 CHECKPOINT_TEMPERATURE = 0.2  # a checkpoint holds f divided by this, which are logits, as PPO's outputs are
@@ -49,29 +47,35 @@ class Comparisons(NamedTuple):
 class Playout(Algorithm):
     """A step is a round at every table. Against itself the learner learns in every seat, and otherwise in one."""
 
+    Config = PlayoutConfig
+    not_saved = ("_bytes",)
+
     def __init__(self, config: PlayoutConfig, context: LearnerContext) -> None:
         super().__init__(config, context)
-        self.stream = SelfPlayStream(context.tables, RewardPlan(), context.league, shows_hands=False)
         # Each comparison holds a few copies of its table and its observation, and a round may make a hundred.
-        self._rollout_bytes = config.steps_per_rollout * 100 * 3 * (TABLE.itemsize + 4 * self.plan.inputs)
-        require_memory(self._rollout_bytes, "a rollout", "lower tables or rollout_steps")
-        self.policy = policy = policy_network(self.plan, weight_generator(self.random)).to(self.device)
-        self.policy.optimizer = Optimiser(policy.parameters(), policy.hidden_matrices(), context.optimiser, self.group)
+        self._bytes = config.steps_per_rollout * 100 * 3 * (TABLE.itemsize + 4 * self.plan.inputs)
+        require_memory(self._bytes, "a rollout", "lower tables or rollout_steps")
+        self.policy = self.policy_network()
+        self.optimiser = self.optimiser_for(self.policy)
+
+    def make_stream(self) -> SelfPlayStream:
+        return SelfPlayStream(self.context.tables, RewardPlan(), self.context.league, shows_hands=False)
 
     def reset(self) -> None:
         self.stream.start_matches()
         self.stream.begin_rounds(self.stream.batch.rows)
 
-    def collect(self, progress: float) -> None:
-        """Play `rollout_steps` rounds at every table, and keep their comparisons."""
+    def collect(self, progress: float) -> Comparisons:
+        """Play `rollout_steps` rounds at every table, and return their comparisons."""
         config, rounds = self.config, []
         temperature = interpolate(config.temperature, config.final_temperature, progress)
-        player = MLPAgent(_with_head_scaled(self.policy.layers(), 1 / temperature), self.plan.encoding, sample=True)
+        layers = layers_from_tensors(with_head_scaled(self.policy.tensors(), 1 / temperature))
+        player = MLPAgent(layers, self.plan.encoding, sample=True)
         for _ in range(config.rollout_steps):
             rounds.append(self.play_round(player, temperature))
             self.count_step(None, None, np.ones(config.tables, bool))
-        self._comparisons = Comparisons(*map(np.concatenate, zip(*rounds, strict=True)))
         self.logger.record("train/temperature", temperature)
+        return Comparisons(*map(np.concatenate, zip(*rounds, strict=True)))
 
     def play_round(self, policy: NetworkAgent, temperature: float) -> Comparisons:
         """Play a round at every table, and its alternatives. The logits of `policy` are f / `temperature`."""
@@ -103,34 +107,34 @@ class Playout(Algorithm):
         stream.begin_rounds(stream.batch.rows)
         return Comparisons(*(column[gains != 0] for column in (observations, played, alternatives, gains)))
 
-    def update(self, progress: float) -> None:
+    def update(self, rollout: Comparisons, progress: float) -> None:
         """Take `n_epochs` passes of gradient steps over the comparisons."""
-        config, policy, count, losses = self.config, self.policy, len(self._comparisons.gains), []
-        self.logger.record("train/learning_rate", policy.optimizer.schedule(progress))
+        config, policy, count, losses = self.config, self.policy, len(rollout.gains), []
         self.logger.record("train/comparisons_per_round", count / config.steps_per_rollout)
         if not count:
             return
-        columns = list(map(self.tensor, self._comparisons))
+        columns = list(map(self.tensor, rollout))
         for _ in range(config.n_epochs):
             for rows in self.tensor(self.random.permutation(count)).tensor_split(max(count // config.batch_size, 1)):
                 observations, played, alternatives, gains = (column.index_select(0, rows) for column in columns)
                 scores = policy(observations)
                 lead = (scores.gather(1, alternatives[:, None]) - scores.gather(1, played[:, None]))[:, 0]
                 loss = (gains.abs() * functional.softplus(-gains.sign() * lead)).mean()
-                policy.optimizer.descend(loss, config.max_grad_norm)
+                self.optimiser.descend(loss, config.max_grad_norm)
                 losses.append(loss.detach())
         self.logger.record("train/loss", torch.stack(losses).mean().item())
 
+    def _checkpoint_temperature(self) -> float:
+        """Return the temperature that is folded into a checkpoint. One that samples plays as training does."""
+        config, progress = self.config, min(self.num_timesteps / self.config.total_steps, 1)
+        played = interpolate(config.temperature, config.final_temperature, progress)
+        return played if config.sample_moves else CHECKPOINT_TEMPERATURE
+
     def weights(self) -> Tensors:
-        return layers_to_tensors(_with_head_scaled(self.policy.layers(), 1 / CHECKPOINT_TEMPERATURE))
+        return with_head_scaled(self.policy.tensors(), 1 / self._checkpoint_temperature())
 
     def start_from(self, weights: Tensors) -> None:
-        self.policy.load_layers(_with_head_scaled(layers_from_tensors(weights), CHECKPOINT_TEMPERATURE))
+        self.policy.load_tensors(with_head_scaled(weights, self._checkpoint_temperature()))
 
     def memory_note(self) -> str:
-        return f"each rollout of {self.config.steps_per_rollout:,} rounds may take {format_bytes(self._rollout_bytes)}"
-
-
-def _with_head_scaled(layers: list[Layer], factor: float) -> list[Layer]:
-    weight, bias = layers[-1]
-    return [*layers[:-1], (weight * factor, bias * factor)]
+        return f"each rollout of {self.config.steps_per_rollout:,} rounds may take {format_bytes(self._bytes)}"

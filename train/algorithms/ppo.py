@@ -35,6 +35,8 @@ _SB3_KEYS = ("batch_size", "n_epochs", "gamma", "gae_lambda", "vf_coef", "max_gr
 class PPO(Algorithm, MaskablePPO):  # type: ignore[misc]
     """PPO in one seat or in all of them. The two differ only in the stream, and in what the critic reads."""
 
+    Config = PPOConfig
+
     policy: Any
     rollout_buffer: Any
 
@@ -42,15 +44,7 @@ class PPO(Algorithm, MaskablePPO):  # type: ignore[misc]
         options = {key: getattr(config, key) for key in _SB3_KEYS} | {"n_steps": config.rollout_steps}
         MaskablePPO.__init__(self, "MlpPolicy", None, _init_setup_model=False, **options)  # type: ignore[arg-type]
         Algorithm.__init__(self, config, context)
-        self._all_seats = config.learning_seats == "all"
-        self.stream = stream = SelfPlayStream(
-            context.tables,
-            config.reward_plan(),
-            context.league,
-            config.learning_seats,
-            config.critic_sees_cards,
-            config.odd_starts * self._all_seats,
-        )
+        self._all_seats, stream = config.learning_seats == "all", self.stream
         width = self.plan.inputs + stream.critic_size
         critic_start = self.plan.inputs if self._all_seats and not config.critic_reads_observation else 0
         self.rollout_buffer = RolloutBuffer(config, context, width, critic_start, stream.critic_outputs)
@@ -60,11 +54,21 @@ class PPO(Algorithm, MaskablePPO):  # type: ignore[misc]
             stream.critic_outputs,
         ]
         self.policy = _MaskablePolicy(self.plan, critic, context.optimiser, self.group, self.random, eps=1e-5)
+        self.optimiser = self.policy.optimizer
         self.action_space, self.n_envs = spaces.Discrete(self.plan.actions), config.tables
         self.clip_range = lambda _: config.clip_range
         self.lr_schedule = lambda remaining: self.policy.optimizer.schedule(1 - remaining)
 
-    def collect(self, progress: float) -> None:
+    def make_stream(self) -> SelfPlayStream:
+        config, context = self.config, self.context
+        seats, odd_starts = config.learning_seats, config.odd_starts * (config.learning_seats == "all")
+        reward = config.reward_plan()
+        return SelfPlayStream(context.tables, reward, context.league, seats, config.critic_sees_cards, odd_starts)
+
+    def saved_names(self) -> list[str]:
+        return ["policy", "optimiser"]  # the other attributes are MaskablePPO's settings
+
+    def collect(self, progress: float) -> "RolloutBuffer":
         """Play a rollout, then go back through it for every seat's λ-return and the mover's advantage."""
         stream, buffer, steps, rows = self.stream, self.rollout_buffer, [], self.stream.batch.rows
         for time in range(self.n_steps):
@@ -86,14 +90,15 @@ class PPO(Algorithm, MaskablePPO):  # type: ignore[misc]
             buffer.returns[time], buffer.values[time] = by_place(returns, value_seats), by_place(values, value_seats)
             buffer.in_use[time], next_values = value_seats != NOBODY, values + self.gae_lambda * (returns - values)
         buffer.advantages[:] = buffer.returns[..., 0] - buffer.values[..., 0]
+        return buffer
 
     def _values(self, seen: Observation, inputs: torch.Tensor | None = None) -> np.ndarray:
         inputs = self.rollout_buffer.inputs_for(seen)[1] if inputs is None else inputs
         return by_seat(self.policy.critic(inputs).numpy(force=True), seen.value_seats, self.stream.max_players)
 
-    def update(self, progress: float) -> None:
+    def update(self, rollout: "RolloutBuffer", progress: float) -> None:
         """Anneal the entropy bonus and the learning rate, and take MaskablePPO's gradient steps."""
-        self._current_progress_remaining = 1 - progress
+        self.rollout_buffer, self._current_progress_remaining = rollout, 1 - progress
         self.ent_coef = interpolate(self.config.ent_coef, self.config.final_ent_coef, progress)
         self.logger.record("train/ent_coef", self.ent_coef)
         self.train()

@@ -57,10 +57,28 @@ class AllSeatsKeys(Settings):
         return list(value)
 
 
+class AlgorithmConfig(AllSeatsKeys, EpisodicConfig):
+    """The keys that an algorithm of your own starts with. Add more in a subclass, each with a type and a default.
+
+    If the policy's outputs are action values rather than logits, set the class variable `gives_values`.
+    """
+
+    sample_moves: bool = Field(True, description="Its checkpoints draw their moves by default.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _values_are_played_greedily(cls, keys: Any) -> Any:
+        return {"sample_moves": False} | keys if cls.gives_values and isinstance(keys, dict) else keys
+
+    def conflicts(self) -> dict[str, str]:
+        needs_one_seat = {"max_episode_steps": "applies only where one seat learns, in ppo and dqn"}
+        return super().conflicts() | (needs_one_seat if self.max_episode_steps else {})
+
+
 class PPOConfig(AllSeatsKeys, EpisodicConfig):
     """The keys of `algorithm: ppo`."""
 
-    algorithm: Literal["ppo"] = "ppo"
+    algorithm: str = "ppo"
     learning_seats: Literal["one", "all"] = Field(
         "one", description="With `all`, every seat of a table of self-play learns, and the critic's keys below apply."
     )
@@ -95,7 +113,7 @@ class DQNConfig(EpisodicConfig):
 
     gives_values: ClassVar[bool] = True
 
-    algorithm: Literal["dqn"] = "dqn"
+    algorithm: str = "dqn"
     buffer_size: Steps = Field(250_000, description="Steps that the replay buffer holds.")
     learning_starts: int = Field(50_000, ge=0, description="Steps of random legal play before learning begins.")
     replay_ratio: float = Field(2.0, gt=0, le=1000, description="Steps replayed for each step played.")
@@ -117,8 +135,6 @@ class DQNConfig(EpisodicConfig):
         found = super().conflicts()
         if self.duelling and self.network != "mlp":
             found["duelling"] = "applies only with network: mlp"
-        if self.sample_moves:
-            found["sample_moves"] = "DQN gives action values, so it has no probabilities to sample from"
         if self.n_step > self.rollout_steps:
             found["n_step"] = f"must be at most rollout_steps, which is {self.rollout_steps}"
         return found
@@ -130,7 +146,7 @@ class PlayoutConfig(TrainConfig):
     keeps_events: ClassVar[bool] = False
     may_have_workers: ClassVar[bool] = False
 
-    algorithm: Literal["playout"] = "playout"
+    algorithm: str = "playout"
     total_steps: Steps = Field(1_000_000, description="Rounds to train for, rounded up to whole rollouts.")
     rollout_steps: int = Field(1, ge=1, le=100_000, description="Rounds at each table between updates.")
     batch_size: int = Field(256, ge=2, le=10_000_000, description="Comparisons in each gradient step.")
@@ -151,7 +167,7 @@ class PlayoutConfig(TrainConfig):
 class LookaheadConfig(AllSeatsKeys, TrainConfig):
     """The keys of `algorithm: lookahead`."""
 
-    algorithm: Literal["lookahead"] = "lookahead"
+    algorithm: str = "lookahead"
     temperature: float = Field(
         0.08, ge=0.001, le=100, description="A move that is worth so many lives less is played e times less often."
     )
@@ -167,3 +183,24 @@ class LookaheadConfig(AllSeatsKeys, TrainConfig):
     removes_luck: bool = Field(False, description="The worth of a draw is corrected for the card that it brought.")
     exploration: Share = Field(0.0, description="The share of moves played at random, so that rare lines are learned.")
     critic_head_start: int = Field(0, ge=0, description="Steps in which only the critic learns, as `start_from` needs.")
+
+    def conflicts(self) -> dict[str, str]:
+        needs_mlp = {"sample_moves": "lookahead folds its temperature into the network's last layer, so this needs mlp"}
+        return super().conflicts() | (needs_mlp if self.sample_moves and self.network != "mlp" else {})
+
+
+class MMDConfig(AlgorithmConfig):
+    """The keys of `algorithm: mmd`."""
+
+    algorithm: str = "mmd"
+    magnet_coef: float = Field(0.1, gt=0, le=1000, description="The weight of the pull to the magnet, at the start.")
+    final_magnet_coef: float = Field(0.01, gt=0, le=1000, description="Its value at the end; it falls geometrically.")
+    magnet_steps: Steps | None = Field(
+        None, description="The magnet is a moving average of the policy over so many steps. null: it is uniform."
+    )
+    kl_coef: Weight = Field(0.05, description="The weight of the pull to the policy that played the rollout.")
+    exploration: float = Field(0.1, ge=0, lt=1, description="The share of moves played at random.")
+    n_epochs: int = Field(1, ge=1, le=1000, description="Passes over each rollout.")
+    gae_lambda: Share = Field(0.5, description="GAE's λ: lower trusts the critic more.")
+    clip_range: float = Field(0.2, gt=0, le=1, description="How far an update may move an action's probability.")
+    vf_coef: Weight = Field(0.5, description="The weight of the critic's loss.")

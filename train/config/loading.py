@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from importlib import resources
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from ...agents.base import Agent
 from ...agents.neural.architectures import MLP, SEQUENCE_NETWORKS, kind_of, network_classes
@@ -22,7 +22,7 @@ from ...agents.specs import (
 from ...common.errors import InputError, brief, option_name, suggest, warn
 from ...common.plugins import split_class_spec
 from ...common.settings import SettingError, at_key, in_document, normal_keys, validate
-from ...common.values import choose, plain
+from ...common.values import plain
 from ...common.yaml_file import Document, KeyPath, normal_key, parse_yaml, read_yaml
 from ...envs.encodings import ENCODINGS, load_encoding
 from ...envs.encodings.sequence import TOKENS
@@ -31,15 +31,18 @@ from ...envs.game.rules import ALL_PRESETS
 from ...envs.rewards import REWARDS
 from ..experience.league import PAST, SELF
 from ..experience.user_reward import UserReward
-from ..registry import ALGORITHMS
+from ..registry import ALGORITHMS, find_algorithm
 from .schema import DRAFT, TrainConfig
 from .warm_start import initial_weights, unmet_needs
 
 ConfigSpec = TrainConfig | str | os.PathLike[str] | Mapping[str, Any]
 Overrides = Mapping[str, Any] | Sequence[str]
 
+Config = TypeVar("Config", bound=TrainConfig)
+
+CLASS_KEYS = ("algorithm", "network", "reward")  # each may name a user's code
 _DEFINING_KEYS = {"algorithm", "players", "rules", "encoding", "network", "start_from"}  # all others are tuning
-_PATH_KEYS = ("rules", "encoding", "network", "reward", "opponents", "start_from", "eval_against")
+_PATH_KEYS = ("algorithm", "rules", "encoding", "network", "reward", "opponents", "start_from", "eval_against")
 
 
 def shipped_configs() -> dict[str, Path]:
@@ -66,6 +69,7 @@ def is_name(text: str) -> bool:
         PAST,
         MLP,
         *SEQUENCE_NETWORKS,
+        *ALGORITHMS,
         *REWARDS,
         *ALL_PRESETS,
         *ENCODINGS,
@@ -155,7 +159,8 @@ def _check_agent(spec: str, games: Sequence[Game]) -> Agent:
     return agent
 
 
-def _check_references(config: TrainConfig) -> TrainConfig:
+def resolve_references(config: Config) -> Config:
+    """Load all that a config names, and return it with the paths of users' classes made absolute."""
     needs_events = f"reads views, whose events algorithm {config.algorithm} does not keep; use another"
     with at_key("encoding"):
         encoding = load_encoding(config.encoding)
@@ -191,7 +196,7 @@ def _check_references(config: TrainConfig) -> TrainConfig:
             initial_weights(config)
     resolved = {
         "encoding": absolute_spec(config.encoding) if split_class_spec(config.encoding) else encoding.name,
-        **{key: _portable(value) for key in ("network", "reward") if (value := getattr(config, key, None))},
+        **{key: _portable(value) for key in CLASS_KEYS if (value := getattr(config, key, None))},
         "opponents": {_portable(spec): weight for spec, weight in config.opponents.items()},
         "eval_against": tuple(map(_portable, config.eval_against)),
     }
@@ -200,7 +205,7 @@ def _check_references(config: TrainConfig) -> TrainConfig:
 
 def _schema_of(document: Document) -> type[TrainConfig]:
     with at_key("algorithm"):
-        return ALGORITHMS[choose("value", document.data.get("algorithm", "ppo"), ALGORITHMS)].schema
+        return find_algorithm(document.data.get("algorithm", "ppo")).schema
 
 
 def config_from(document: Document, *, check_references: bool = True) -> TrainConfig:
@@ -212,7 +217,7 @@ def config_from(document: Document, *, check_references: bool = True) -> TrainCo
         with contextlib.ExitStack() as stack:
             with at_key("network"):
                 stack.enter_context(network_classes([config.network]))
-            return _check_references(config)
+            return resolve_references(config)
 
 
 def warn_of_idle_keys(config: TrainConfig) -> None:

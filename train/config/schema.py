@@ -3,7 +3,6 @@
 import dataclasses
 import itertools
 import math
-import pkgutil
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, Literal, Self
 
@@ -26,7 +25,7 @@ from ...envs.tree.size import tree_size
 from ..experience.league import PAST, SELF
 from ..experience.plans import TablePlan
 from ..networks.plans import NetworkPlan, OptimiserPlan
-from ..registry import ALGORITHMS
+from ..registry import ALGORITHMS, find_algorithm, is_users, learner_class
 from .key_synonyms import intended_key
 
 DRAFT = "draft"  # as a context of validation: keys that conflict are let through
@@ -80,7 +79,7 @@ class TrainConfig(Settings):
     gives_values: ClassVar[bool] = False  # whether its networks give action values rather than logits
     keeps_events: ClassVar[bool] = True  # whether its tables keep the events that views need
 
-    algorithm: str = Field("ppo", description="`ppo`, `dqn`, `playout` or `lookahead`.")
+    algorithm: str = Field("ppo", description="`ppo`, `dqn`, `mmd`, `playout`, `lookahead` or `FILE.py:Class`.")
     seed: int = Field(0, ge=0, description="Fixes the first weights, the deals and the exploration.")
     total_steps: Steps = Field(10_000_000, description="Steps to train for, rounded up to whole rollouts.")
     players: tuple[int, ...] = Field((2,), description="The table size, or a list to mix. Repeats add weight.")
@@ -148,22 +147,24 @@ class TrainConfig(Settings):
 
     def __new__(cls, /, **keys: Any) -> Self:
         """Given an algorithm's own keys, `TrainConfig(...)` builds that algorithm's config."""
-        algorithm = ALGORITHMS.get(str(keys.get("algorithm", "ppo")).lower())
-        if algorithm and cls is TrainConfig and not keys.keys() <= cls.model_fields.keys():
-            return super().__new__(algorithm.schema)
+        name = keys.get("algorithm", "ppo")
+        has_own_keys = str(name).lower() in ALGORITHMS and not keys.keys() <= cls.model_fields.keys()
+        if cls is TrainConfig and (has_own_keys or is_users(name)):
+            return super().__new__(find_algorithm(name).schema)
         return super().__new__(cls)
 
     @classmethod
     def unknown_key(cls, key: str) -> str:
         if owners := [name for name, each in ALGORITHMS.items() if key in each.schema.model_fields]:
-            return f"applies only to algorithm {' or '.join(owners)}, not to {cls.model_fields['algorithm'].default}"
+            own = next((name for name, each in ALGORITHMS.items() if each.schema is cls), "this one")
+            return f"applies only to algorithm {' or '.join(owners)}, not to {own}"
         meant = intended_key(key, cls.model_fields)
         return f"unknown key; did you mean '{meant}'?" if meant else "unknown key; docs/training.md lists them all"
 
     @field_validator("algorithm")
     @classmethod
     def _algorithm(cls, value: str) -> str:
-        return choose("value", value, ALGORITHMS)
+        return value.strip() if is_users(value) else choose("value", value, ALGORITHMS)
 
     @field_validator("players", mode="plain")
     @classmethod
@@ -253,10 +254,19 @@ class TrainConfig(Settings):
         if self.tables < len(self.games):
             found["tables"] = f"must be at least {len(self.games)}, one for each size and rule set"
         if self.workers > 1 and not self.may_have_workers:
-            found["workers"] = f"algorithm {self.algorithm} runs in one process"
+            found["workers"] = f"algorithm {self.algorithm_name} runs in one process"
+        if self.sample_moves and self.gives_values:
+            found["sample_moves"] = (
+                f"{self.algorithm_name} gives action values, so it has no probabilities to sample from"
+            )
         if self.tables * self.rollout_steps < 2:
             found["rollout_steps"] = "a rollout (tables × rollout_steps) needs at least 2 steps"
         return found
+
+    @property
+    def algorithm_name(self) -> str:
+        """A shipped algorithm's name, or that of a user's class."""
+        return self.algorithm.rpartition(":")[2]
 
     @property
     def games(self) -> list[tuple[int, Rules]]:
@@ -305,7 +315,7 @@ class TrainConfig(Settings):
 
     def checkpoint(self, weights: Tensors, steps: int) -> Checkpoint:
         """Return a checkpoint of this run with these `weights`, trained for so many `steps`."""
-        bare = self.network_plan().checkpoint(self.algorithm, weights)
+        bare = self.network_plan().checkpoint(self.algorithm_name, weights, self.gives_values)
         rules = [each.model_dump() for each in self.rules]
         return dataclasses.replace(
             bare, steps=steps, players=list(self.players), rules=rules, config=self.to_dict(), samples=self.sample_moves
@@ -329,7 +339,7 @@ class TrainConfig(Settings):
         Returns:
             The `Algorithm`.
         """
-        return pkgutil.resolve_name(ALGORITHMS[self.algorithm].entry_point)(self, workshop)
+        return learner_class(self.algorithm)(self, workshop)
 
     def to_dict(self) -> dict[str, Any]:
         """Return every key as plain data, from which the same config can be loaded."""

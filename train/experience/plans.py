@@ -1,6 +1,8 @@
 """What a self-play stream plays, and how it pays. A config resolves into these."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -44,11 +46,11 @@ class RewardPlan:
         ends_with_round: Whether an episode is a round. Otherwise it is a match.
         equal_stakes: Whether each round's rewards are scaled so that losing one life costs 1.
         max_steps: The length at which an episode is truncated. This needs one learning seat.
-        function: A user's `FILE.py:function`, which is given `reward` among the outcomes and replaces it.
+        function: A user's function or its spec. It is given `reward` among the outcomes, and replaces it.
     """
 
     reward: int = SHARE
     ends_with_round: bool = True
     equal_stakes: bool = True
     max_steps: int | None = None
-    function: str | None = None
+    function: str | Callable[[Any], Any] | None = None

@@ -4,13 +4,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...common.tensor_file import Tensors
+from ...common.tensor_file import Tensors, prefixed, under
+from .rollout import Rollout
+from .stream import SelfPlayStream
 
 
 class Transitions(NamedTuple):
     """Columns of transitions. The target is `returns + discounts * value(next_observations)`.
 
-    The discount is 0 past an episode's end.
+    Attributes:
+        observations: What the seat observed, in half precision.
+        actions: The action that it played.
+        returns: Its discounted rewards until its next observation.
+        discounts: The discount of that observation's value. It is 0 past an episode's end.
+        next_observations: What the same seat observed next.
+        next_masks: The actions that were legal then.
     """
 
     observations: np.ndarray
@@ -64,7 +72,7 @@ class ReplayBuffer:
         return min(self.added, self.capacity)
 
     def add(self, transitions: Transitions) -> None:
-        """Add transitions, in place of the oldest once it is full."""
+        """Add `transitions`, in place of the oldest once it is full."""
         count = len(transitions.actions)
         places = np.arange(self.added, self.added + count)[-self.capacity :] % self.capacity
         for column, new in zip(self.columns, transitions, strict=True):
@@ -72,7 +80,7 @@ class ReplayBuffer:
         self.added += count
 
     def sample(self, count: int, random: np.random.Generator) -> Transitions:
-        """Draw transitions uniformly, with replacement."""
+        """Draw `count` transitions uniformly and with replacement, by the generator `random`."""
         rows = random.integers(len(self), size=count)
         return Transitions(*(column.take(rows, axis=0) for column in self.columns))
 
@@ -82,7 +90,55 @@ class ReplayBuffer:
         return filled | {"added": np.array(self.added)}
 
     def restore(self, tensors: Tensors) -> None:
-        """Go on from a `state`."""
+        """Go on from the `tensors` that `state` gave."""
         self.added = tensors["added"].item()
         for name, column in self.columns._asdict().items():
             column[: len(self)] = tensors[name]
+
+
+class SelfPlayBuffer(ReplayBuffer):
+    """A replay buffer for all the seats. A transition runs from a seat's decision to the same seat's next one.
+
+    Args:
+        capacity: The transitions that it holds.
+        stream: The stream whose rollouts it will be given.
+        gamma: The discount from one of a seat's decisions to its next.
+    """
+
+    def __init__(self, capacity: int, stream: SelfPlayStream, gamma: float = 1.0) -> None:
+        sizes = stream.observation_size, stream.encoding.actions
+        super().__init__(capacity, *sizes)
+        # Each seat's latest decision, whose outcome may come in a later rollout. It has none where the discount is 0.
+        self._open, self._gamma = empty_transitions((stream.num_envs, stream.max_players), *sizes), gamma
+
+    def add_rollout(self, rollout: Rollout) -> None:
+        """Add the transitions that `rollout` completes. It must follow on from the one before."""
+        tables, opened = np.arange(rollout.actions.shape[1]), self._open
+        for time, seats in enumerate(rollout.seats[:-1]):
+            movers = tables, seats
+            opened.next_observations[movers], opened.next_masks[movers] = (
+                rollout.observations[time],
+                rollout.masks[time],
+            )
+            waiting = np.flatnonzero(opened.discounts[movers])
+            self._close((waiting, seats[waiting]), self._gamma)
+            opened.observations[movers], opened.actions[movers] = (
+                opened.next_observations[movers],
+                rollout.actions[time],
+            )
+            opened.returns[movers], opened.discounts[movers] = 0, 1
+            opened.returns[:] += rollout.rewards[time]
+            self._close(np.nonzero(opened.discounts * rollout.terminated[time, :, None]), 0.0)
+
+    def _close(self, decisions: tuple[np.ndarray, ...], discount: float) -> None:
+        self._open.discounts[decisions] = discount
+        self.add(Transitions(*(column[decisions] for column in self._open)))
+        self._open.discounts[decisions] = 0
+
+    def state(self) -> Tensors:
+        return super().state() | prefixed("open", self._open._asdict())
+
+    def restore(self, tensors: Tensors) -> None:
+        super().restore(tensors)
+        for name, array in under("open", tensors).items():
+            getattr(self._open, name)[:] = array

@@ -37,12 +37,14 @@ class Observation(NamedTuple):
         masks: The legal actions.
         critic_features: Features of the hidden cards, for a critic alone.
         value_seats: The seat to which each of the critic's outputs belongs, or NOBODY. The seat to act is first.
+        is_first: Where this is the first decision of an episode.
     """
 
     observations: np.ndarray
     masks: np.ndarray
     critic_features: np.ndarray
     value_seats: np.ndarray
+    is_first: np.ndarray
 
     @property
     def seats(self) -> np.ndarray:
@@ -73,7 +75,7 @@ class Step(NamedTuple):
 class SelfPlayStream:
     """Tables that never stop. A step is the learner's next decision at each table, in whichever of its seats.
 
-    For each match the league draws one opponent, which plays every seat but the learner's.
+    `make_stream` builds one. For each match the league draws one opponent, which plays every seat but the learner's.
 
     Args:
         plan: The tables, their games and the encoding.
@@ -89,6 +91,11 @@ class SelfPlayStream:
         observation: The decision that is due at each table.
         seats: The learner's seat at each table. Where it has them all, this is the one that the curves follow.
         facing: The opponent at each table, as an index into the league's agents.
+        num_envs: The number of tables.
+        max_players: The size of the largest table.
+        observation_size: The width of the observations.
+        critic_size: The width of the critic's features.
+        critic_outputs: The number of seats that a critic values.
     """
 
     def __init__(
@@ -108,6 +115,7 @@ class SelfPlayStream:
         self.batch = Batch(plan.count, plan.games, logged=logged, tallied=bool(self._function))
         self.tables = SeatedTables(self.batch, league.agents, reward.reward, plan.share_exponent, self._all_seats)
         self.num_envs, self.max_players = self.tables.paid.shape
+        self.observation_size = self.encoding.layout(self.max_players).size
         self.critic_outputs = self.max_players if self._all_seats else 1
         self.critic_size = shows_hands * (feature_count(self.max_players) if self._all_seats else HIDDEN_FEATURES)
         self.seats, self.facing, self._episode_steps = np.zeros((3, plan.count), np.int64)
@@ -122,7 +130,7 @@ class SelfPlayStream:
         return self.observation
 
     def step(self, actions: np.ndarray) -> Step:
-        """Play one of the encoding's actions at each table, and go on to the learner's next decisions.
+        """Play `actions`, one of the encoding's at each table, and go on to the learner's next decisions.
 
         Raises:
             IllegalActionError: An action is not legal. No table has moved.
@@ -145,15 +153,17 @@ class SelfPlayStream:
             rewards[paid] = self._function(played[paid], rewards[paid], counts[paid])
         terminated = round_ended if self.reward.ends_with_round else match_ended
         self._episode_steps[terminated] = self._episode_steps[truncated] = 0
+        self.observation.is_first[:] = self._episode_steps == 0
         self._totals += np.array([rewards[rows, followed].sum(), terminated.sum() + len(truncated), self.num_envs])
         return Step(rewards, terminated, round_ended, match_ended, truncated, final)
 
     def observe(self, rows: np.ndarray) -> Observation:
-        """Return what the networks read at these rows, whose rounds must be in play."""
-        return Observation(*self.encoding.observe(self.batch, rows), *self.critic_view(rows))
+        """Return what the networks read at these `rows`, whose rounds must be in play."""
+        is_first = self._episode_steps[rows] == 0
+        return Observation(*self.encoding.observe(self.batch, rows), *self.critic_view(rows), is_first)
 
     def critic_view(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return the `critic_features` and the `value_seats` of these rows."""
+        """Return the `critic_features` and the `value_seats` of these `rows`."""
         if self._all_seats and self._shows_hands:
             features, value_seats = critic_inputs(self.batch, rows, self.max_players)
             features[:, TABLE_AT.others_differ] = self.facing[rows] != _SELF
@@ -171,14 +181,14 @@ class SelfPlayStream:
     # Algorithms that look ahead use these three on a stream with all seats.
 
     def branch(self, rows: np.ndarray) -> Self:
-        """Copy these tables, which may repeat, to try moves in. The copy serves until its rounds end."""
+        """Copy the tables of these `rows`, which may repeat, to try moves in. The copy serves until its rounds end."""
         branch = copy.copy(self)
         branch.tables, branch.facing, branch.stakes = self.tables.copy_of(rows), self.facing[rows], self.stakes[rows]
         branch.batch = branch.tables.batch
         return branch
 
     def play(self, rows: np.ndarray, actions: np.ndarray) -> None:
-        """Play a legal action of the encoding's at each of the rows, and the opponents' replies within the round."""
+        """Play legal `actions` of the encoding's at the `rows`, and the opponents' replies within the round."""
         self.tables.play(rows, self.encoding.decode(self.batch, rows, actions))
 
     def finish_rounds(self, learner: Act) -> None:
@@ -194,7 +204,7 @@ class SelfPlayStream:
     # What happens between two decisions.
 
     def start_matches(self, rows: np.ndarray | None = None) -> None:
-        """Deal the next match at these rows, or the first at all of them, and seat the players. Nobody moves yet."""
+        """Deal the next match at these `rows`, or the first at all of them, and seat the players. Nobody moves yet."""
         seeds = self.tables.start(self.batch.rows, self.plan.first_seeds()) if rows is None else self.tables.start(rows)
         rows = self.batch.rows if rows is None else rows
         self.facing[rows] = self.league.sample_opponents(len(rows))
@@ -209,7 +219,7 @@ class SelfPlayStream:
         self.tables.seating[rows] = one_against(self.seats[rows], CALLER, others)
 
     def end_matches(self, rows: np.ndarray) -> np.ndarray:
-        """Tell the league the results of those of the rows whose match has ended for the learner, and return them."""
+        """Tell the league the results of those of the `rows` whose match has ended for the learner, and return them."""
         ended, tables = rows[self.tables.finished(rows)], self.batch.tables
         played = ended[~self.tables.is_new[ended]]  # a match that ended before the learner's first move says nothing
         won = tables["winner"][played] == self.seats[played]
@@ -217,7 +227,7 @@ class SelfPlayStream:
         return ended
 
     def begin_rounds(self, rows: np.ndarray) -> None:
-        """Note the stakes of the rounds that are now in play at these rows."""
+        """Note the stakes of the rounds that are now in play at these `rows`."""
         if self.reward.equal_stakes:
             write_stakes(self.batch.tables, rows, self.plan.share_exponent, self.stakes)
         if self._all_seats:  # a round in which the learner had no move is not paid to a later one
@@ -279,7 +289,7 @@ class SelfPlayStream:
         return self._arrays() | stored_tables(self.batch.tables) | {"log": self.batch.log}
 
     def restore(self, tensors: Tensors) -> None:
-        """Go on from a `state`. An array that an earlier format lacks keeps its first value."""
+        """Go on from the `tensors` of a `state`. An array that an earlier format lacks keeps its first value."""
         restore_tables(self.batch.tables, tensors)
         # Formats 1 and 2 marked a new match by a payment of NaN, and a table of self-play by the seat -1.
         tensors = {"is_new": np.isnan(tensors.get("paid", 0))} | tensors | {"seats": np.maximum(tensors["seats"], 0)}

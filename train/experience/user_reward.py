@@ -1,6 +1,8 @@
 """A reward of the user's own: a function of what a step brought each seat."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -40,10 +42,11 @@ _COUNTERS = [tally.ROUNDS, tally.LIVES_LOST, tally.KNOCKS, tally.KNOCKS_LOST, ta
 
 
 class UserReward:
-    """Calls the function that a spec names, and checks its result. Building one tries it on a few typical steps."""
+    """Calls a user's function, and checks its result. Building one tries it on a few typical steps."""
 
-    def __init__(self, spec: str) -> None:
-        self._spec, self._function = spec, load_named(spec, "function")
+    def __init__(self, spec: str | Callable[[Outcomes], Any]) -> None:
+        self._function = load_named(spec, "function") if isinstance(spec, str) else spec
+        self._spec = spec if isinstance(spec, str) else getattr(spec, "__name__", "reward")
         counts = np.zeros((3, tally.COUNTERS), np.int64)
         counts[1:, tally.ROUNDS] = counts[1, tally.LIVES_LOST] = counts[2, tally.KNOCKS] = counts[2, tally.WINS] = 1
         self(np.array([0, -1, 2]), np.array([0, -0.1, 0.25], np.float32), counts)

@@ -52,7 +52,7 @@ class Optimiser(torch.optim.Adam):
         self._matrices = list(matrices) if plan.muon_learning_rate else []
 
     def schedule(self, progress: float) -> float:
-        """Set the learning rate for this point of the run, and return it."""
+        """Set the learning rate for this `progress` of the run, and return it."""
         plan = self._plan
         rate = self.param_groups[0]["lr"] = (
             plan.learning_rate + (plan.final_learning_rate - plan.learning_rate) * progress
@@ -84,7 +84,7 @@ class Optimiser(torch.optim.Adam):
         super().step()
 
     def descend(self, loss: torch.Tensor, max_norm: float) -> None:
-        """Take one gradient step on a loss, with the gradient clipped to `max_norm`."""
+        """Take one gradient step on `loss`, with the gradient clipped to `max_norm`."""
         self.zero_grad()
         loss.backward()
         nn.utils.clip_grad_norm_(self.param_groups[0]["params"], max_norm)

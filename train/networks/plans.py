@@ -29,10 +29,10 @@ class NetworkPlan:
         """The size of the action space."""
         return self.encoding.actions
 
-    def checkpoint(self, algorithm: str, weights: Tensors) -> Checkpoint:
+    def checkpoint(self, algorithm: str, weights: Tensors, gives_values: bool) -> Checkpoint:
         """Return a checkpoint of this network with these weights, and no record of its training."""
         module = None if self.kind == MLP else ModuleWeights(self.kind, self.hidden, self.players, weights)
-        return Checkpoint([], self.encoding, algorithm, module=module).with_weights(weights)
+        return Checkpoint([], self.encoding, algorithm, module=module, action_values=gives_values).with_weights(weights)
 
 
 @dataclass(frozen=True)

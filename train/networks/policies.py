@@ -83,3 +83,11 @@ class ActorCritic(nn.Module):
         self.to(network.device)
         matrices = self.actor.hidden_matrices() + self.critic.hidden_matrices()
         self.optimizer = Optimiser(self.parameters(), matrices, optimiser, group, eps)
+
+    def tensors(self) -> Tensors:
+        """Return the actor's weights as a checkpoint names them."""
+        return self.actor.tensors()
+
+    def load_tensors(self, tensors: Tensors) -> None:
+        """Set the actor's weights from a checkpoint's."""
+        self.actor.load_tensors(tensors)

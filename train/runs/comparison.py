@@ -13,11 +13,10 @@ from typing import Any
 import numpy as np
 
 from ...agents.base import Agent
-from ...agents.neural.checkpoint import Checkpoint
+from ...agents.neural.checkpoint import LATEST, Checkpoint
 from ...agents.specs import load_agent
 from ...common.errors import InputError, warn
 from ...common.values import as_list, choose, whole_number
-from ...common.yaml_file import Document
 from ...envs.game.rules import load_rules
 from ...envs.tree.size import tree_size
 from ...eval.evaluation import evaluate
@@ -33,7 +32,6 @@ from ...eval.reporting.figures import Panel, figure_bytes, figure_of, figure_out
 from ...eval.reporting.grids import Grid, percent, span
 from ...eval.reporting.page import grids_html
 from ...eval.statistics import Interval
-from ..config.loading import config_from
 from .curve_log import read_scalars, seconds_by_step
 from .driver import changed_key
 from .evaluator import EXPLOITABILITY, WIN_RATE, mean_exploitability, tag_name
@@ -93,7 +91,15 @@ class PairwiseComparison:
     p_value: float
 
 
-def _compare_pair(first: Group, second: Group) -> PairwiseComparison:
+def group_of(name: str, runs: list[str], scores: list[float], curves: list[Curve], metric: str) -> Group:
+    """Summarise the scores of one method's runs."""
+    means = *mean_with_interval(scores, _MOST[metric]), *iqm_with_interval(scores, _MOST[metric])
+    is_exact = metric == EXPLOITABILITY
+    return Group(name, runs, [] if is_exact else scores, *means, curves, scores if is_exact else [])
+
+
+def compare_pair(first: Group, second: Group) -> PairwiseComparison:
+    """Test whether one group is better than another."""
     scores = [group.win_rates or [-each for each in group.exploitabilities] for group in (first, second)]
     return PairwiseComparison(
         first.name, second.name, *chance_to_beat(*scores), verdict(*scores), permutation_p_value(*scores)
@@ -199,30 +205,46 @@ class RunComparison:
         )
 
 
+def _members(path: Path) -> list[Path]:
+    """Return the runs of a group: the path itself, or else the run folders in it, or else the checkpoints."""
+    if not path.is_dir() or RunFolder(path).latest.exists():
+        return [path]
+    without_config = sorted(file.parent for file in path.glob(f"*/{LATEST}"))
+    return list(dict.fromkeys(seed_folders(path) + without_config)) or sorted(path.glob("*.safetensors"))
+
+
 def _runs_in(folder: Any) -> dict[Path, Checkpoint]:
     """Load the latest checkpoint of each run in a group, provided that the runs are seeds of one method."""
-    found = seed_folders(path := Path(folder).expanduser()) or [path]
-    if not (runs := {run: Checkpoint.load(run) for run in found if RunFolder(run).latest.exists()}):
+    found = _members(Path(folder).expanduser())
+    if not (runs := {run: Checkpoint.load(run) for run in found if run.is_file() or RunFolder(run).latest.exists()}):
         raise InputError(f"{folder} is neither a run folder nor a folder of them")
     if unstarted := [run.name for run in found if run not in runs]:
         warn(f"{folder}: left out {', '.join(unstarted)}, with no checkpoint yet. Resume the folder to train them")
-    for (one, first), (other, second) in itertools.pairwise(
-        sorted(runs.items(), key=lambda run: run[1].config.get("seed", 0))
-    ):
-        if key := changed_key(first.config, config_from(Document(second.config), check_references=False), _MAY_DIFFER):
+    for (one, first), (other, second) in itertools.combinations(runs.items(), 2):
+        if (
+            "seed" not in first.config or "seed" not in second.config
+        ):  # saved by `save_policy`, so only the weights can be compared
+            if first.to_bytes() == second.to_bytes():
+                raise InputError(f"{one} and {other} are the same policy, so they are not independent")
+        elif key := changed_key(first.config, second.config, _MAY_DIFFER):
             values = f"{key} is {first.config.get(key)} in {one.name} and {second.config.get(key)} in {other.name}"
             raise InputError(
                 f"the runs in {folder} are not seeds of one method: {values}. Give each method its own folder"
             )
-        if first.config["seed"] == second.config["seed"]:
+        elif first.config["seed"] == second.config["seed"]:
             raise InputError(
                 f"{one} and {other} both have the seed {first.config['seed']}, so they are not independent"
             )
-    return runs
+    return {run: _with_game(checkpoint) for run, checkpoint in runs.items()}
+
+
+def _with_game(checkpoint: Checkpoint) -> Checkpoint:
+    """Give a checkpoint that does not say what it was trained on the default game."""
+    return dataclasses.replace(checkpoint, players=checkpoint.players or [2], rules=checkpoint.rules or [{}])
 
 
 def _curve(run: Path, tag: str) -> Curve:
-    curves = read_scalars(RunFolder(run).curves)
+    curves = read_scalars(RunFolder(run).curves) if RunFolder(run).curves.is_dir() else {}
     return [
         (step, seconds, curves[step][tag]) for step, seconds in seconds_by_step(curves).items() if tag in curves[step]
     ]
@@ -256,7 +278,7 @@ def compare(
     """Compare methods over their seeds. Every run's latest policy plays the games it trained on, on deals of its own.
 
     Args:
-        folders: For each method, a run folder or a folder of them.
+        folders: For each method, a run folder or a folder of them. Checkpoints may stand for run folders.
         against: The opponent. By default it is the last one of the curves that all the runs share, or else `expert`.
         matches: The matches that each run plays.
         progress: Called with the runs evaluated and their total.
@@ -274,14 +296,14 @@ def compare(
         raise InputError("exploitability is measured against a best response, so it takes no other opponent")
     members = {os.fspath(folder): _runs_in(folder) for folder in as_list("folders", folders)}
     finals = {run: final for runs in members.values() for run, final in runs.items()}
-    eval_opponents = [final.config["eval_against"] for final in finals.values()]
+    eval_opponents = [final.config.get("eval_against", []) for final in finals.values()]
     against = against or next(
         (spec for spec in reversed(eval_opponents[0]) if all(spec in each for each in eval_opponents)), "expert"
     )
     if len({(frozenset(final.players), frozenset(map(load_rules, final.rules))) for final in finals.values()}) > 1:
         warn("these runs play different games, so their figures do not measure the same thing")
     for run, final in finals.items():
-        if final.steps < final.config["total_steps"]:
+        if final.steps < final.config.get("total_steps", 0):
             warn(f"{run} is unfinished, at step {final.steps:,} of {final.config['total_steps']:,}")
     opponent, agents, scores = load_agent(against), {run: final.agent(str(run)) for run, final in finals.items()}, {}
     for number, (run, final) in enumerate(finals.items()):
@@ -292,9 +314,8 @@ def compare(
     groups, tag = [], EXPLOITABILITY if is_exact else WIN_RATE + tag_name(against)
     for name, runs in members.items():
         own, curves = [scores[run] for run in runs], [_curve(run, tag) for run in runs]
-        means = *mean_with_interval(own, _MOST[metric]), *iqm_with_interval(own, _MOST[metric])
-        groups.append(Group(name, list(map(str, runs)), [] if is_exact else own, *means, curves, own * is_exact))
+        groups.append(group_of(name, list(map(str, runs)), own, curves, metric))
     if is_exact:
         groups.sort(key=lambda group: group.mean)
-    contests = list(itertools.starmap(_compare_pair, itertools.combinations(groups, 2)))
+    contests = list(itertools.starmap(compare_pair, itertools.combinations(groups, 2)))
     return RunComparison("a best response" if is_exact else against, groups, contests, metric)

@@ -8,14 +8,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ...agents.base import AgentError
 from ...agents.neural.architectures import known_classes, network_classes
 from ...agents.specs import names_class
-from ...common.errors import InputError, WorkerError
+from ...common.errors import InputError, WorkerError, describe_error
 from ...common.files import write_atomically
+from ...common.plugins import USER_ERRORS
 from ...common.stopping import deferred_signals
 from ...common.yaml_file import Document, read_yaml
 from ..config.loading import ConfigSpec, Overrides, apply_overrides, config_from, load_config, warn_of_idle_keys
 from ..config.schema import TrainConfig
+from ..registry import is_users
 from .folder import RunFolder, locked
 
 if TYPE_CHECKING:
@@ -197,6 +200,10 @@ def _run(config: TrainConfig, folder: RunFolder, hooks: Callbacks, *, is_new: bo
             problem = str(error)
         except OSError as error:
             problem = f"cannot write {error.filename or folder.path}: {error.strerror}. Free some space, then resume"
+        except USER_ERRORS as error:
+            if isinstance(error, InputError | AgentError) or not is_users(config.algorithm):
+                raise
+            raise InputError(f"{config.algorithm_name} raised {describe_error(error, with_place=True)}") from error
     kept = f"The last good checkpoint, {folder.latest}, is intact" if folder.latest.exists() else "Nothing was saved"
     raise TrainingError(f"training stopped at step {trainer.steps:,}: {problem}. {kept}.")
 
@@ -244,13 +251,18 @@ def _without_folders(value: Any) -> Any:
     return Path(value).name if isinstance(value, str) and names_class(value) else value
 
 
+def _with_defaults(keys: dict[str, Any]) -> dict[str, Any]:
+    """Add the keys that an earlier release did not store. A user's class is not loaded: checkpoints run no code."""
+    return keys if is_users(keys.get("algorithm")) else config_from(Document(keys), check_references=False).to_dict()
+
+
 def changed_key(
-    before: dict[str, Any], config: TrainConfig, ignored: Sequence[str] = _MAY_CHANGE_ON_RESUME
+    before: dict[str, Any], after: dict[str, Any], ignored: Sequence[str] = _MAY_CHANGE_ON_RESUME
 ) -> str | None:
-    """Return a key in which two configs differ, or None. By default, those that may change in mid-run are ignored."""
-    old, new = config_from(Document(before), check_references=False).to_dict(), config.to_dict()
-    fixed = (key for key in new if key not in ignored)
-    return next((key for key in fixed if _without_folders(old.get(key)) != _without_folders(new[key])), None)
+    """Return a key in which two stored configs differ, or None. By default, those that may change are ignored."""
+    old, new = _with_defaults(before), _with_defaults(after)
+    fixed = (key for key in new if key in old and key not in ignored)
+    return next((key for key in fixed if _without_folders(old[key]) != _without_folders(new[key])), None)
 
 
 def resume_folder(
@@ -262,11 +274,13 @@ def resume_folder(
     folder.require_run()
     with locked(folder.path):
         document = read_yaml(folder.config)
-        written = config_from(document, check_references=False).to_dict()
+        # A user's algorithm is not loaded yet, as an override may say where its file has moved to.
+        is_own = isinstance(document.data, dict) and is_users(document.data.get("algorithm"))
+        written = dict(document.data) if is_own else config_from(document, check_references=False).to_dict()
         saved = written if trusts_config else folder.saved_config() or written
         apply_overrides(document, overrides)
         config = config_from(document, check_references=False)
-        if key := changed_key(saved, config):
+        if key := changed_key(saved, config.to_dict()):
             began = f"{folder.config} was edited, as the run began with {key}: {saved.get(key, 'its default')}. "
             raise InputError(
                 (began if written.get(key) == config.to_dict()[key] else "")

@@ -137,7 +137,7 @@ def train_seeds(
     for folder, each in runs.items():
         if not folder.config.exists():
             folder.require_unused()
-        elif key := changed_key(read_yaml(folder.config).data, each):
+        elif key := changed_key(read_yaml(folder.config).data, each.to_dict()):
             raise InputError(
                 f"{folder.path} holds a run with another {key}; choose another {option_name('`out`', '--out')}"
             )

@@ -9,13 +9,17 @@ import torch
 
 from ...agents.base import Agent
 from ...agents.neural.critic import Critic
+from ...common.errors import InputError
 from ...common.generators import seeded_generators
 from ...common.machine import require_memory
 from ...common.tensor_file import Tensors, prefixed, under
 from ...envs.game.rng import root_seed
-from ..algorithms.base import Algorithm, DivergedError, LearnerContext
+from ..algorithms.base import DivergedError, LearnerContext
+from ..algorithms.contract import build_learner
+from ..algorithms.saved_state import attribute_state, restore_attributes
 from ..config.schema import TrainConfig
 from ..experience.league import League
+from ..networks.optimiser import Optimiser
 from ..process_group import ProcessGroup
 from .folder import RunFolder
 
@@ -34,9 +38,23 @@ class Worker:
         self.load_agent = functools.partial(folder.load_agent, specs=config.agent_specs)
         self.league = League(config.opponents, self.load_agent, self._as_opponent, config.max_snapshots, self.random)
         plans = self._network, config.optimiser_plan(), config.table_plan(group.rank)
-        self.learner: Algorithm = config.learner(LearnerContext(*plans, self.league, group, self.random))
-        self.learner.policy.eval()
+        with seeded_generators(seed % 2**63):
+            self.learner = build_learner(config, LearnerContext(*plans, self.league, group, self.random))
         self.stream, self._group = self.learner.stream, group
+        for optimiser in self._attributes(torch.optim.Optimizer).values():
+            if not isinstance(optimiser, Optimiser):  # ours averages the gradients itself
+                optimiser.register_step_pre_hook(self._average_gradients)
+        self._set_training(False)
+
+    def _attributes(self, kind: type) -> dict[str, Any]:
+        return {name: value for name, value in vars(self.learner).items() if isinstance(value, kind)}
+
+    def _average_gradients(self, optimiser: torch.optim.Optimizer, *_arguments: Any) -> None:
+        self._group.average_gradients([each for group in optimiser.param_groups for each in group["params"]])
+
+    def _set_training(self, is_training: bool) -> None:
+        for module in self._attributes(torch.nn.Module).values():
+            module.train(is_training)
 
     @property
     def steps(self) -> int:
@@ -44,9 +62,9 @@ class Worker:
         return self.learner.num_timesteps
 
     def _as_opponent(self, weights: Tensors) -> Agent:
-        return self._network.checkpoint(self.config.algorithm, weights).agent(
-            "self", sample=not self.config.gives_values
-        )
+        gives_values = self.config.gives_values
+        checkpoint = self._network.checkpoint(self.config.algorithm_name, weights, gives_values)
+        return checkpoint.agent("self", sample=not gives_values)
 
     def is_due(self, interval: int) -> bool:
         """Say whether the last rollout passed a multiple of `interval` steps."""
@@ -58,19 +76,33 @@ class Worker:
             self.learner.start_from(weights)
         if critic:
             self.learner.start_critic_from(critic)
-        own = {name: value.numpy(force=True) for name, value in self.learner.policy.state_dict().items()}
-        self.learner.policy.load_state_dict(
-            {name: torch.tensor(array) for name, array in self._group.broadcast(own).items()}
-        )
+        networks = attribute_state(self.learner, self._attributes(torch.nn.Module))
+        restore_attributes(self.learner, self._group.broadcast(networks), self.learner.device)
         self.league.set_current(self.learner.weights())
         self.league.add_snapshot()
         self.learner.reset()
+
+    def _iterate(self, progress: float) -> None:
+        learner, callback, steps = self.learner, self.learner.callback, self.steps
+        for optimiser in self._attributes(Optimiser).values():
+            learner.logger.record("train/learning_rate", optimiser.schedule(progress))
+        if callback:
+            callback.on_rollout_start()
+        with torch.no_grad():
+            rollout = learner.collect(progress)
+        if self.steps - steps != self.config.steps_per_rollout:
+            raise InputError(f"{type(learner).__name__}.collect must call count_step once for each of rollout_steps")
+        if callback:
+            callback.on_rollout_end()
+        self._set_training(True)
+        learner.update(rollout, progress)
+        self._set_training(False)
 
     def learn(self) -> Tensors:
         """Play one rollout and learn from it. Returns the new weights, or raises `DivergedError`."""
         # A user's network or reward may draw from the global generators, as dropout does.
         with seeded_generators(hash((self.config.seed, self.steps, self._group.rank)) % 2**63):
-            self.learner.iterate(self.steps / self.config.total_steps)
+            self._iterate(self.steps / self.config.total_steps)
         weights, loss = self.learner.weights(), self.learner.logger.name_to_value.get("train/loss", 0.0)
         if not math.isfinite(loss) or not all(np.isfinite(array).all() for array in weights.values()):
             raise DivergedError("the loss is NaN or infinite")
@@ -89,8 +121,8 @@ class Worker:
     def restore(self, state: State) -> None:
         """Go on from a `state`."""
         header, tensors = state
+        self.learner.num_timesteps, self.random.bit_generator.state = header["steps"], header["random"]
         self.learner.restore(under("learner", tensors))
         self.league.set_current(self.learner.weights())
         self.league.restore(under("league", tensors))
         self.stream.restore(under("env", tensors))
-        self.learner.num_timesteps, self.random.bit_generator.state = header["steps"], header["random"]

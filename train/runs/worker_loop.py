@@ -18,7 +18,7 @@ from ...common.stopping import deferred_signals
 from ...common.workers import processes
 from ...envs.encodings import ENCODINGS, register_encoding
 from ..process_group import ProcessGroup
-from ..registry import ALGORITHMS
+from ..registry import find_algorithm
 from .folder import RunFolder
 from .hardware import torch_for
 from .worker import Worker
@@ -30,7 +30,7 @@ def worker_loop(group: ProcessGroup, store_file: str | None = None) -> tuple[Any
     """Carry out the leader's commands until it says stop. Returns the run's config and its steps."""
     with deferred_signals(), group.joined(store_file):  # the leader answers signals
         keys, folder = group.broadcast()
-        config = ALGORITHMS[keys["algorithm"]].schema.model_validate(keys)
+        config = find_algorithm(keys["algorithm"]).schema.model_validate(keys)
         with torch_for(config), network_classes([config.network]):
             worker = Worker(config, RunFolder(folder), group)
             commands = {

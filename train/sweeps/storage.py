@@ -11,7 +11,7 @@ from ...agents.specs import file_named_by, names_class, split_mode
 from ...common.errors import InputError
 from ...common.extras import require
 from ...common.formats import check_version
-from ..config.loading import is_name
+from ..config.loading import CLASS_KEYS, is_name
 from .plan import SweepPlan
 
 FORMAT_VERSION = 1
@@ -19,7 +19,7 @@ _PLAN = "sweep.json"
 
 
 def _map_specs(config: dict[str, Any], change: Callable[[str], str]) -> dict[str, Any]:
-    classes = {key: change(config[key]) for key in ("encoding", "network", "reward") if key in config}
+    classes = {key: change(config[key]) for key in ("encoding", *CLASS_KEYS) if key in config}
     return (
         config
         | classes

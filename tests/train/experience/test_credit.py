@@ -108,8 +108,7 @@ def test_ppo_bootstraps_a_truncation_but_not_going_out(started):
 
 def test_dqn_bootstraps_a_truncation_from_the_position_that_was_cut_off(started):
     trainer = started(TINY_DQN | {"max_episode_steps": 1, "n_step": 3, "gamma": 0.5, "rules": {"lives": 1}})
-    trainer.learner.collect(0)
-    stored = Transitions(*(column[:256] for column in trainer.learner.buffer.columns))
+    stored = trainer.learner.collect(0)
     drew, lost = stored.actions == 0, stored.returns < 0
     assert drew.any() and lost.any()
     assert (stored.discounts[drew] == 0.5).all() and (stored.discounts[lost] == 0).all()
@@ -139,8 +138,7 @@ def test_dqn_never_chooses_or_bootstraps_from_an_illegal_action(started, double)
         actions = learner.choose(stream.observations, stream.masks)
         assert stream.masks[np.arange(32), actions].all()
     assert len(set(actions)) > 2
-    learner.collect(0)
-    assert learner.targets(learner.buffer.sample(200, learner.random)).abs().max() < 2
+    assert learner.targets(learner.collect(0)).abs().max() < 2
 
 
 def test_duelling_heads_fold_into_the_checkpoint_and_back(started):

@@ -1,0 +1,69 @@
+"""A rollout of the self-play stream, and each seat's own returns in it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...agents.neural.seat_values import by_place, by_seat
+
+
+@dataclass(frozen=True)
+class Rollout:
+    """Consecutive decisions at every table, as arrays `[time, table, ...]`.
+
+    The seats take turns along the time axis, so the next row is often the opponent's. The first four arrays have one
+    more row than the others: the decisions that are due after the last step, to bootstrap from.
+
+    Attributes:
+        observations: The policy's inputs. They hold only what the seat to act may know.
+        masks: The legal actions, as booleans.
+        critic_features: Features of all the hands, for a critic alone.
+        value_seats: The seats that are still in, in turn order from the one to act, and then -1. A position in this
+            list is a *place*, and a critic has an output for each place.
+        actions: The actions played.
+        probabilities: The probability with which the behaviour policy chose each action, as `[time, table, action]`.
+        rewards: What each step paid each seat, as `[time, table, seat]`.
+        terminated: Where the step ended an episode, which is a round or a match by the config.
+        round_ended: Where it ended a round.
+        match_ended: Where it ended a match.
+    """
+
+    observations: np.ndarray
+    masks: np.ndarray
+    critic_features: np.ndarray
+    value_seats: np.ndarray
+    actions: np.ndarray
+    probabilities: np.ndarray
+    rewards: np.ndarray
+    terminated: np.ndarray
+    round_ended: np.ndarray
+    match_ended: np.ndarray
+
+    @property
+    def seats(self) -> np.ndarray:
+        """The seat that is to act, as `[time + 1, table]`."""
+        return self.value_seats[..., 0]
+
+    def returns(self, values: np.ndarray, gamma: float = 1.0, gae_lambda: float | np.ndarray = 1.0) -> np.ndarray:
+        """Compute every seat's λ-return at every step. The mover's advantage is `(returns - values[:-1])[..., 0]`.
+
+        Args:
+            values: A critic's outputs, as `[time + 1, table, place]`.
+            gamma: The discount for each decision at the table, whoever makes it.
+            gae_lambda: With 0 a return is one step's reward plus the next value, and with 1 the rewards to the end of
+                the episode. It may be an array `[time, table]`, whose entry weights the TD error of that step in the
+                returns of earlier steps. That is how importance weights enter, as in V-trace.
+
+        Returns:
+            The returns as `[time, table, place]`, with 0 in an empty place. Place 0 is the seat that moved.
+        """
+        values, seats = np.asarray(values, np.float32), self.rewards.shape[2]
+        traces = np.broadcast_to(np.asarray(gae_lambda, np.float32), self.actions.shape)[..., None]
+        discounts = np.float32(gamma) * ~self.terminated[..., None]
+        returns, following = np.empty_like(values[:-1]), by_seat(values[-1], self.value_seats[-1], seats)
+        for time in reversed(range(len(returns))):
+            targets = self.rewards[time] + discounts[time] * following
+            returns[time] = by_place(targets, self.value_seats[time])
+            estimates = by_seat(values[time], self.value_seats[time], seats)
+            following = estimates + traces[time] * (targets - estimates)
+        return returns

@@ -1,0 +1,97 @@
+"""The benchmark for algorithms: five seeds on `small`, for a fixed number of steps, beside stored results."""
+
+import dataclasses
+import json
+import os
+from dataclasses import dataclass, field
+from importlib import resources
+from pathlib import Path
+
+from ...agents.neural.architectures import network_classes
+from ...common.errors import InputError, option_name
+from ...common.yaml_file import normal_key
+from ...eval.reporting.grids import Grid
+from ..config.loading import ConfigSpec, Overrides, load_config, parse_overrides
+from ..config.schema import TrainConfig
+from .comparison import Group, RunComparison, compare, compare_pair, group_of
+from .evaluator import EXPLOITABILITY
+from .seeds import Progress, train_seeds
+
+SEEDS, STEPS = range(5), 4_000_000
+STORED = "benchmark_results.json"
+_FIXED = {"rules": "small", "players": 2, "random_rules": 0, "total_steps": STEPS, "eval_exploitability": True}
+_MOST_OVERSHOOT = 1.02  # a run ends with a whole rollout
+
+
+@dataclass(frozen=True)
+class Benchmark(RunComparison):
+    """What `benchmark` found: a `RunComparison` of your runs with the stored ones, by exploitability.
+
+    Attributes:
+        own: The name of your group.
+        references: The exploitability of agents that do not learn, by name.
+    """
+
+    own: str = ""
+    references: dict[str, float] = field(default_factory=dict)
+
+    def grids(self) -> list[Grid]:
+        rows = [[name, f"{value:.4f}"] for name, value in self.references.items()]
+        ranking, *contests = super().grids()
+        return [ranking, Grid("Agents that do not learn", ["agent", "exploitability"], rows), *contests]
+
+
+def benchmark_config(config: ConfigSpec, overrides: Overrides = ()) -> TrainConfig:
+    """Return a config with the benchmark's game and length. Raises `InputError` if it would not be comparable."""
+    changes = dict(parse_overrides(overrides))
+    if fixed := [key for key in changes if normal_key(key.partition(".")[0]) in (*_FIXED, "seed")]:
+        raise InputError(f"the benchmark sets {fixed[0]} itself; for another, use train --seeds and compare")
+    checked = load_config(config, {"eval_every": STEPS // 4} | changes | _FIXED)
+    if checked.start_from:
+        raise InputError("start_from would add training that the benchmark does not count; set it to null")
+    if -(-STEPS // checked.steps_per_rollout) * checked.steps_per_rollout > _MOST_OVERSHOOT * STEPS:
+        raise InputError(f"rollouts of {checked.steps_per_rollout:,} steps would go over {STEPS:,} by more than 2%")
+    return checked
+
+
+def stored_results() -> tuple[list[Group], dict[str, float]]:
+    """Return the published groups of runs, and the exploitability of the agents that do not learn."""
+    stored = json.loads((resources.files(__package__) / STORED).read_bytes())
+    groups = [
+        group_of(name, [f"seed-{seed}" for seed in SEEDS], runs["exploitabilities"], runs["curves"], EXPLOITABILITY)
+        for name, runs in stored["methods"].items()
+    ]
+    return groups, stored["references"]
+
+
+def benchmark(
+    config: ConfigSpec, out: str | os.PathLike[str], overrides: Overrides = (), *, progress: Progress | None = None
+) -> Benchmark:
+    """Train a config on `small` with five seeds for 4 million steps, and compare its exact exploitability with ours.
+
+    Args:
+        config: A YAML file, a shipped config's name, a mapping of keys, or a config. Its game, length and seed are
+            replaced.
+        out: The folder for the runs. Runs that are there already go on from their last save.
+        overrides: Changes to the config, as for `load_config`.
+        progress: Called with the steps trained and the steps planned.
+
+    Returns:
+        The groups ranked, and a comparison of yours with each of the others.
+
+    Raises:
+        InputError: The config is not valid or not comparable, or the folder holds other runs.
+        TrainingError: A run could not go on.
+        KeyboardInterrupt: A signal stopped the runs. They are saved.
+    """
+    checked, folder = benchmark_config(config, overrides), Path(out).expanduser()
+    if others := {run.name for run in folder.glob("*/")} - {f"seed-{seed}" for seed in SEEDS}:
+        raise InputError(f"{out} also holds {min(others)}; choose another {option_name('`out`', '--out')}")
+    if any(status.stopped_by for status in train_seeds(checked, folder, list(SEEDS), progress=progress)):
+        raise KeyboardInterrupt
+    with network_classes([checked.network]):
+        found, (stored, references) = compare([folder], metric=EXPLOITABILITY), stored_results()
+    own = dataclasses.replace(found.groups[0], name=f"{folder.resolve().name} (yours)")
+    groups = sorted([own, *stored], key=lambda group: group.mean)
+    contests = [compare_pair(own, other) for other in groups if other is not own]
+    return Benchmark(found.against, groups, contests, EXPLOITABILITY, own.name, references)

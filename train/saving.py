@@ -1,0 +1,149 @@
+"""Saves a policy that was trained outside the trainer."""
+
+import copy
+import dataclasses
+import itertools
+import os
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ..agents.base import check_game
+from ..agents.neural.architectures import ModuleWeights, network_classes
+from ..agents.neural.checkpoint import Checkpoint
+from ..agents.neural.mlp import CompiledMLP, Layer
+from ..agents.specs import load_agent
+from ..agents.tabular import TabularAgent
+from ..common.errors import InputError, describe_error
+from ..common.plugins import USER_ERRORS
+from ..common.values import as_list, whole_number
+from ..envs.encodings import Encoding, EncodingSpec, load_encoding
+from ..envs.game.rules import Rules, RulesSpec, load_rules
+from ..envs.game.state import check_players
+from ..envs.tree.game_tree import game_tree
+from ..eval.exact.policies import policies_of
+from ..eval.exact.traversal import Traversal
+
+_ALGORITHM = "external"
+
+
+def _same(first: np.ndarray, second: np.ndarray) -> bool:
+    return np.allclose(first, second, rtol=1e-3, atol=1e-4)
+
+
+def _form_a_chain(layers: list[Layer], inputs: int, actions: int) -> bool:
+    widths = [inputs, *(len(bias) for _, bias in layers)]
+    shapes = [(outputs, before) for before, outputs in itertools.pairwise(widths)]
+    return bool(layers) and widths[-1] == actions and [weight.shape for weight, _ in layers] == shapes
+
+
+def _from_module(module: Any, encoding: Encoding, players: int) -> Checkpoint:
+    """Store a module as plain ReLU layers if they give its outputs, and otherwise as its class's weights."""
+    import torch
+
+    from ..agents.neural.modules import restored_module
+
+    def outputs(network: Any) -> np.ndarray:
+        with torch.no_grad():
+            return torch.as_tensor(network(torch.from_numpy(probes))).numpy()
+
+    size, name = encoding.layout(players).size, type(module).__name__
+    probes = np.random.default_rng(0).uniform(-1, 1, (64, size)).astype(np.float32)
+    module = copy.deepcopy(module).to("cpu", torch.float32).eval()
+    try:
+        expected = outputs(module)
+    except USER_ERRORS as error:
+        raise InputError(f"{name} must read {size} numbers of '{encoding.name}': {describe_error(error)}") from error
+    if expected.shape != (len(probes), encoding.actions) or not np.isfinite(expected).all():
+        raise InputError(f"{name} must give {encoding.actions} finite scores, one for each action of '{encoding.name}'")
+    linears = [each for each in module.modules() if isinstance(each, torch.nn.Linear)]
+    layers = [
+        (
+            each.weight.numpy(force=True),
+            np.zeros(each.out_features, np.float32) if each.bias is None else each.bias.numpy(force=True),
+        )
+        for each in linears
+    ]
+    is_chain = _form_a_chain(layers, size, encoding.actions)
+    if is_chain and _same(CompiledMLP(layers)(probes, np.ones(expected.shape, np.int8)), expected):
+        return Checkpoint(layers, encoding, _ALGORITHM)
+    weights = ModuleWeights(name, (), players, {key: value.numpy() for key, value in module.state_dict().items()})
+    try:
+        with network_classes([type(module)]):
+            is_rebuilt = _same(outputs(restored_module(weights, encoding, "the policy")), expected)
+    except InputError:
+        is_rebuilt = False
+    if not is_rebuilt:
+        raise InputError(
+            f"{name} is not a chain of linear layers with ReLU between them, so a checkpoint must name its class. "
+            "Write one that is built as Class(layout, actions), with all that it has learned in its state_dict"
+        )
+    return Checkpoint([], encoding, _ALGORITHM, module=weights)
+
+
+def _from_layers(pairs: Sequence[Any], encoding: Encoding, players: int) -> Checkpoint:
+    try:
+        layers = [(np.array(weight, np.float32), np.array(bias, np.float32).ravel()) for weight, bias in pairs]
+    except (TypeError, ValueError):
+        layers = []
+    size = encoding.layout(players).size
+    if not _form_a_chain(layers, size, encoding.actions):
+        raise InputError(
+            f"the layers must be pairs (weight[outputs, inputs], bias) that lead from the {size} numbers of "
+            f"'{encoding.name}' to its {encoding.actions} actions"
+        )
+    if not all(np.isfinite(part).all() for layer in layers for part in layer):
+        raise InputError("some weights are NaN or infinite")
+    return Checkpoint(layers, encoding, _ALGORITHM)
+
+
+def _as_table(policy: Any, rules: Rules) -> TabularAgent:
+    check_game(agent := load_agent(policy), 2, rules)
+    return TabularAgent(rules, np.stack(policies_of(agent, Traversal(game_tree(rules)))), agent.name)
+
+
+def save_policy(
+    policy: Any,
+    path: str | os.PathLike[str],
+    *,
+    encoding: EncodingSpec = "compact",
+    rules: RulesSpec = "texas",
+    players: int | Sequence[int] = 2,
+    samples: bool = True,
+    gives_values: bool = False,
+    steps: int = 0,
+) -> None:
+    """Save a policy as a file that works wherever an agent's spec does.
+
+    Args:
+        policy: A torch module from observations to a score for each action; or a ReLU network's layers, as pairs of
+            a weight and a bias; or in a small game any agent, which is saved as a table of its probabilities. A
+            module other than plain ReLU layers must be of a class built as `Class(layout, actions)`, which is named
+            again on loading.
+        path: The `.safetensors` file to write.
+        encoding: What the network reads.
+        rules: The rules that it was trained on.
+        players: The table size that it was trained on, or a list.
+        samples: Whether a network draws its moves by default. Otherwise it plays the most likely.
+        gives_values: The scores are action values rather than logits. It then plays the best.
+        steps: The steps that it was trained for.
+
+    Raises:
+        InputError: The policy cannot be stored in any of these ways, or the file cannot be written.
+    """
+    sizes, game, reads = (
+        list(map(check_players, as_list("players", players))),
+        load_rules(rules),
+        load_encoding(encoding),
+    )
+    if isinstance(policy, list | tuple):
+        checkpoint = _from_layers(policy, reads, sizes[0])
+    elif hasattr(policy, "state_dict"):
+        checkpoint = _from_module(policy, reads, sizes[0])
+    else:
+        return _as_table(policy, game).save(path)
+    details: dict[str, Any] = {"steps": whole_number("steps", steps, 0), "players": sizes, "rules": [game.model_dump()]}
+    dataclasses.replace(checkpoint, **details, samples=samples and not gives_values, action_values=gives_values).save(
+        path
+    )
