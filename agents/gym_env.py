@@ -69,7 +69,7 @@ class OneSeatEnv(gymnasium.Env):
         self._game = game = ThirtyOneEnv(players, rules, encoding, reward)
         self._opponents = load_opponents(opponents, game.players, game.rules)
         self._reward = reward_id(reward)
-        self._forfeits = choose("on_illegal value", on_illegal, ("raise", "lose")) == "lose"
+        self.on_illegal = choose("on_illegal value", on_illegal, ("raise", "lose"))
         self._fixed_seat = None if seat is None else whole_number("seat", seat, 0, game.players - 1)
         self._max_steps = None if max_steps is None else whole_number("max_steps", max_steps, 1)
         self.render_mode = None if render_mode is None else choose("render mode", render_mode, RENDER_MODES)
@@ -158,7 +158,7 @@ class OneSeatEnv(gymnasium.Env):
                 game.step(action)
             except IllegalActionError:
                 action_id(action, game.encoding.actions)  # only a move against the rules forfeits
-                if not self._forfeits:
+                if self.on_illegal != "lose":
                     raise
                 return self._forfeit()
             self._let_opponents_play()

@@ -71,7 +71,7 @@ class OneSeatVectorEnv(VectorEnv):
         )
         self.encoding, self._reward = load_encoding(encoding), reward_id(reward)
         self.render_mode = None if render_mode is None else choose("render mode", render_mode, RENDER_MODES)
-        self._forfeits = choose("on_illegal value", on_illegal, ("raise", "lose")) == "lose"
+        self.on_illegal = choose("on_illegal value", on_illegal, ("raise", "lose"))
         limits = (whole_number("max_steps", limit, 1) for limit in (max_steps, max_episode_steps) if limit is not None)
         self._max_steps = min(limits, default=-1)
         mode = str(getattr(autoreset_mode, "value", autoreset_mode)).replace("_", "")
@@ -92,6 +92,7 @@ class OneSeatVectorEnv(VectorEnv):
         self._seatings = np.where(distances == 0, CALLER, (distances - 1) % len(agents))
         self._steps, self._has_ended = np.zeros(self.num_envs, np.int64), np.zeros(self.num_envs, bool)
         self._masks: np.ndarray | None = None
+        self._own_seeds: dict[int, tuple[int, int]] = {}  # by table: its seed, and the resets since
 
     def _start(self, rows: np.ndarray, seeds: np.ndarray | None = None) -> None:
         self._steps[rows], self._has_ended[rows], tables = 0, False, self._tables
@@ -120,10 +121,12 @@ class OneSeatVectorEnv(VectorEnv):
         masks[ended, DRAW] |= ~masks[ended].any(axis=1)
         return observations, self._info(rows, masks, forfeited)
 
-    def _observe_all(self, forfeited: np.ndarray) -> tuple[np.ndarray, dict[str, Any]]:
+    def _observe_all(
+        self, forfeited: np.ndarray, covered: np.ndarray | bool = True
+    ) -> tuple[np.ndarray, dict[str, Any]]:
         observations, info = self._observe(self._tables.batch.rows, forfeited)
         self._masks = info["action_mask"]
-        return observations, info | {f"_{key}": np.ones(self.num_envs, bool) for key in info}
+        return observations, info | {f"_{key}": np.full(self.num_envs, covered) for key in info}
 
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[np.ndarray, dict[str, Any]]:
         """Start matches.
@@ -149,10 +152,21 @@ class OneSeatVectorEnv(VectorEnv):
         if seed is not None and not isinstance(seed, list):
             super().reset(seed=whole_number("seed", seed, 0))
         seeds = match_seeds(int(self.np_random.integers(2**63)), "play", self.num_envs)
-        for row, own in enumerate(seed if isinstance(seed, list) else ()):
-            seeds[row] = seeds[row] if own is None else match_seeds(own, "play", 1)[0]
-        self._start(np.flatnonzero(chosen), seeds[chosen])
-        return self._observe_all(np.zeros(self.num_envs, bool))
+        self._use_own_seeds(seed, rows := np.flatnonzero(chosen), seeds)
+        self._start(rows, seeds[rows])
+        return self._observe_all(np.zeros(self.num_envs, bool), chosen)
+
+    def _use_own_seeds(self, seed: Any, rows: np.ndarray, seeds: np.ndarray) -> None:
+        """Overwrite `seeds` for the tables that have a seed of their own, which also fixes their later resets."""
+        if isinstance(seed, list):
+            own = {row: whole_number("seed", seed[row], 0) for row in rows.tolist() if seed[row] is not None}
+            self._own_seeds |= {row: (number, 0) for row, number in own.items()}
+        for row in self._own_seeds.keys() & rows.tolist() if self._own_seeds else ():
+            if seed is None or isinstance(seed, list):
+                number, resets = self._own_seeds[row]
+                seeds[row], self._own_seeds[row] = match_seeds(number, "play", 1, resets)[0], (number, resets + 1)
+            else:
+                del self._own_seeds[row]
 
     def _legal_ids(self, actions: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the game's action ids for those of the rows that do not forfeit, and those rows."""
@@ -161,7 +175,7 @@ class OneSeatVectorEnv(VectorEnv):
         if first_illegal(batch.tables, rows, ids) < 0:
             return ids, rows
         in_range = (actions[rows] >= 0) & (actions[rows] < self.encoding.actions)
-        checked = ~in_range if self._forfeits else slice(None)  # only a move against the rules forfeits
+        checked = ~in_range if self.on_illegal == "lose" else slice(None)  # only a move against the rules forfeits
         check_actions(batch, actions, ids[checked], masks, rows[checked])
         is_legal = masks()[rows, actions[rows]]
         return ids[is_legal], rows[is_legal]

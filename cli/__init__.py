@@ -7,6 +7,7 @@ import contextvars
 import functools
 import gc
 import importlib
+import io
 import os
 import sys
 import warnings
@@ -108,6 +109,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         The exit status: 0, 1 for a failure, 2 for bad input, or 128 plus the number of a signal.
     """
     words = list(sys.argv[1:] if argv is None else argv)
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
+        sys.stdout.reconfigure(errors="backslashreplace")  # output in a code page such as cp1252 lacks most characters
     parser = _parser()
     arguments = parser.parse_args(words, argparse.Namespace(words=words))
     if arguments.version:

@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=[],
         nargs="+",
         metavar="CARDS",
-        help="three cards, or four before a discard: AS 10h ♦5",
+        help="three cards, or four before a discard: AS 10h 5d",
     )
     parser.add_argument("--top", metavar="CARD", help="the top discard; without it, taking is not considered")
     parser.add_argument("--agent", default=options.STRONGEST, metavar="SPEC", help="whom to ask (default: %(default)s)")

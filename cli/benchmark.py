@@ -2,9 +2,9 @@
 
 import argparse
 import json
-import shlex
 from pathlib import Path
 
+from ..common.shell import shell_words
 from . import options
 
 
@@ -37,7 +37,7 @@ def run(arguments: argparse.Namespace) -> None:
         with stdout_to_stderr(), failing_cleanly(), ProgressBar("steps") as bar:
             found = benchmark(arguments.config, out, arguments.set, progress=bar)
     except KeyboardInterrupt:
-        say(f"The runs are saved. To go on, give the same command with --out {shlex.quote(str(out))}")
+        say(f"The runs are saved. To go on, give the same command with --out {shell_words(out)}")
         raise
     found.save_plot(plot := arguments.plot or out.expanduser() / "benchmark.png")
     if arguments.json:

@@ -3,7 +3,6 @@
 import argparse
 import contextlib
 import json
-import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -14,6 +13,7 @@ from ..common.errors import InputError, printable_lines
 from ..common.outputs import Output
 from ..common.plugins import split_class_spec
 from ..common.progress import ProgressBar, say
+from ..common.shell import shell_words
 from ..eval.evaluation import DEFAULT_MATCHES, evaluate
 from ..eval.reporting.figures import figure_output, plot_bytes
 from ..eval.reporting.grids import summarise
@@ -75,7 +75,7 @@ class Reports:
     def _content(self, key: str, outcome: Evaluation) -> str | bytes:
         if key == "html":
             return to_html(
-                outcome, shlex.join(["thirtyone", *self._arguments.words]), curves=self.curves, note=self.note
+                outcome, shell_words("thirtyone", *self._arguments.words), curves=self.curves, note=self.note
             )
         return to_csv(outcome) if key == "csv" else plot_bytes(outcome, self._plot_kind)
 

@@ -1,10 +1,10 @@
 """Train a config with several seeds and settings on Ray Tune, and rank the settings."""
 
 import argparse
-import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ..common.shell import shell_words
 from . import options
 from .status import FAILED, INTERRUPTED
 
@@ -65,7 +65,7 @@ def _report(result: "SweepResult") -> int:
         ]
         for entry in result.ranking
     ]
-    place = shlex.quote(result.location)
+    place = shell_words(result.location)
     if rows:
         notes = ["The first is flattered by being chosen: report it with `thirtyone eval`."] * (len(rows) > 1)
         if any(len(entry.win_rates) == 1 for entry in result.ranking):

@@ -3,11 +3,11 @@
 import argparse
 import contextlib
 import json
-import shlex
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ..common.shell import shell_words
 from . import options
 from .status import FAILED
 
@@ -20,6 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     source.add_argument("config", nargs="?", metavar="CONFIG", help="a YAML file or a shipped config's name")
     source.add_argument("--resume", metavar="DIR", help="continue this run; --set total_steps=N extends it")
     parser.add_argument("--out", metavar="DIR", help="the new run folder (default: runs/CONFIG, numbered if taken)")
+    parser.add_argument("--exist-ok", action="store_true", help="if --out holds a run of this config, resume it")
     parser.add_argument(
         "--seeds",
         nargs="+",
@@ -50,7 +51,7 @@ def training_progress() -> Iterator[Callable[["RunStatus"], None]]:
             introduced = True
             say(f"Training {config.algorithm_name} in {status.folder}, step {status.steps:,} to {config.total_steps:,}")
             say(f"On {config.device}, {config.precision}, threads: {config.threads}; {status.memory_note}")
-            say(f"Watch the curves with: tensorboard --logdir {shlex.quote(str(status.folder))}")
+            say(f"Watch the curves with: tensorboard --logdir {shell_words(status.folder)}")
         bar(status.steps, config.total_steps, (status.win_rates and f"wins: {_rates(status)}") or "")
 
     with failing_cleanly(), ProgressBar("steps") as bar:
@@ -74,7 +75,7 @@ def explain_stop(status: "RunStatus") -> int:
     """Say how to continue a run that was stopped, and return the exit status."""
     from ..common.progress import say
 
-    folder = shlex.quote(str(status.folder))
+    folder = shell_words(status.folder)
     say(f"Stopped and saved at step {status.steps:,}. Continue with: thirtyone train --resume {folder}")
     return 128 + (status.stopped_by or 0)
 
@@ -120,14 +121,14 @@ def _flags_for(status: "RunStatus", arguments: argparse.Namespace) -> str:
         for key in ("encoding", "network")
         for spec in [getattr(status.config, key), *(getattr(arguments, key) or ())]
     ]
-    return "".join(f" --{key} {shlex.quote(spec)}" for key, spec in dict.fromkeys(own) if split_class_spec(spec))
+    return "".join(f" --{key} {shell_words(spec)}" for key, spec in dict.fromkeys(own) if split_class_spec(spec))
 
 
 def _run_seeds(arguments: argparse.Namespace, out: Path) -> int:
     from ..common.progress import ProgressBar, say
     from ..train import resume_seeds, train_seeds
 
-    folder = shlex.quote(str(out))
+    folder = shell_words(out)
     say(f"Watch the curves with: tensorboard --logdir {folder}")
     with failing_cleanly(), ProgressBar("steps") as bar:
         if arguments.resume:
@@ -146,23 +147,25 @@ def _run_seeds(arguments: argparse.Namespace, out: Path) -> int:
 def run(arguments: argparse.Namespace) -> int:
     from ..common.errors import InputError
     from ..train import resume, train
-    from ..train.runs.folder import unused_folder
+    from ..train.runs.driver import default_folder
     from ..train.runs.seeds import seed_folders
 
     if arguments.resume and (arguments.out or arguments.seeds):
         raise InputError("--out and --seeds do not go with --resume: a run continues in its own folder")
-    out = Path(arguments.resume or arguments.out or unused_folder("runs", Path(arguments.config).stem))
+    if arguments.exist_ok and not arguments.out:
+        raise InputError("--exist-ok goes with --out")
+    out = Path(arguments.resume or arguments.out or default_folder(arguments.config, _overrides(arguments)))
     if arguments.seeds or (arguments.resume and seed_folders(out)):
         return _run_seeds(arguments, out)
     with training_progress() as show:
         if arguments.config is None:
             status = resume(out, _overrides(arguments), progress=show)
         else:
-            status = train(arguments.config, out, _overrides(arguments), progress=show)
+            status = train(arguments.config, out, _overrides(arguments), progress=show, exist_ok=arguments.exist_ok)
     if status.stopped_by:
         return explain_stop(status)
     if status.memory_note:  # under torchrun, only the leader reports
-        folder, config = shlex.quote(str(status.folder)), status.config
+        folder, config = shell_words(status.folder), status.config
         size = "" if 2 in config.players else f" --players {config.players[0]}"
         rules = config.rules[0].to_spec()
         game = size + (

@@ -4,18 +4,20 @@ import contextlib
 import itertools
 import os
 import shutil
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
-import charset_normalizer
+import chardet
 
 from .errors import InputError
 
 FilePath = str | os.PathLike[str]
 
 # The encodings that editors save in. If it is offered all encodings, the library misreads short files.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+_PAUSES = (0.05, 0.1, 0.2, 0.4, 0.8, 1.6, 3.2)  # seconds between tries to replace a file that is in use
 
 
 def read_text(path: FilePath, max_bytes: int) -> str:
@@ -32,17 +34,32 @@ def read_text(path: FilePath, max_bytes: int) -> str:
 
 def decoded(raw: bytes, path: object) -> str:
     """Turn a file's bytes into text. `path` names the file in the `InputError` raised if they are not text."""
-    text = charset_normalizer.from_bytes(raw, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
-    if text is None:
-        raise InputError(f"{path} is not a text file; save it as UTF-8")
-    return str(text)
+    found = chardet.detect(raw, include_encodings=_ENCODINGS, max_bytes=len(raw) + 1)
+    try:
+        return raw.decode(found["encoding"] or "none")
+    except (LookupError, UnicodeDecodeError):
+        raise InputError(f"{path} is not a text file; save it as UTF-8") from None
+
+
+def _rename(partial: Path, target: Path, waits: bool) -> None:
+    """Replace a file. On Windows that fails while another program, such as a virus scanner, has it open."""
+    for pause in _PAUSES if waits else ():
+        with contextlib.suppress(PermissionError):
+            partial.replace(target)
+            return
+        time.sleep(pause)
+    try:
+        partial.replace(target)
+    except PermissionError as error:
+        raise PermissionError(error.errno, f"{error.strerror}; another program may have it open") from None
 
 
 @contextlib.contextmanager
-def replacing(path: FilePath) -> Iterator[BinaryIO]:
+def replacing(path: FilePath, waits: bool = True) -> Iterator[BinaryIO]:
     """Open a file for writing, such that afterwards `path` holds either all that was written or what it held before.
 
-    A symbolic link is followed. A pipe or a device is written into directly.
+    A symbolic link is followed. A pipe or a device is written into directly. With `waits`, a file that is in use is
+    tried again for some seconds.
     """
     path = Path(path).expanduser()
     if path.exists() and not path.is_file():
@@ -59,16 +76,16 @@ def replacing(path: FilePath) -> Iterator[BinaryIO]:
             os.fsync(file.fileno())
         if target.exists():
             shutil.copymode(target, partial)
-        partial.replace(target)
+        _rename(partial, target, waits)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         partial.unlink(missing_ok=True)
 
 
-def write_atomically(path: FilePath, content: bytes | str) -> None:
-    """Write a whole file, or leave it as it was."""
-    with replacing(path) as file:
+def write_atomically(path: FilePath, content: bytes | str, waits: bool = True) -> None:
+    """Write a whole file, or leave it as it was. `waits` is as for `replacing`."""
+    with replacing(path, waits) as file:
         file.write(content.encode() if isinstance(content, str) else content)
 
 

@@ -4,28 +4,36 @@ import contextlib
 import random
 import sys
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
+
+
+def _torch_generators() -> list[Any]:
+    """Return the default generators of the CPU and of each GPU in use. There are none until torch is loaded."""
+    if not (torch := sys.modules.get("torch")):
+        return []
+    return [torch.default_generator, *torch.cuda.default_generators]
 
 
 def seed_generators(seed: int) -> None:
     """Seed the global generators of Python, NumPy and, if it is loaded, torch."""
     random.seed(seed)
     np.random.seed(seed % 2**32)
-    if torch := sys.modules.get("torch"):
-        torch.default_generator.manual_seed(seed)
+    for generator in _torch_generators():
+        generator.manual_seed(seed)
 
 
 @contextlib.contextmanager
 def seeded_generators(seed: int) -> Iterator[None]:
     """Seed the global generators within the context, and restore their states afterwards."""
-    torch = sys.modules.get("torch")
-    before = random.getstate(), np.random.get_state(legacy=False), torch and torch.get_rng_state()
+    of_python, of_numpy = random.getstate(), np.random.get_state(legacy=False)
+    of_torch = [(generator, generator.get_state()) for generator in _torch_generators()]
     try:
         seed_generators(seed)
         yield
     finally:
-        random.setstate(before[0])
-        np.random.set_state(before[1])
-        if torch:
-            torch.set_rng_state(before[2])
+        random.setstate(of_python)
+        np.random.set_state(of_numpy)
+        for generator, state in of_torch:
+            generator.set_state(state)

@@ -1,5 +1,6 @@
 """Checks the values that callers pass, in the forms that people write them."""
 
+import numbers
 import operator
 import os
 import re
@@ -38,7 +39,9 @@ def choose(kind: str, name: object, valid: Iterable[str]) -> str:
 
 
 def whole_number(name: str, value: Any, low: int, high: int | None = None) -> int:
-    """Return `value` as an int. Raises an `InputError` about `name` unless it is one, from `low` to `high`."""
+    """Return `value` as an int. Raises an `InputError` about `name` unless it is whole, from `low` to `high`."""
+    if isinstance(value, numbers.Real) and not isinstance(value, numbers.Integral) and float(value).is_integer():
+        value = int(value)  # type: ignore[call-overload]
     try:
         number = None if isinstance(value, bool) else operator.index(value)
     except TypeError:

@@ -13,7 +13,8 @@ from .game.round_result import RoundResult
 from .game.rules import PRESETS, SMALL_PRESETS, Rules, load_rules
 from .game.scoring import hand_score
 from .game.view import View
-from .rendering.words import describe, parse_move
+from .rendering.replies import parse_move
+from .rendering.words import describe
 from .tables import Tables
 
 __all__ = [

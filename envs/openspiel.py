@@ -4,12 +4,13 @@ The first dealer and every card that leaves a shuffled stock is a chance node. A
 and returns are those of the reward `win`.
 """
 
+from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
-from ..common.errors import IllegalActionError
+from ..common.errors import IllegalActionError, InputError
 from ..common.extras import require
 from .encodings import load_encoding
 from .game.actions import ACTIONS, KNOCK, action_name, public_event
@@ -17,7 +18,7 @@ from .game.cards import CARDS, card_name, card_names
 from .game.dealing import ExplicitChanceMatch
 from .game.match import Match
 from .game.private_histories import private_histories
-from .game.rules import load_rules
+from .game.rules import Rules, load_rules
 from .game.state import check_players
 from .game.view import View, packed_events
 
@@ -108,6 +109,23 @@ class ThirtyOneState(pyspiel.State):  # type: ignore[name-defined]
             return action_name(action, self.table.view(player))
         return card_name(action) if self.table.has_dealer else f"dealer {action}"
 
+    def resample_from_infostate(self, player: int, sampler: Callable[[], float]) -> "ThirtyOneState":
+        """Deal the hidden cards afresh, as information-set search needs.
+
+        Args:
+            player: The seat to which the new state looks the same.
+            sampler: Gives uniform numbers from 0 to 1.
+
+        Returns:
+            A state without `history()`, in which the other seats recall nothing, so that it gives nothing away.
+
+        Raises:
+            InputError: No player is to act.
+        """
+        if self.current_player() < 0:
+            raise InputError("only a state in which a player is to act can be resampled")
+        return _state_like(self.get_game(), self.table.view(player), self.histories[player], int(sampler() * 2**53))
+
     def returns(self) -> list[float]:
         winner, players = self.table.winner, len(self.histories)
         return [0.0 if winner is None else 1.0 if seat == winner else -1 / (players - 1) for seat in range(players)]
@@ -119,6 +137,13 @@ class ThirtyOneState(pyspiel.State):  # type: ignore[name-defined]
                 f"coming {self.table.cards}",
             ]
         )
+
+
+def _state_like(game: Any, view: View, history: str, seed: int) -> ThirtyOneState:
+    """Return a state that agrees with a seat's view and its history."""
+    state = game.new_initial_state()
+    state.table, state.histories[view.seat] = ExplicitChanceMatch.like(Match.sample(view, seed), view), history
+    return state
 
 
 class _Observer:
@@ -147,12 +172,17 @@ class ThirtyOneGame(pyspiel.Game):  # type: ignore[name-defined]
     """
 
     def __init__(self, params: dict[str, Any] | None = None) -> None:
-        options = _TYPE.parameter_specification | (params or {})
-        players = check_players(options["players"])
+        self._set_up(params or {}, load_rules((params or {}).get("rules", "texas")))
+
+    def _set_up(self, params: dict[str, Any], rules: Rules) -> None:
+        rules.check_players(players := check_players(params.get("players", 2)))
         info = pyspiel.GameInfo(ACTIONS, CARDS, players, -1 / (players - 1), 1.0, 0.0, MOST_DECISIONS)
-        super().__init__(_TYPE, info, params or {})
-        self.rules = load_rules(options["rules"])
-        self.rules.check_players(players)
+        super().__init__(_TYPE, info, params)
+        self.rules = rules
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # OpenSpiel's own pickling skips `__init__`. The rules go along, since their file may be out of reach.
+        return _game_with, (self.get_parameters(), self.rules)
 
     def new_initial_state(self) -> ThirtyOneState:
         return ThirtyOneState(self)
@@ -166,6 +196,11 @@ class ThirtyOneGame(pyspiel.Game):  # type: ignore[name-defined]
         if params or not kind.public_info or kind.private_info != pyspiel.PrivateInfoType.SINGLE_PLAYER:
             raise ValueError("python_thirty_one offers only what one player sees, and takes no parameters")
         return _Observer(self.num_players(), kind.perfect_recall)
+
+
+def _game_with(params: dict[str, Any], rules: Rules) -> ThirtyOneGame:
+    (game := ThirtyOneGame.__new__(ThirtyOneGame))._set_up(params, rules)
+    return game
 
 
 class OpenSpielAgent:
@@ -198,9 +233,7 @@ class OpenSpielAgent:
         return action, _extended(recall, view, action)
 
     def _probabilities(self, view: View, history: str, seed: int) -> dict[int, float]:
-        state = self._game.new_initial_state()
-        state.table, state.histories[view.seat] = ExplicitChanceMatch.like(Match.sample(view, seed), view), history
-        weights = self.policy.action_probabilities(state)
+        weights = self.policy.action_probabilities(_state_like(self._game, view, history, seed))
         return {action: float(weight) / sum(map(float, weights.values())) for action, weight in weights.items()}
 
     def averaged_over_histories(self) -> Any:

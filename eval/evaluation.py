@@ -10,7 +10,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from ..agents.base import Agent, mode_of
+from ..agents.language import retry_counts
 from ..agents.neural.critic import Critic
 from ..agents.specs import AgentSpec, is_built_in, load_agent, run_checkpoints
 from ..common.errors import InputError, brief
@@ -19,7 +22,7 @@ from ..common.workers import Workers
 from ..envs.game.rng import Purpose
 from ..envs.game.rules import RulesSpec, load_rules
 from ..envs.game.state import check_players
-from .matches import Lineup, play_lineups, spans
+from .matches import Lineup, Span, play_lineups, spans
 from .results import Evaluation, PartialResults, Result, Totals
 
 Progress = Callable[[int, int], None]  # matches done, and expected in all
@@ -34,10 +37,15 @@ def deals_for(matches: int, players: int) -> int:
     return -(-whole_number("matches", matches, 1, _MOST_MATCHES) // players)
 
 
-def check_batch_size(batch_size: int | None) -> None:
-    """Raise `InputError` unless the batch size is None or within its limits."""
-    if batch_size is not None:
-        whole_number("batch_size", batch_size, 1, 1_000_000)
+def check_batch_size(batch_size: int | None) -> int | None:
+    """Return the batch size. Raises `InputError` unless it is None or a whole number within its limits."""
+    return None if batch_size is None else whole_number("batch_size", batch_size, 1, 1_000_000)
+
+
+def _play(lineups: Sequence[Lineup], span: Span) -> tuple[list[np.ndarray], np.ndarray]:
+    """Return the tallies of a batch, and the `retry_counts` of the first agent in it. This runs in a worker."""
+    before = retry_counts(agent := lineups[0].agents[0])
+    return play_lineups(lineups, span), np.subtract(retry_counts(agent), before)
 
 
 @dataclass
@@ -49,6 +57,7 @@ class _Pairing:
     totals: Totals
     steps: int | None
     is_precise: bool = False
+    retries: np.ndarray = dataclasses.field(default_factory=lambda: np.zeros(2, np.int64))
 
     def add(self, tallies: list[Any], precision: float | None) -> None:
         start, totals = 0, copy.deepcopy(self.totals)
@@ -72,8 +81,14 @@ class _Pairing:
         versus = self.lineups[1].agents[0].name if len(self.lineups) > 1 else None
         caveat = "; ".join(dict.fromkeys(filter(None, (lineup.caveat for lineup in self.lineups)))) or None
         result = self.totals.result(agent.name, opponent.name, str(rules), versus)
+        retried, decisions = self.retries.tolist()
         return dataclasses.replace(
-            result, steps=self.steps, caveat=caveat, mode=mode_of(agent), opponent_mode=mode_of(opponent)
+            result,
+            steps=self.steps,
+            caveat=caveat,
+            mode=mode_of(agent),
+            opponent_mode=mode_of(opponent),
+            retry_rate=retried / decisions if decisions else None,
         )
 
 
@@ -135,7 +150,7 @@ def evaluate(
     precision = plain(precision)
     if precision is not None and not (isinstance(precision, int | float) and 1e-5 <= precision < 1):
         raise InputError(f"precision must be a share from 0.00001 to below 1, such as 0.005, not {brief(precision)}")
-    check_batch_size(batch_size)
+    batch_size = check_batch_size(batch_size)
     if matches is None:
         matches = _MOST_MATCHES if precision else DEFAULT_MATCHES
     seed = whole_number("seed", seed, 0)
@@ -161,7 +176,7 @@ def evaluate(
             if remove_luck:
                 pairing.lineups = [lineup.without_luck(remove_luck, matches) for lineup in pairing.lineups]
             size = min(lineup.deals_per_batch(batch_size) for lineup in pairing.lineups)
-            play = functools.partial(play_lineups, pairing.lineups)
+            play = functools.partial(_play, pairing.lineups)
             for span in spans(pairing.deals, size):
                 if pairing.is_precise:
                     break
@@ -171,7 +186,8 @@ def evaluate(
         return Evaluation([pairing.result() for pairing in pairings if pairing.totals.wins.deals], seed)
 
     with PartialResults(so_far) as kept, Workers(workers, address) as pool:
-        for pairing, tallies in pool.run(jobs()):
+        for pairing, (tallies, retries) in pool.run(jobs()):
+            pairing.retries += retries
             pairing.add(tallies, precision)
             if progress:
                 done = sum(each.totals.wins.matches for each in pairings)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from ..agents.base import Agent, AgentError, check_game, training_caveat
 from ..agents.neural.critic import Critic
@@ -129,11 +130,9 @@ class Lineup:
         )
         if matches >= _LEAST_TO_FIT and all(agent.batch_size > Agent.batch_size for agent in self.agents):
             deals = 2 * _TO_FIT // self.players**2
-            estimators.append(
-                LuckEstimator(
-                    fitted_critic(shipped_critic(self.players), *trial._dealt(_TO_CHOOSE, deals)), reads_roles=True
-                )
-            )
+            with threadpool_limits(1):  # on such small matrices, more threads only wait for each other
+                fitted = fitted_critic(shipped_critic(self.players), *trial._dealt(_TO_CHOOSE, deals))
+            estimators.append(LuckEstimator(fitted, reads_roles=True))
             estimators.sort(
                 key=lambda estimator: (
                     replace(trial, luck=estimator).play(0, _TO_CHOOSE // self.players)[:, :, 0, -1].sum(1).var()

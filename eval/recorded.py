@@ -37,6 +37,21 @@ def record_files(folder: str | os.PathLike[str]) -> list[Path]:
     )
 
 
+def _readable(files: Sequence[Path]) -> list[tuple[Path, GameRecord]]:
+    """Load the files that are game records, and warn of the others. Raises `InputError` if none is."""
+    records, faults = [], []
+    for file in files:
+        try:
+            records.append((file, GameRecord.load(file)))
+        except InputError as error:
+            faults.append(error)
+    if not records:
+        raise faults[0]
+    for fault in faults:
+        warn(f"skipped: {fault}")
+    return records
+
+
 def _finished_once(records: Iterable[tuple[object, GameRecord]]) -> Iterator[tuple[GameRecord, Match]]:
     """Yield each finished match once, given pairs of a label for warnings and a record."""
     seen: dict[GameRecord, object] = {}
@@ -67,7 +82,7 @@ def evaluate_records(
     remove_luck: bool = False,
     progress: Progress | None = None,
 ) -> Evaluation:
-    """Evaluate the players of recorded matches. Unfinished matches and copies are left out, with a warning.
+    """Evaluate the players of recorded matches. Unfinished matches, copies and other files are skipped, with a warning.
 
     Args:
         records: A folder of game records, or the records themselves.
@@ -78,12 +93,12 @@ def evaluate_records(
         A result for each player's name, against each set of opponents in each game.
 
     Raises:
-        InputError: The folder holds no records, or one is damaged.
+        InputError: The folder holds no record that can be read.
     """
     if isinstance(records, str | os.PathLike):
         if not (files := record_files(records)):
             raise InputError(f"{records} is not a folder with game records")
-        matches = list(_finished_once((file, GameRecord.load(file)) for file in files))
+        matches = list(_finished_once(_readable(files)))
     else:
         matches = list(_finished_once((f"record {number}", record) for number, record in enumerate(records, 1)))
     totals: dict[tuple[str, int, str, str], Totals] = defaultdict(lambda: Totals(1))

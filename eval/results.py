@@ -57,6 +57,7 @@ class Result:
         plain_win_rate: The counted win rate, where luck has been taken out of `win_rate`.
         mode: `greedy` or `sample`, if the agent is a network or a table, which can be played either way.
         opponent_mode: The same for the opponent.
+        retry_rate: For a `TextAgent`, the share of its moves for which it had to be asked again.
     """
 
     agent: str
@@ -81,10 +82,11 @@ class Result:
     plain_win_rate: float | None = None
     mode: str | None = None
     opponent_mode: str | None = None
+    retry_rate: float | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """Return the fields as plain data, without the optional ones that are None."""
-        optional = ("steps", "versus", "caveat", "plain_win_rate", "mode", "opponent_mode")
+        optional = ("steps", "versus", "caveat", "plain_win_rate", "mode", "opponent_mode", "retry_rate")
         return {
             key: value for key, value in dataclasses.asdict(self).items() if value is not None or key not in optional
         }

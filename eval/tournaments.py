@@ -191,7 +191,7 @@ def tournament(
     names = [agent.name for agent in entrants]
     if len(names) < 2 or len(set(names)) < len(names):
         raise InputError(f"a tournament needs at least two agents, each named once, not {', '.join(names)}")
-    check_batch_size(batch_size)
+    batch_size = check_batch_size(batch_size)
     seed = whole_number("seed", seed, 0)
     sizes = [check_players(size) for size in as_list("players", players)]
     games = {

@@ -15,11 +15,12 @@ def reply(prompt: str) -> str:
         card = max(
             (card for card in hand if f"discard {card}" in moves), key=lambda card: hand_score(set(hand) - {card})
         )
-        return f"I think I'll throw the {card}."
-    return "That should do, so I knock." if hand_score(hand) >= 22 and "knock" in moves else "Let me draw a card."
+        return f"The others score best without {card}.\nMove: discard {card}"
+    return "That should do.\nMove: knock" if hand_score(hand) >= 22 and "knock" in moves else "Move: draw"
 
 
 if __name__ == "__main__":
     print(describe(Match(seed=1).view()))
     (result,) = evaluate(TextAgent(reply), "guide", matches=200, remove_luck=True).results
     print(f"against guide: {result.win_rate:.1%} ({result.ci95[0]:.1%} to {result.ci95[1]:.1%})")
+    print(f"moves for which it had to be asked again: {result.retry_rate:.1%}")

@@ -146,7 +146,7 @@ class Position:
             others_have_played or self.knocker is not None or may_knock_after(0, True) > may_knock_after(0, False)
         )
         turns = int(not may_knock_after(0, plays_last)) if self.turns is None else self.turns
-        whole_number("turns", turns, 0, min(self.rules.max_laps or 10**6, 10**6) - 1)
+        turns = whole_number("turns", turns, 0, min(self.rules.max_laps or 10**6, 10**6) - 1)
         if not may_knock_after(turns, plays_last) and self.knocker is not None:
             raise InputError(f"impossible position: under '{self.rules}' nobody may knock before you have had a turn")
         table.knocker = NOBODY if self.knocker is None else self.knocker

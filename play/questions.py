@@ -1,7 +1,6 @@
 """Turns a view into the `advise` command that asks about it."""
 
-import shlex
-
+from ..common.shell import shell_words
 from ..common.yaml_file import inline_yaml
 from ..envs.game.actions import TAKE, is_discard
 from ..envs.game.cards import card_name, card_names
@@ -34,4 +33,4 @@ def advise_command(view: View) -> str:
         words += ["--knocked", str(seats.index(view.knocker))]
     if view.phase == "discard" and view.events[-1].action == TAKE:
         words += ["--took", card_name(view.hand[-1])]
-    return shlex.join(["thirtyone", "advise", *words, *["--low"] * view.low])
+    return shell_words("thirtyone", "advise", *words, *["--low"] * view.low)

@@ -31,6 +31,12 @@ TINY_DQN = TINY | {
 TINY_PLAYOUT = TINY | {"algorithm": "playout"}
 TINY_ALL_SEATS = TINY | {"learning_seats": "all", "optimizer": "muon", "critic_arch": [16]}
 TINY_LOOKAHEAD = TINY | {"algorithm": "lookahead", "critic_arch": [16]}
+TINY_MMD = TINY | {"algorithm": "mmd", "critic_arch": [16], "magnet_steps": 1000}
+TINY_NFSP = TINY | {
+    "algorithm": f"{ROOT / 'examples' / 'nfsp.py'}:NFSP", "buffer_size": 1000, "reservoir_size": 300,
+    "gradient_steps": 2, "anticipatory": 0.5,
+}  # fmt: skip
+EVERY_TINY = {"ppo": TINY, "dqn": TINY_DQN, "playout": TINY_PLAYOUT, "lookahead": TINY_LOOKAHEAD, "mmd": TINY_MMD}
 
 
 class Outcome(NamedTuple):

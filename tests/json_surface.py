@@ -31,7 +31,8 @@ def fields(path, value):
     for key, inner in value.items() if isinstance(value, dict) else ():
         found |= fields(f"{path}.{key}", inner)
     for inner in value if isinstance(value, list) else ():
-        found |= fields(f"{path}[]", inner)
+        for key, kind in fields(f"{path}[]", inner).items():  # the entries of a list may differ in type
+            found[key] = "|".join(sorted({*kind.split("|"), *found.get(key, kind).split("|")}))
     return found
 
 

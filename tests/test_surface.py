@@ -60,7 +60,10 @@ def lost_json(old, new):
         )
 
     routes = [key for key, each in old["requests"].items() if not takes_old_requests(each, new["requests"].get(key))]
-    return routes + [key for part in ("responses", "commands") for key, _ in old[part].items() - new[part].items()]
+    fields = [
+        (key, kinds, new[part].get(key, "")) for part in ("responses", "commands") for key, kinds in old[part].items()
+    ]
+    return routes + [key for key, before, now in fields if not set(before.split("|")) <= set(now.split("|"))]
 
 
 def test_no_route_or_json_field_that_was_released_has_gone():

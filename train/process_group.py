@@ -1,16 +1,20 @@
 """The processes of one run, on torch.distributed. Rank 0 is the leader, which alone reads and writes the run folder."""
 
 import contextlib
-import functools
-import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any
 
 import torch
 import torch.distributed as distributed
 
 from ..common.errors import WorkerError
+from .torchrun import torchrun_rank, torchrun_restarts, torchrun_size
+
+# The leader evaluates and runs callbacks while the others wait, which may take any time. A process that has died is
+# noticed at once, by its closed connection.
+_WAIT_FOR_WORKER, _WAIT_FOR_LEADER = timedelta(minutes=30), timedelta(days=20)
 
 
 @contextlib.contextmanager
@@ -31,8 +35,7 @@ class ProcessGroup:
     @classmethod
     def from_torchrun(cls) -> "ProcessGroup | None":
         """Return the group that torchrun started, or None."""
-        is_launched = distributed.is_torchelastic_launched() and int(os.environ["WORLD_SIZE"]) > 1
-        return cls(int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"])) if is_launched else None
+        return cls(torchrun_rank(), torchrun_size()) if torchrun_size() > 1 else None
 
     def average_gradients(self, parameters: Sequence[torch.Tensor]) -> None:
         """Replace each parameter's gradient by its mean over the workers."""
@@ -80,9 +83,16 @@ class ProcessGroup:
     @contextlib.contextmanager
     def joined(self, store_file: str | None = None) -> Iterator[None]:
         """Join the group within the context, by way of a shared file or else of torchrun's variables."""
-        join = functools.partial(distributed.init_process_group, "gloo", rank=self.rank, world_size=self.size)
         with _as_worker_error():
-            join(store=distributed.FileStore(store_file, self.size)) if store_file else join()
+            store = (
+                distributed.FileStore(store_file, self.size)
+                if store_file
+                else next(distributed.rendezvous("env://"))[0]
+            )
+            # torchrun's store outlives a restart, and still holds the addresses of the workers that died.
+            store = distributed.PrefixStore(f"attempt-{torchrun_restarts()}", store)
+            timeout = _WAIT_FOR_LEADER if self.rank else _WAIT_FOR_WORKER
+            distributed.init_process_group("gloo", store=store, rank=self.rank, world_size=self.size, timeout=timeout)
         try:
             yield
         finally:

@@ -29,7 +29,9 @@ class TextStyle:
         """Return the richest style that standard output can show, honouring NO_COLOR."""
         console = Console()
         has_suits = not console.options.ascii_only and os.environ.get("LC_ALL") not in ("C", "POSIX")
-        return cls(colour and bool(console.color_system) and not console.no_color, unicode and has_suits)
+        # An old Windows console has colours, but not by ANSI codes.
+        has_ansi = bool(console.color_system) and not console.no_color and not console.legacy_windows
+        return cls(colour and has_ansi, unicode and has_suits)
 
     def paint(self, text: str, code: str) -> str:
         """Wrap text in an ANSI colour code, if colour is on."""

@@ -89,6 +89,7 @@ def _evaluation(game: str, results: list[Result]) -> list[Grid]:
     first = results[0]
     title = f"{first.agent}: {game} (a fair share is {1 / first.players:.1%})"
     wins = _WINS | (_LUCK if first.plain_win_rate is not None else {})
+    wins |= {} if first.retry_rate is None else {"moves retried": lambda result: percent(result.retry_rate)}
     grids = [_against(title, results, wins), _against("In each round", results, _HABITS)]
     if first.versus:
         rows = [

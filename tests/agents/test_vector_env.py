@@ -129,3 +129,29 @@ def test_stable_baselines():
         assert apart.step(np.array([0]))[3][0]["episode"]["is_success"] is False
     finally:
         apart.close()
+
+
+def test_a_list_of_seeds_fixes_the_later_resets_as_in_gymnasiums_own():
+    def resets(seeds):
+        tables = gymnasium.make_vec("thirtyone/ThirtyOne-v1", len(seeds))
+        return np.stack([tables.reset(seed=seeds)[0], tables.reset()[0], tables.reset()[0]], axis=1)
+
+    assert np.array_equal(first := resets([1, 2, 3, 4]), resets([1, 2, 3, 4]))
+    assert np.array_equal(first[2], resets([None, 3])[1]) and len(np.unique(first.reshape(12, -1), axis=0)) == 12
+
+
+@pytest.mark.parametrize("mode", ["vector_entry_point", "sync"])
+def test_after_a_partial_reset_the_info_masks_cover_only_those_tables(mode):
+    (tables := gymnasium.make_vec("thirtyone/ThirtyOne-v1", 3, mode)).reset(seed=0)
+    _, info = tables.reset(options={"reset_mask": np.array([False, True, False])})
+    assert {tuple(mask) for key, mask in info.items() if key[0] == "_"} == {(False, True, False)}
+
+
+def test_sb3_env_renders_in_every_mode(capsys):
+    def started(mode):
+        (tables := sb3_env(2, render_mode=mode, seed=0)).reset()
+        return tables
+
+    assert started("ansi").render() == "\n\n".join(started("ansi").env_method("render"))
+    assert started("ansi").render().count("stock:") == 2 and started("rgb_array").render().ndim == 3
+    assert started("human").render() is None and capsys.readouterr().out.count("stock:") == 2

@@ -17,3 +17,43 @@ def test_a_file_past_the_limit_is_refused(tmp_path):
     (tmp_path / "file").write_text("x" * 11)
     with pytest.raises(InputError, match="limit is 10 bytes"):
         read_text(tmp_path / "file", 10)
+
+
+WORDS = [
+    "модель", "правила", "模型", "规则", "モデル", "모델", "μοντέλο", "מודל", "نموذج", "मॉडल", "แบบจำลอง", "Größe",
+    "żółć", "kuralları", "luật", "♠", "🃏", "я", "中",
+]  # fmt: skip
+    "модель",
+    "правила",
+    "模型",
+    "规则",
+    "モデル",
+    "모델",
+    "μοντέλο",
+    "מודל",
+    "نموذج",
+    "मॉडल",
+    "แบบจำลอง",
+    "Größe",
+    "żółć",
+    "kuralları",
+    "luật",
+    "♠",
+    "🃏",
+    "я",
+    "中",
+]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_short_files_with_comments_in_any_language(encoding, tmp_path):
+    for word in WORDS:
+        for form in ("# {0}\nlives: 4", "# {0}\nlives: 4\n", "lives: 4 # {0} {0}\r\n", "a: 1\n" * 50_000 + "# {0}"):
+            (tmp_path / "file").write_bytes(form.format(word).encode(encoding))
+            assert read_text(tmp_path / "file", 10**6) == form.format(word)
+
+
+def test_what_is_not_text_is_refused(tmp_path):
+    (tmp_path / "file").write_bytes(bytes(range(256)))
+    with pytest.raises(InputError, match="not a text file"):
+        read_text(tmp_path / "file", 1000)

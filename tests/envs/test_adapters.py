@@ -1,26 +1,20 @@
 """`thirty_one-v1` and the other doors, each with the real library."""
 
+import copy
+import pickle
 import random
 
 import numpy as np
 import pettingzoo
 import pyspiel
 import pytest
-from helpers import card, discard, positions, stacked
+from helpers import card, stacked
 
 from thirtyone.agents import load_agent
 from thirtyone.common.extras import require
 from thirtyone.envs import (
     DRAW,
-    KNOCK,
-    PRESETS,
-    TAKE,
-    IllegalActionError,
     InputError,
-    Match,
-    action_name,
-    describe,
-    parse_move,
 )
 from thirtyone.envs.openspiel import OpenSpielAgent
 from thirtyone.eval import evaluate
@@ -146,42 +140,39 @@ def test_a_missing_library_names_its_extra():
         require("no_such_library", "onnx")
 
 
-@pytest.mark.parametrize("rules", PRESETS)
-def test_a_description_is_the_views_alone_and_its_moves_parse(rules):
-    for match in positions(3, rules, 0, limit=40):
-        text = describe(view := match.view())
-        assert text == describe(Match.sample(view, 0).view()) and len(text) < 2000
-        moves = text.rpartition("Legal moves: ")[2].split(",")
-        assert [parse_move(move, view) for move in moves] == list(view.legal_actions), list(
-            map(action_name, view.legal_actions)
-        )
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda game: pickle.loads(pickle.dumps(game))])
+def test_a_copy_of_an_open_spiel_game_keeps_its_rules(duplicate, tmp_path):
+    (file := tmp_path / "rules.yaml").write_text("lives: 7")
+    game = pyspiel.load_game("python_thirty_one", {"rules": str(file), "players": 3})
+    file.unlink()
+    twin = duplicate(game)
+    assert (twin.rules, twin.num_players(), str(twin)) == (game.rules, 3, str(game))
+    assert twin.new_initial_state().clone().table.rules.lives == 7
 
 
-@pytest.mark.parametrize(
-    ("text", "move"),
-    [
-        ("**KNOCK**", KNOCK),
-        ("I'll pick up the 5C.", TAKE),
-        ("Draw from the discard pile", TAKE),
-        ("take one from the stock", DRAW),
-        ("I won't knock; I'll draw.", DRAW),
-        ("I could knock or take. Final move: draw", DRAW),
-        ("draw or knock", None),
-        ("", None),
-        ("Throw the ten of hearts", "10H"),
-        ("discard 6♣️ as it is low", "6C"),
-        ("I keep AS and KS, and discard th.", "10H"),
-        ("discard as", "AS"),
-        ("discard 9D", None),
-        ("discard KS or 6C", None),
-    ],
-)
-def test_moves_in_words(text, move):
-    match = stacked(["AS KS 10H", "2D 3D 4D"], "5C 6C")
-    if isinstance(move, str) or text.startswith("discard"):
-        match.play(DRAW)
-    if move is None:
-        with pytest.raises(IllegalActionError, match="legal moves"):
-            parse_move(text, match.view())
-    else:
-        assert parse_move(text, match.view()) == (discard(move) if isinstance(move, str) else move)
+def test_an_open_spiel_agent_plays_on_two_workers():
+    from open_spiel.python.policy import UniformRandomPolicy
+
+    agent = OpenSpielAgent(UniformRandomPolicy(pyspiel.load_game("python_thirty_one", {"rules": "tiny"})))
+    assert evaluate(agent, "guide", rules="tiny", matches=20, workers=2) == evaluate(
+        agent, "guide", rules="tiny", matches=20
+    )
+
+
+@pytest.mark.parametrize("rules", ["small", "blind", "high_low"])
+def test_information_set_search_is_dealt_hidden_cards_afresh(rules):
+    from open_spiel.python.algorithms import ismcts, mcts
+
+    game, generator = pyspiel.load_game("python_thirty_one", {"rules": rules}), np.random.RandomState(0)
+    bot = ismcts.ISMCTSBot(game, mcts.RandomRolloutEvaluator(1, generator), 2, 4, random_state=generator)
+    state, decisions = game.new_initial_state(), 0
+    while decisions < 5 and not state.is_terminal():
+        if not state.is_chance_node():
+            decisions, seat = decisions + 1, state.current_player()
+            worlds = [state.resample_from_infostate(seat, generator.random) for _ in range(8)]
+            assert {world.information_state_string(seat) for world in worlds} == {state.information_state_string(seat)}
+            hands = {frozenset(world.table.view(1 - seat).hand) for world in worlds}
+            assert (len(hands) > 1 or hands == {frozenset()}) and not any(world.histories[1 - seat] for world in worlds)
+            assert bot.step(state) in state.legal_actions()
+        state.apply_action(generator.choice(state.legal_actions()))
+    assert decisions

@@ -59,3 +59,12 @@ def test_numbered_opponents_are_one_player(names):
     record = dataclasses.replace(record_match(["guide", "expert", "expert"], seed=0), names=names)
     found = {(result.agent, result.opponent) for result in evaluate_records([record]).results}
     assert found == {("You", "expert"), ("expert", "You")}
+
+
+@pytest.mark.parametrize("content", [b"", b'{"results": []}', b"\x00\x01\x02"])
+def test_another_file_among_records_is_skipped_with_a_warning(content, cli, tmp_path):
+    (tmp_path / "report.json").write_bytes(content)
+    assert cli("eval", ".").status == 2
+    record_match(["guide", "expert"], seed=0).save(tmp_path / "match.json")
+    status, printed, notes = cli("eval", ".")
+    assert status == 0 and "expert" in printed and "skipped: report.json" in notes

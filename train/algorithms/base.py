@@ -1,5 +1,6 @@
 """The base class of every algorithm, ours and yours."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -27,6 +28,8 @@ from ..networks.policies import Policy, policy_network, weight_generator
 from ..process_group import ProcessGroup
 from .saved_state import attribute_state, restore_attributes
 from .sb3_model import SB3Model
+
+_RECENT_EPISODES = 100  # kept for callbacks, as in Stable-Baselines3
 
 
 class DivergedError(ArithmeticError):
@@ -92,6 +95,8 @@ class Algorithm(SB3Model):
         self.num_timesteps, self._logger = 0, Logger(None, [])
         self.callback: BaseCallback | None = None
         self.is_asked_to_stop = False
+        self.ep_info_buffer: Any = deque(maxlen=_RECENT_EPISODES)
+        self.ep_success_buffer: Any = deque(maxlen=_RECENT_EPISODES)
         self.stream = self.make_stream()
 
     # What a subclass writes.
@@ -200,7 +205,9 @@ class Algorithm(SB3Model):
         """
         self.num_timesteps += self.stream.num_envs * self.group.size
         if self.callback and not self.is_asked_to_stop:
-            self.callback.update_locals({"dones": dones, "infos": [{}] * self.stream.num_envs})
+            self.callback.update_locals({"dones": dones, "infos": (infos := self.stream.episodes.infos())})
+            self.ep_info_buffer.extend(info["episode"] for info in infos if "episode" in info)
+            self.ep_success_buffer.extend(info["is_success"] for info in infos if "is_success" in info)
             if actions is not None:
                 new_obs = self.stream.observation.observations
                 self.callback.update_locals({"actions": actions, "rewards": rewards, "new_obs": new_obs})
@@ -265,5 +272,5 @@ class Algorithm(SB3Model):
 # Attributes that the trainer builds or saves itself.
 _OF_THE_TRAINER = (
     "config", "context", "plan", "random", "group", "device", "num_timesteps", "_logger", "callback",
-    "is_asked_to_stop", "stream",
+    "is_asked_to_stop", "ep_info_buffer", "ep_success_buffer", "stream",
 )  # fmt: skip

@@ -101,10 +101,13 @@ class Playout(Algorithm):
         seats = copies.tables["seat"].copy()
         play_paired(copies, copies.rows, stream.encoding.decode(copies, copies.rows, alternatives))
         branch.finish_rounds(policy.act_batch)
-        gains = branch.round_rewards()[0][copies.rows, seats] - stream.round_rewards()[0][rows, seats]
+        rewards = stream.round_rewards()[0]
+        gains = branch.round_rewards()[0][copies.rows, seats] - rewards[rows, seats]
+        own = rewards[stream.batch.rows, stream.seats]
         stream.batch.deal_next_rounds(stream.batch.rows)
         stream.start_matches(stream.end_matches(stream.batch.rows))
         stream.begin_rounds(stream.batch.rows)
+        stream.count_episodes(own, np.ones(stream.num_envs, bool), {})
         return Comparisons(*(column[gains != 0] for column in (observations, played, alternatives, gains)))
 
     def update(self, rollout: Comparisons, progress: float) -> None:

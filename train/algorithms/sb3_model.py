@@ -36,6 +36,11 @@ class SB3Model:
         """The logger whose records join the run's curves."""
         return self._logger
 
+    def dump_logs(self, iteration: int = 0) -> None:
+        """Ask for a point on the curves at the end of this rollout. `iteration` is ignored."""
+        self.logger.record("time/total_timesteps", self.num_timesteps)
+        self.logger.dump(self.num_timesteps)
+
     def get_env(self) -> Any:
         """Return the stream as a `VecEnv`."""
         return StreamVecEnv(self.stream, self.plan.inputs)

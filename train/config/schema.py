@@ -49,9 +49,8 @@ def _each(value: Any, convert: Any) -> tuple[Any, ...]:
 
 
 def _as_int(value: Any) -> Any:
-    """Read a whole number as a file may hold it, such as `2.0` or `"2"`."""
-    is_whole = value.isdecimal() if isinstance(value, str) else isinstance(value, float) and value.is_integer()
-    return int(value) if is_whole else value
+    """Read a whole number that a file holds in quotes, such as `"2"`."""
+    return int(value) if isinstance(value, str) and value.isdecimal() else value
 
 
 def layer_widths(value: Any) -> tuple[int, ...]:

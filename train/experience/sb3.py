@@ -41,7 +41,7 @@ class MatchesVecEnv(BatchedVecEnv):
     """An episode is a match. Its last info has `is_success` and, as `Monitor` would give it, `episode`."""
 
     def __init__(self, vector: OneSeatVectorEnv, seed: int | None) -> None:
-        self._vector, self.render_mode = vector, vector.render_mode
+        self._vector, self.render_mode, self.on_illegal = vector, vector.render_mode, vector.on_illegal
         super().__init__(vector.num_envs, vector.single_observation_space, vector.single_action_space)
         self._seeds[0], self._totals = seed, np.zeros((vector.num_envs, 2))  # the return and the steps
 
@@ -71,7 +71,20 @@ class MatchesVecEnv(BatchedVecEnv):
         return self._vector.action_masks()
 
     def get_images(self) -> Sequence[np.ndarray | None]:
-        return self._vector.render()
+        return self._vector.render() if self.render_mode == "rgb_array" else super().get_images()
+
+    def render(self, mode: str | None = None) -> Any:
+        """Render all the tables: as one text for `ansi`, printed for `human`, and as one picture for `rgb_array`."""
+        if self.render_mode not in ("ansi", "human") or mode not in (None, self.render_mode):
+            return super().render(mode)
+        frames = self._vector.render()
+        return "\n\n".join(frames) if self.render_mode == "ansi" else None
+
+    def env_method(self, method_name: str, *args: Any, indices: Any = None, **kwargs: Any) -> list[Any]:
+        if method_name != "render":
+            return super().env_method(method_name, *args, indices=indices, **kwargs)
+        frames = self._vector.render()  # one for each table, where our own `render` joins them
+        return [frames[index] for index in self._get_indices(indices)]
 
 
 class StreamVecEnv(BatchedVecEnv):
@@ -87,11 +100,9 @@ class StreamVecEnv(BatchedVecEnv):
 
     def step_wait(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[dict[str, Any]]]:
         stream, movers = self._stream, self._stream.observation.seats
-        step, infos = stream.step(self._actions), [dict[str, Any]() for _ in range(self.num_envs)]
-        dones, finals = step.terminated.copy(), step.final_observation.observations if step.final_observation else ()
-        for row, observation in zip(step.truncated_rows, finals, strict=True):
-            dones[row], infos[row] = True, {"TimeLimit.truncated": True, "terminal_observation": observation}
-        return stream.observation.observations, step.rewards[stream.batch.rows, movers], dones, infos
+        step = stream.step(self._actions)
+        rewards = step.rewards[stream.batch.rows, movers]
+        return stream.observation.observations, rewards, stream.episodes.ended.copy(), stream.episodes.infos()
 
     def action_masks(self) -> np.ndarray:
         """Return which actions are legal at each table."""

@@ -9,6 +9,7 @@ import numpy as np
 from ...agents.neural.critic import critic_inputs
 from ...agents.seated_tables import SeatedTables, draw_seats
 from ...agents.seating import CALLER, Act, one_against, play_seats
+from ...common.errors import InputError
 from ...common.tensor_file import Tensors
 from ...envs.encodings.all_hands import TABLE_AT, feature_count
 from ...envs.game.actions import action_array
@@ -18,6 +19,7 @@ from ...envs.game.state import ROUND_OVER
 from ...envs.rewards import write_stakes
 from ...envs.tables import check_actions
 from .critic_features import HIDDEN_FEATURES, write_hidden_features
+from .episodes import EpisodeStatistics
 from .exploring_starts import play_exploring_starts
 from .league import League
 from .plans import RewardPlan, TablePlan
@@ -91,6 +93,7 @@ class SelfPlayStream:
         observation: The decision that is due at each table.
         seats: The learner's seat at each table. Where it has them all, this is the one that the curves follow.
         facing: The opponent at each table, as an index into the league's agents.
+        episodes: The returns and lengths of the episodes of `seats`.
         num_envs: The number of tables.
         max_players: The size of the largest table.
         observation_size: The width of the observations.
@@ -118,9 +121,9 @@ class SelfPlayStream:
         self.observation_size = self.encoding.layout(self.max_players).size
         self.critic_outputs = self.max_players if self._all_seats else 1
         self.critic_size = shows_hands * (feature_count(self.max_players) if self._all_seats else HIDDEN_FEATURES)
-        self.seats, self.facing, self._episode_steps = np.zeros((3, plan.count), np.int64)
+        self.seats, self.facing = np.zeros((2, plan.count), np.int64)
         self.stakes = np.ones(self.tables.paid.shape)  # what each seat's reward in this round is divided by
-        self._totals = np.zeros(3)  # rewards, episodes and steps since the last summary
+        self.episodes, self._results = EpisodeStatistics(plan.count), np.zeros(plan.count, np.int8)
 
     def reset(self) -> Observation:
         """Start the first match at every table, and return the first decisions."""
@@ -135,14 +138,15 @@ class SelfPlayStream:
         Raises:
             IllegalActionError: An action is not legal. No table has moved.
         """
+        if not hasattr(self, "observation"):
+            raise InputError("call reset() before step()")
         batch, rows, movers = self.batch, self.batch.rows, self.observation.seats
         ids = self.encoding.decode(batch, rows, actions := action_array(actions, self.num_envs))
         check_actions(batch, actions, ids, lambda: self.observation.masks)
         self.tables.play(rows, ids)
         rewards, round_ended = self.round_rewards()
-        self._episode_steps += 1
         is_over = round_ended if self.reward.ends_with_round else self.tables.finished(rows)
-        truncated = np.flatnonzero((self._episode_steps == (self.reward.max_steps or -1)) & ~is_over)
+        truncated = np.flatnonzero((self.episodes.steps + 1 == (self.reward.max_steps or -1)) & ~is_over)
         final, followed = self.observe(truncated) if len(truncated) else None, self.seats.copy()
         counts = batch.tallies.copy()
         batch.tallies[:] = 0
@@ -152,14 +156,14 @@ class SelfPlayStream:
             paid = np.nonzero(np.ones_like(rewards)) if self._all_seats else (rows, movers)
             rewards[paid] = self._function(played[paid], rewards[paid], counts[paid])
         terminated = round_ended if self.reward.ends_with_round else match_ended
-        self._episode_steps[terminated] = self._episode_steps[truncated] = 0
-        self.observation.is_first[:] = self._episode_steps == 0
-        self._totals += np.array([rewards[rows, followed].sum(), terminated.sum() + len(truncated), self.num_envs])
+        finals = dict(zip(truncated.tolist(), final.observations, strict=True)) if final else {}
+        self.count_episodes(rewards[rows, followed], terminated, finals)
+        self.observation.is_first[:] = self.episodes.ended
         return Step(rewards, terminated, round_ended, match_ended, truncated, final)
 
     def observe(self, rows: np.ndarray) -> Observation:
         """Return what the networks read at these `rows`, whose rounds must be in play."""
-        is_first = self._episode_steps[rows] == 0
+        is_first = self.episodes.steps[rows] == 0
         return Observation(*self.encoding.observe(self.batch, rows), *self.critic_view(rows), is_first)
 
     def critic_view(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -224,7 +228,13 @@ class SelfPlayStream:
         played = ended[~self.tables.is_new[ended]]  # a match that ended before the learner's first move says nothing
         won = tables["winner"][played] == self.seats[played]
         self.league.record_results(self.facing[played], won, tables["players"][played])
+        self._results[played] = np.where(won, 1, -1)
         return ended
+
+    def count_episodes(self, rewards: np.ndarray, terminated: np.ndarray, truncated: dict[int, np.ndarray]) -> None:
+        """Add a step's `rewards` to `episodes`, with where it `terminated`, and the `truncated` rows' observations."""
+        results, self._results = self._results, np.zeros_like(self._results)
+        self.episodes.add_step(rewards, terminated, results, truncated)
 
     def begin_rounds(self, rows: np.ndarray) -> None:
         """Note the stakes of the rounds that are now in play at these `rows`."""
@@ -273,15 +283,10 @@ class SelfPlayStream:
         self.observation = self.observe(batch.rows)
         return match_ended
 
-    # Curves and resuming.
-
-    def summary(self) -> dict[str, float]:
-        """Return the mean reward and length of the episodes since the last call, by their TensorBoard tags."""
-        (rewards, episodes, steps), self._totals = self._totals, np.zeros(3)
-        return {"rollout/ep_rew_mean": rewards / episodes, "rollout/ep_len_mean": steps / episodes} if episodes else {}
+    # Resuming.
 
     def _arrays(self) -> Tensors:
-        own = {"seats": self.seats, "facing": self.facing, "episode_steps": self._episode_steps, "totals": self._totals}
+        own = {"seats": self.seats, "facing": self.facing} | self.episodes.arrays()
         return own | {"is_new": self.tables.is_new, "tallies": self.batch.tallies}
 
     def state(self) -> Tensors:

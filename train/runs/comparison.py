@@ -36,20 +36,7 @@ from .curve_log import read_scalars, seconds_by_step
 from .driver import changed_key
 from .evaluator import EXPLOITABILITY, WIN_RATE, mean_exploitability, tag_name
 from .folder import RunFolder
-from .seeds import seed_folders
-
-# The keys in which the runs of one group may differ. None but the seed changes what is learned, beyond rounding.
-_MAY_DIFFER = (
-    "seed",
-    "eval_every",
-    "eval_matches",
-    "eval_against",
-    "eval_exploitability",
-    "save_seconds",
-    "device",
-    "threads",
-    "precision",
-)
+from .seeds import MAY_DIFFER, seed_folders
 
 _WIN_RATE = "win_rate"
 _MOST = {_WIN_RATE: 1.0, EXPLOITABILITY: math.inf}  # the largest value of each metric
@@ -226,7 +213,7 @@ def _runs_in(folder: Any) -> dict[Path, Checkpoint]:
         ):  # saved by `save_policy`, so only the weights can be compared
             if first.to_bytes() == second.to_bytes():
                 raise InputError(f"{one} and {other} are the same policy, so they are not independent")
-        elif key := changed_key(first.config, second.config, _MAY_DIFFER):
+        elif key := changed_key(first.config, second.config, MAY_DIFFER):
             values = f"{key} is {first.config.get(key)} in {one.name} and {second.config.get(key)} in {other.name}"
             raise InputError(
                 f"the runs in {folder} are not seeds of one method: {values}. Give each method its own folder"
@@ -290,7 +277,7 @@ def compare(
     Raises:
         InputError: A folder holds no run, or runs that are not different seeds of one config.
     """
-    whole_number("matches", matches, 1)
+    matches = whole_number("matches", matches, 1)
     is_exact = (metric := choose("metric", metric, _MOST)) == EXPLOITABILITY
     if is_exact and against:
         raise InputError("exploitability is measured against a best response, so it takes no other opponent")

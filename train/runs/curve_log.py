@@ -15,6 +15,7 @@ from tensorboard.plugins.hparams.summary_v2 import hparams_pb
 from tensorboard.plugins.text.summary_v2 import text_pb
 from tensorboard.summary.writer.record_writer import RecordWriter, masked_crc32c
 
+from ...common.errors import warn
 from ...common.yaml_file import to_yaml
 
 Curves = dict[int, dict[str, float]]  # the values logged at each step
@@ -64,6 +65,7 @@ class CurveLog:
         folder.mkdir(exist_ok=True)
         self._path, records = folder / _FILE, list(_whole_records(folder / _FILE))
         self.curves = {event.step: values for event, _ in records if (values := _scalars(event))}
+        self._unwritten: list[Event] = []
         with self._path.open("ab") as file:
             file.truncate(records[-1][1] if records else 0)
         if not records:
@@ -77,8 +79,13 @@ class CurveLog:
             self._append(summary=text_pb("config", as_code))
 
     def _append(self, **fields: Any) -> None:
-        with self._path.open("ab") as file:
-            RecordWriter(file).write(Event(wall_time=time.time(), **fields).SerializeToString())
+        self._unwritten.append(Event(wall_time=time.time(), **fields))
+        try:
+            with self._path.open("ab") as file:
+                while self._unwritten:
+                    RecordWriter(file).write(self._unwritten.pop(0).SerializeToString())
+        except PermissionError as error:  # another program has locked it; the events wait for the next call
+            warn(f"{self._path} is not up to date: {error.strerror}")
 
     def is_new(self, step: int) -> bool:
         """Say whether nothing has been logged at this step or later."""

@@ -1,6 +1,7 @@
 """Starts, resumes and safely stops a training run."""
 
 import contextlib
+import errno
 import os
 import time
 from collections.abc import Callable, Sequence
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from ...agents.base import AgentError
 from ...agents.neural.architectures import known_classes, network_classes
 from ...agents.specs import names_class
-from ...common.errors import InputError, WorkerError, describe_error
+from ...common.errors import InputError, WorkerError, describe_error, option_name, warn
 from ...common.files import write_atomically
 from ...common.plugins import USER_ERRORS
 from ...common.stopping import deferred_signals
@@ -19,7 +20,8 @@ from ...common.yaml_file import Document, read_yaml
 from ..config.loading import ConfigSpec, Overrides, apply_overrides, config_from, load_config, warn_of_idle_keys
 from ..config.schema import TrainConfig
 from ..registry import is_users
-from .folder import RunFolder, locked
+from ..torchrun import torchrun_id, torchrun_rank, torchrun_restarts, torchrun_size
+from .folder import RunFolder, locked, numbered_folders
 
 if TYPE_CHECKING:
     from .trainer import Trainer
@@ -108,7 +110,10 @@ def _train_loop(trainer: "Trainer", hooks: Callbacks) -> RunStatus:
 
     def save() -> float:
         trainer.save()
-        write_atomically(trainer.folder.progress, curves.as_csv())
+        try:
+            write_atomically(trainer.folder.progress, curves.as_csv(), waits=False)
+        except OSError as error:  # it is only a report, and the next save writes all of it again
+            warn(f"{trainer.folder.progress} is not up to date: {error.strerror}")
         return time.monotonic()
 
     with deferred_signals() as signals:
@@ -137,24 +142,6 @@ def _train_loop(trainer: "Trainer", hooks: Callbacks) -> RunStatus:
             log(trainer.report())
 
 
-def _attach(trainer: "Trainer", hooks: Callbacks) -> None:
-    from stable_baselines3.common.callbacks import BaseCallback, CallbackList
-    from stable_baselines3.common.logger import Logger
-
-    callbacks = list(hooks.callbacks) if isinstance(hooks.callbacks, Sequence) else [hooks.callbacks]
-    if not all(isinstance(callback, BaseCallback) for callback in callbacks):
-        raise InputError("callbacks must be instances of Stable-Baselines3's BaseCallback")
-    if not isinstance(hooks.logger, Logger | None):
-        raise InputError("logger must be a Logger of Stable-Baselines3, as its `configure` returns")
-    if callbacks:
-        trainer.learner.callback = CallbackList(callbacks)
-        trainer.learner.callback.init_callback(trainer.learner)  # type: ignore[arg-type]
-
-
-def _is_secondary_worker() -> bool:
-    return "TORCHELASTIC_RUN_ID" in os.environ and os.environ.get("RANK", "0") != "0"
-
-
 def _run_as_worker(folder: RunFolder) -> RunStatus:
     from ..process_group import ProcessGroup
     from .worker_loop import worker_loop
@@ -170,6 +157,7 @@ def _run(config: TrainConfig, folder: RunFolder, hooks: Callbacks, *, is_new: bo
     # Imported late, so that a bad config is refused before torch has loaded.
     from ..algorithms.base import DivergedError
     from ..process_group import ProcessGroup
+    from .callbacks import attach_callbacks
     from .hardware import fit_to_machine, torch_for
     from .trainer import Trainer
     from .worker_loop import STOP, local_process_group
@@ -180,7 +168,8 @@ def _run(config: TrainConfig, folder: RunFolder, hooks: Callbacks, *, is_new: bo
         config = config_from(Document(config.to_dict() | {"workers": launched.size}), check_references=False)
     config = fit_to_machine(config)
     with torch_for(config), network_classes([config.network]):
-        _attach(trainer := Trainer(config, folder), hooks)
+        trainer = Trainer(config, folder)
+        attach_callbacks(trainer.learner, hooks.callbacks, hooks.logger)
         try:
             with contextlib.ExitStack() as held:
                 if is_new:
@@ -199,7 +188,8 @@ def _run(config: TrainConfig, folder: RunFolder, hooks: Callbacks, *, is_new: bo
         except WorkerError as error:
             problem = str(error)
         except OSError as error:
-            problem = f"cannot write {error.filename or folder.path}: {error.strerror}. Free some space, then resume"
+            remedy = "Free some space" if error.errno in (errno.ENOSPC, errno.EDQUOT) else "Put that right"
+            problem = f"cannot write {error.filename or folder.path}: {error.strerror}. {remedy}, then resume"
         except USER_ERRORS as error:
             if isinstance(error, InputError | AgentError) or not is_users(config.algorithm):
                 raise
@@ -216,6 +206,7 @@ def train(
     progress: Progress | None = None,
     callbacks: Any = (),
     logger: Any = None,
+    exist_ok: bool = False,
 ) -> RunStatus:
     """Train an agent. Ctrl-C saves the run and returns.
 
@@ -226,6 +217,8 @@ def train(
         progress: Called with a `RunStatus` at the start and after each rollout.
         callbacks: Stable-Baselines3's, one or a list. What they record joins the curves.
         logger: A Stable-Baselines3 `Logger`, which gets every point of the curves too.
+        exist_ok: If `out` holds a run of this config, resume it, so that one command both starts and restarts a job.
+            Under torchrun this always holds.
 
     Returns:
         Where the run ended.
@@ -235,8 +228,15 @@ def train(
         TrainingError: The run could not go on. Its last save is intact.
     """
     checked, folder = load_config(config, overrides), RunFolder(Path(out).expanduser())
-    if _is_secondary_worker():
+    if torchrun_rank():
         return _run_as_worker(folder)
+    if (exist_ok or torchrun_id() is not None) and folder.config.exists():
+        if key := _key_unlike(folder, checked):
+            raise InputError(f"{out} holds a run with another {key}; choose another {option_name('`out`', '--out')}")
+        changes = {
+            key: value for key in _MAY_CHANGE_ON_RESUME if (value := getattr(checked, key)) not in ("auto", None)
+        }
+        return resume_folder(folder, changes, Callbacks(progress, callbacks, logger))
     folder.require_unused()
     warn_of_idle_keys(checked)
     return _run(checked, folder, Callbacks(progress, callbacks, logger), is_new=True)
@@ -265,11 +265,28 @@ def changed_key(
     return next((key for key in fixed if _without_folders(old[key]) != _without_folders(new[key])), None)
 
 
+def _key_unlike(folder: RunFolder, config: TrainConfig) -> str | None:
+    """Return a key that shows the run in the folder not to be this config's, or None."""
+    workers = {"workers": torchrun_size()} if torchrun_size() > 1 else {}
+    return changed_key(read_yaml(folder.config).data, config.to_dict() | workers)
+
+
+def default_folder(config: str, overrides: Overrides) -> Path:
+    """Return `runs/CONFIG`, numbered if that is taken. After a restart by torchrun, return the job's own folder."""
+    *taken, free = numbered_folders("runs", Path(config).stem)
+    if torchrun_restarts() and not torchrun_rank():
+        checked = load_config(config, overrides)
+        for folder in map(RunFolder, reversed(taken)):
+            if folder.details().get("torchrun_id") == torchrun_id() and not _key_unlike(folder, checked):
+                return folder.path
+    return free
+
+
 def resume_folder(
     folder: RunFolder, overrides: Overrides, hooks: Callbacks, *, trusts_config: bool = False
 ) -> RunStatus:
     """Do as `resume`. With `trusts_config`, the folder's config is not compared with that of the last save."""
-    if _is_secondary_worker():
+    if torchrun_rank():
         return _run_as_worker(folder)
     folder.require_run()
     with locked(folder.path):

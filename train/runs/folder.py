@@ -4,7 +4,6 @@ import contextlib
 import itertools
 import json
 import platform
-import shlex
 import sys
 from collections.abc import Iterator
 from importlib import metadata
@@ -21,20 +20,29 @@ from ...agents.specs import BASELINES, agent_from_file, load_agent, played_as, s
 from ...common.errors import InputError, option_name
 from ...common.files import write_atomically
 from ...common.formats import check_version
+from ...common.shell import shell_words
 from ...common.tensor_file import read_tensor_file
 from ...common.yaml_file import to_yaml
 from ..config.schema import TrainConfig
 from ..experience.league import PAST, SELF
+from ..torchrun import torchrun_id
 
 FORMAT_VERSION, STATE_VERSION = 1, 3
 _LOCK = ".lock"
 _LIBRARIES = ("thirtyone", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib", "gymnasium")
 
 
+def numbered_folders(parent: str, name: str) -> Iterator[Path]:
+    """Yield `parent/name`, `parent/name-2` and so on, up to and including the first that does not exist."""
+    for number in itertools.count(1):
+        yield (path := Path(parent, name if number == 1 else f"{name}-{number}"))
+        if not path.exists():
+            return
+
+
 def unused_folder(parent: str, name: str) -> Path:
     """Return `parent/name`, or that with the first number after it that is free. The folder is not created."""
-    candidates = (Path(parent, name if number == 1 else f"{name}-{number}") for number in itertools.count(1))
-    return next(path for path in candidates if not path.exists())
+    return list(numbered_folders(parent, name))[-1]
 
 
 def is_unused(path: Path) -> bool:
@@ -84,8 +92,15 @@ class RunFolder:
         """Raise `InputError` unless this is a run folder of a format that can be read."""
         if not self.config.is_file():
             raise InputError(f"cannot resume {self.path}: it is not a run folder, as it has no {self.config.name}")
-        with contextlib.suppress(OSError, json.JSONDecodeError, KeyError):  # the resume state has its own version
-            check_version(self.path, json.loads(self.info.read_text())["format_version"], FORMAT_VERSION)
+        if "format_version" in (details := self.details()):  # the resume state has its own version
+            check_version(self.path, details["format_version"], FORMAT_VERSION)
+
+    def details(self) -> dict[str, Any]:
+        """Return what `run.json` says of how the run began, or nothing if that is missing or damaged."""
+        try:
+            return dict(json.loads(self.info.read_bytes()))
+        except (OSError, ValueError, TypeError):
+            return {}
 
     def saved_config(self) -> dict[str, Any] | None:
         """Return the config of the last save.
@@ -112,7 +127,8 @@ class RunFolder:
                 write_atomically(copy, (source / LATEST if source.is_dir() else source).read_bytes())
         if not self.info.exists():
             versions = {"python": platform.python_version()} | {name: metadata.version(name) for name in _LIBRARIES}
-            info = {"format_version": FORMAT_VERSION, "command": shlex.join(sys.argv), "versions": versions}
+            info = {"format_version": FORMAT_VERSION, "command": shell_words(*sys.argv), "versions": versions}
+            info |= {} if torchrun_id() is None else {"torchrun_id": torchrun_id()}
             write_atomically(self.info, json.dumps(info | {"platform": platform.platform()}, indent=2) + "\n")
 
     def load_agent(self, spec: str, specs: list[str]) -> Agent:

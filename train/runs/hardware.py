@@ -4,6 +4,7 @@ import contextlib
 import os
 from collections.abc import Iterator
 
+import threadpoolctl
 import torch
 from llvmlite import binding
 
@@ -14,6 +15,7 @@ from ...common.machine import available_cores
 from ..config.schema import TrainConfig
 
 _WORTH_THREADS = 128  # the least width of a layer at which several threads are faster than one
+_OMP_PAUSE_SOFT = 1
 
 
 def _device(name: str) -> str:
@@ -46,12 +48,22 @@ def fit_to_machine(config: TrainConfig) -> TrainConfig:
     return config.model_copy(update={"device": device, "precision": precision, "threads": threads})
 
 
+def _flush_denormals(is_on: bool) -> None:
+    """Set the processor's mode on all of torch's threads. Torch itself sets it only on the calling one."""
+    torch.set_flush_denormal(is_on)
+    # A thread of GNU OpenMP keeps the mode that it was created in, so end them; they start again when needed. Other
+    # OpenMP libraries pass the mode on by themselves.
+    for library in threadpoolctl.ThreadpoolController().select(prefix="libgomp").lib_controllers:
+        if end_threads := getattr(library.dynlib, "omp_pause_resource_all", None):
+            end_threads(_OMP_PAUSE_SOFT)
+
+
 @contextlib.contextmanager
 def torch_for(config: TrainConfig) -> Iterator[None]:
     """Set torch's global state for a run, and put it back afterwards."""
     before = torch.get_num_threads()
     torch.set_num_threads(config.threads or before)
-    torch.set_flush_denormal(True)  # a dead unit's Adam moments decay into denormals, which are a hundred times slower
+    _flush_denormals(True)  # a dead unit's Adam moments decay into denormals, which are a hundred times slower
     if config.device == "cuda" and "LOCAL_RANK" in os.environ:
         torch.cuda.set_device(int(os.environ["LOCAL_RANK"]) % torch.cuda.device_count())
     try:
@@ -59,4 +71,4 @@ def torch_for(config: TrainConfig) -> Iterator[None]:
             yield
     finally:
         torch.set_num_threads(before)
-        torch.set_flush_denormal(False)
+        _flush_denormals(False)

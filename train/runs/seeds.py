@@ -13,6 +13,7 @@ from typing import Any
 from ...agents.neural.architectures import known_classes, network_classes
 from ...common.errors import InputError, WorkerError, option_name, warn
 from ...common.machine import available_cores
+from ...common.settings import normal_keys
 from ...common.stopping import deferred_signals
 from ...common.values import as_list, whole_number
 from ...common.workers import processes
@@ -33,6 +34,11 @@ from .folder import RunFolder, locked
 Progress = Callable[[int, int], None]  # steps trained, and planned in all
 
 _MOST_SEEDS = 1000
+# The keys in which the runs of one method may differ. None but the seed changes what is learned, beyond rounding.
+MAY_DIFFER = (
+    "seed", "eval_every", "eval_matches", "eval_against", "eval_exploitability", "save_seconds", "device", "threads",
+    "precision",
+)  # fmt: skip
 
 
 def seed_folders(folder: str | os.PathLike[str]) -> list[Path]:
@@ -148,10 +154,26 @@ def train_seeds(
     return _run([folder.path for folder in runs], {"total_steps": base.total_steps}, progress)
 
 
+def _require_one_method(out: str | os.PathLike[str], folders: list[Path]) -> None:
+    """Refuse runs that merely share a folder, since an override would change them all."""
+    configs = {}
+    for folder in folders:
+        RunFolder(folder).require_run()
+        configs[folder.name] = normal_keys(read_yaml(RunFolder(folder).config).data)
+    # Seeds that were begun together stay a group even if one has been extended.
+    ignored = (*MAY_DIFFER, *["total_steps"] * all(name.startswith("seed-") for name in configs))
+    first, *others = configs.values()
+    key = next(filter(None, (changed_key(first, other, ignored) for other in others)), None)
+    if key or len({str(config.get("seed")) for config in configs.values()}) < len(configs):
+        cause = f"they differ in {key}" if key else "some have the same seed"
+        listing = "".join(f"\n  {folder}" for folder in folders)
+        raise InputError(f"the runs in {out} are not seeds of one config, as {cause}. Resume one of them:{listing}")
+
+
 def resume_seeds(
     out: str | os.PathLike[str], overrides: Overrides = (), *, progress: Progress | None = None
 ) -> list[RunStatus]:
-    """Continue every run in a folder of them.
+    """Continue every run in a folder of seeds.
 
     Args:
         out: The folder.
@@ -162,9 +184,10 @@ def resume_seeds(
         Where each run ended.
 
     Raises:
-        InputError: The folder holds no runs, or a key cannot change.
+        InputError: The folder holds no runs, or runs that are not seeds of one config, or a key cannot change.
         TrainingError: A run could not go on.
     """
     if not (folders := seed_folders(out)):
         raise InputError(f"cannot resume {out}: it holds no run folders")
+    _require_one_method(out, folders)
     return _run(folders, overrides, progress)

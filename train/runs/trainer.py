@@ -25,6 +25,12 @@ from .worker_loop import LEARN, RESTORE, SAVE, START
 _MOST_LOG_POINTS = 1000
 
 
+def _as_number(value: Any) -> float:
+    """Return a recorded number, which may be a tensor or an array with one entry. Anything else gives NaN."""
+    value = value.item() if hasattr(value, "item") and math.prod(getattr(value, "shape", [0])) == 1 else value
+    return float(value) if isinstance(value, numbers.Real) else math.nan
+
+
 class _DumpedValues(KVWriter):
     """Keeps what a callback dumps until the next point of the curves, since dumping empties the logger."""
 
@@ -106,18 +112,14 @@ class Trainer:
         """Return the values to log after this rollout, if any are due. An evaluation also writes checkpoints."""
         config, is_due = self.config, self.worker.is_due
         evaluates = self.is_finished or is_due(config.eval_every or -(-config.total_steps // 20))
-        if not evaluates and not is_due(-(-config.total_steps // _MOST_LOG_POINTS)):
+        if not (evaluates or self._dumped.values or is_due(-(-config.total_steps // _MOST_LOG_POINTS))):
             return {}
         (steps, seconds), self._timed_from = self._timed_from, (self.steps, self.seconds)
         recorded, self._dumped.values = self._dumped.values | self.learner.logger.name_to_value, {}
         self.learner.logger.name_to_value.clear()
-        scalars = {
-            tag: float(value)
-            for tag, value in recorded.items()
-            if isinstance(value, numbers.Real) and math.isfinite(value)
-        }
+        scalars = {tag: number for tag, value in recorded.items() if math.isfinite(number := _as_number(value))}
         scalars.pop("train/n_updates", None)
-        scalars |= self.stream.summary() | self._league_scalars()
+        scalars |= self.stream.episodes.summary() | self._league_scalars()
         scalars["time/fps"] = (self.steps - steps) / (self.seconds - seconds)
         return scalars | (self._evaluate() if evaluates else {})
 

@@ -101,7 +101,10 @@ class Worker:
     def learn(self) -> Tensors:
         """Play one rollout and learn from it. Returns the new weights, or raises `DivergedError`."""
         # A user's network or reward may draw from the global generators, as dropout does.
-        with seeded_generators(hash((self.config.seed, self.steps, self._group.rank)) % 2**63):
+        # They are seeded from the step, so a resumed run needs no state of theirs.
+        with seeded_generators(seed := hash((self.config.seed, self.steps, self._group.rank)) % 2**63):
+            if self.config.device == "mps":
+                torch.mps.manual_seed(seed)
             self._iterate(self.steps / self.config.total_steps)
         weights, loss = self.learner.weights(), self.learner.logger.name_to_value.get("train/loss", 0.0)
         if not math.isfinite(loss) or not all(np.isfinite(array).all() for array in weights.values()):

@@ -58,7 +58,7 @@ def _local_worker(group: ProcessGroup, scratch: Path, encodings: list[Any], netw
     for encoding in encodings:
         register_encoding(encoding)
     (scratch / f"ready-{group.rank}").touch()
-    with _on_loopback(), network_classes(networks):
+    with _on_loopback(), environment_variables({"LOCAL_RANK": str(group.rank)}), network_classes(networks):
         worker_loop(group, str(scratch / "meeting"))
 
 

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from helpers import TINY, TINY_ALL_SEATS, TINY_DQN, TINY_LOOKAHEAD, TINY_PLAYOUT
+from helpers import TINY, TINY_ALL_SEATS, TINY_DQN, TINY_LOOKAHEAD, TINY_MMD, TINY_PLAYOUT
 
 from thirtyone.agents import Checkpoint, Critic
 from thirtyone.envs import InputError
@@ -27,6 +27,7 @@ SMALL = {
         TINY_DQN | SMALL | {"buffer_size": 50_000, "target_update_interval": 4000},
         TINY_PLAYOUT | SMALL | {"rollout_steps": 1, "total_steps": 10_000},
         TINY_LOOKAHEAD | SMALL | {"total_steps": 120_000, "critic_arch": [32], "optimizer": "muon"},
+        TINY_MMD | SMALL | {"total_steps": 120_000, "optimizer": "muon", "equal_stakes": True, "magnet_steps": None},
         TINY_LOOKAHEAD
         | SMALL
         | {"total_steps": 120_000, "optimizer": "muon", "plays_replies": True, "exploration": 0.1},
@@ -64,7 +65,8 @@ CHANGES = {
     "exploration_fraction": 0.2, "temperature": 0.01, "final_temperature": 5, "compare_within": 0.01,
     "random_rules": 0.5, "optimizer": "muon", "muon_learning_rate": 0.1, "learning_seats": "all", "critic_arch": [8],
     "critic_reads_observation": True, "odd_starts": 0.5, "td_lambda": 0.1, "hindsight": 1, "critic_head_start": 600,
-    "plays_replies": True, "exploration": 0.5, "removes_luck": True,
+    "plays_replies": True, "exploration": 0.5, "removes_luck": True, "magnet_coef": 1, "final_magnet_coef": 1,
+    "magnet_steps": 300, "kl_coef": 9,
 }  # fmt: skip
 TESTED_ELSEWHERE = {
     "algorithm",
@@ -72,6 +74,8 @@ TESTED_ELSEWHERE = {
     "eval_every",
     "eval_matches",
     "eval_against",
+    "eval_exploitability",
+    "sample_moves",
     "save_seconds",
     "device",
     "threads",
@@ -81,7 +85,9 @@ TESTED_ELSEWHERE = {
 
 
 @pytest.mark.parametrize(
-    "config", [TINY, TINY_DQN | {"exploration_fraction": 1}, TINY_PLAYOUT, TINY_LOOKAHEAD], ids=ALGORITHMS
+    "config",
+    [TINY, TINY_DQN | {"exploration_fraction": 1}, TINY_PLAYOUT, TINY_LOOKAHEAD, TINY_MMD | {"n_epochs": 2}],
+    ids=ALGORITHMS,
 )
 @pytest.mark.filterwarnings("ignore::UserWarning")
 def test_every_key_changes_the_weights(config, tmp_path):
@@ -91,7 +97,8 @@ def test_every_key_changes_the_weights(config, tmp_path):
     assert np.array_equal(
         base, weights(train(config | {"eval_every": 300, "save_seconds": 0}, tmp_path / "again").folder)
     )
-    for key in set(load_config(config).to_dict()) - TESTED_ELSEWHERE - load_config(config).idle_keys().keys():
+    refused = {"max_episode_steps"} if config.get("algorithm") == "mmd" else set()
+    for key in set(load_config(config).to_dict()) - TESTED_ELSEWHERE - refused - load_config(config).idle_keys().keys():
         assert not np.array_equal(base, weights(train(config | {key: CHANGES[key]}, tmp_path / key).folder)), key
 
 
@@ -114,7 +121,7 @@ def test_threads_and_device_are_honoured(tmp_path):
     assert not (tmp_path / "gpu").exists()
 
 
-@pytest.mark.parametrize("config", [TINY, TINY_DQN, TINY_PLAYOUT, TINY_LOOKAHEAD], ids=ALGORITHMS)
+@pytest.mark.parametrize("config", [TINY, TINY_DQN, TINY_PLAYOUT, TINY_LOOKAHEAD, TINY_MMD], ids=ALGORITHMS)
 def test_cuda(config, tmp_path):
     import torch
 

@@ -35,3 +35,15 @@ def test_a_seed_that_never_started_is_named(tiny_run, tmp_path):
 def test_a_run_that_ends_before_its_policy_learns_is_warned_of(config, tmp_path):
     with pytest.warns(UserWarning, match="will learn little or nothing"):
         train(config | SHORT, tmp_path / "run")
+
+
+@pytest.mark.parametrize(("change", "cause"), [({"seed": 1, "gamma": 0.5}, "differ in gamma"), ({}, "same seed")])
+def test_resuming_a_folder_of_unrelated_runs_is_refused_and_changes_nothing(change, cause, cli, tmp_path):
+    runs = [
+        train(TINY | {"total_steps": 256} | keys, tmp_path / "runs" / name)
+        for name, keys in (("mine", {}), ("old", change))
+    ]
+    before = [(run.folder / "config.yaml").read_text() for run in runs]
+    status, _, message = cli("train", "--resume", "runs", "--set", "total_steps=512")
+    assert status == 2 and all(part in message for part in (cause, "runs/mine", "runs/old"))
+    assert [(run.folder / "config.yaml").read_text() for run in runs] == before

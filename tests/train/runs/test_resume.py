@@ -2,7 +2,6 @@ import errno
 import os
 import shutil
 import signal
-import socket
 import subprocess
 import time
 
@@ -12,7 +11,7 @@ import pytest
 import safetensors.numpy
 import torch
 import yaml
-from helpers import COMMAND, FIXTURES, TINY, TINY_ALL_SEATS, TINY_DQN, TINY_LOOKAHEAD, TINY_PLAYOUT
+from helpers import COMMAND, FIXTURES, TINY, TINY_ALL_SEATS, TINY_DQN, TINY_LOOKAHEAD, TINY_MMD, TINY_NFSP, TINY_PLAYOUT
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from thirtyone.agents import Checkpoint
@@ -33,10 +32,12 @@ EVERY_ALGORITHM = pytest.mark.parametrize(
             TINY_DQN,
             TINY_PLAYOUT | {"rules": {"max_laps": 4}},
             TINY_ALL_SEATS | {"odd_starts": 0.2},
-            TINY_LOOKAHEAD,
+            TINY_LOOKAHEAD | {"sample_moves": True},
+            TINY_MMD,
+            TINY_NFSP,
         )
     ],
-    ids=["ppo", "dqn", "playout", "all seats", "lookahead"],
+    ids=["ppo", "dqn", "playout", "all seats", "lookahead", "mmd", "nfsp"],
 )
 
 
@@ -229,39 +230,3 @@ def test_workers_resume_exactly_after_one_has_died(tmp_path):
         train(config, tmp_path / "run", progress=kill_the_follower)
     assert 0 < Checkpoint.load(tmp_path / "run").steps < 4096
     assert_same_run(resume(tmp_path / "run").folder, unbroken)
-
-
-def test_torchrun_starts_the_workers(tmp_path):
-    (tmp_path / "c.yaml").write_text(yaml.safe_dump(TINY_DQN))
-    with socket.create_server(("127.0.0.1", 0)) as spare:
-        port = spare.getsockname()[1]
-    # As torchrun sets them; its own rendezvous would listen on every address.
-    store = torch.distributed.TCPStore(
-        "127.0.0.1",
-        port,
-        is_master=True,
-        wait_for_workers=False,
-        master_listen_fd=socket.create_server(("127.0.0.1", port)).detach(),
-    )
-    shared = {
-        "TORCHELASTIC_RUN_ID": "test",
-        "TORCHELASTIC_USE_AGENT_STORE": "True",
-        "WORLD_SIZE": "2",
-        "MASTER_ADDR": "127.0.0.1",
-        "MASTER_PORT": str(store.port),
-        "GLOO_SOCKET_IFNAME": "lo",
-    }
-    workers = [
-        subprocess.Popen(
-            [*COMMAND, "train", "c.yaml"],
-            cwd=tmp_path,
-            env=os.environ | shared | {"RANK": rank},
-            stdout=subprocess.PIPE,
-            text=True,
-        )
-        for rank in "01"
-    ]
-    assert ["Finished 2,048" in worker.communicate()[0] for worker in workers] == [True, False]
-    assert [worker.returncode for worker in workers] == [0, 0] and Checkpoint.load(tmp_path / "runs" / "c").config[
-        "workers"
-    ] == 2

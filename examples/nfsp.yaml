@@ -1,0 +1,2 @@
+algorithm: nfsp.py:NFSP
+rules: small
