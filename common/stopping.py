@@ -41,6 +41,11 @@ def signals_as_interrupts() -> contextlib.AbstractContextManager[None]:
     return _handled(_stop, lambda number: signal.getsignal(number) == signal.SIG_DFL)
 
 
+def signals_handled_by(handler: Callable[[int, Any], None]) -> contextlib.AbstractContextManager[None]:
+    """Give every stop signal to `handler`. One that is ignored, as SIGHUP is under nohup, stays ignored."""
+    return _handled(handler, lambda number: number == signal.SIGINT or signal.getsignal(number) != signal.SIG_IGN)
+
+
 @contextlib.contextmanager
 def deferred_signals() -> Iterator[list[int]]:
     """Yield a list that collects stop signals, so that the caller can stop at a good moment.
@@ -54,6 +59,5 @@ def deferred_signals() -> Iterator[list[int]]:
             raise KeyboardInterrupt
         received.append(number)
 
-    # A signal that is ignored, as under nohup, stays ignored.
-    with _handled(note, lambda number: number == signal.SIGINT or signal.getsignal(number) != signal.SIG_IGN):
+    with signals_handled_by(note):
         yield received

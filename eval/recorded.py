@@ -63,10 +63,10 @@ def _finished_once(records: Iterable[tuple[object, GameRecord]]) -> Iterator[tup
         elif (original := seen.setdefault(dataclasses.replace(record, names=()), label)) != label:
             warn(f"skipped {label}: it has the same deals and moves as {original}")
         else:
-            yield dataclasses.replace(record, names=_without_seat_numbers(record.names)), match
+            yield dataclasses.replace(record, names=without_seat_numbers(record.names)), match
 
 
-def _without_seat_numbers(names: Sequence[str]) -> tuple[str, ...]:
+def without_seat_numbers(names: Sequence[str]) -> tuple[str, ...]:
     """Undo the numbering of opponents: `expert (2)` by the browser, and `expert 2` by the terminal."""
     from_terminal = (
         names[0] == "You"

@@ -156,8 +156,10 @@ class GameRecord:
             raise InputError(f"{path}, line {error.lineno}: not a complete game record: {error.msg}") from None
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
-        except (KeyError, TypeError, ValueError, AttributeError, RecursionError) as error:
-            raise InputError(f"{path} is a damaged game record ({type(error).__name__}: {error})") from None
+        except KeyError as error:
+            raise InputError(f"{path} is a damaged game record: the entry {brief(error.args[0])} is missing") from None
+        except (TypeError, ValueError, AttributeError, RecursionError) as error:
+            raise InputError(f"{path} is a damaged game record: an entry has the wrong form") from error
 
     @classmethod
     def _from_dict(cls, data: Any) -> Self:

@@ -12,7 +12,7 @@ from ..agents.neural.checkpoint import STRONGEST
 from ..agents.neural.network_agent import NetworkAgent
 from ..agents.specs import AgentSpec, load_agent
 from ..common.errors import printable
-from ..common.values import choose, plain
+from ..common.values import choose, plain, whole_number
 from ..envs.game.actions import DISCARD, TAKE, action_name, is_discard
 from ..envs.game.cards import card_name
 from ..envs.game.rules import RulesSpec, load_rules
@@ -185,7 +185,8 @@ def advise(
         turns: The turns that you have had in this round. By default, the first on which you may knock.
         knocked: The opponent who has knocked.
         taken: Cards that opponents took and still hold, as texts such as `"2: KH QH"` or as a dict by opponent.
-        discarded: Likewise, cards under the top of the pile. Your own are `me`.
+        discarded: Likewise, cards thrown earlier in the round. Your own are `me`. One may also be in another
+            player's hand, which says that they took it.
         took: Of four cards, the one just taken from the pile.
         low: Whether this is a low round.
         agent: Whom to ask. The default's move may be overruled by the rollouts; any other agent gives its own.
@@ -203,8 +204,11 @@ def advise(
         return _advice(asked, hand, [(hand, set())], hand.legal_actions)
     facts: dict[str, Any] = {"lives": _numbers(lives), "points": _numbers(points), "turns": turns, "low": bool(low)}
     facts["phase"] = None if phase is None else choose("phase", phase, ("widow", "call"))
-    facts["knocker"] = 1 if knocked is True else knocked
-    position = parse_position(check_players(players), load_rules(rules), hand, top, taken, discarded, took, **facts)
+    players = check_players(players)
+    facts["knocker"] = (
+        None if knocked is None else whole_number("the knocker", 1 if knocked is True else knocked, 1, players - 1)
+    )
+    position = parse_position(players, load_rules(rules), hand, top, taken, discarded, took, **facts)
     view, generator = position.view(), random.Random(0)
     if position.phase:  # nobody has moved yet, so there is no history to sample
         return _advice(asked, view, [(view, set())], view.legal_actions)

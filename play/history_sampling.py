@@ -76,7 +76,8 @@ def sample_history(position: Position, generator: random.Random) -> tuple[View, 
     """Return the position after a legal series of turns, and the discards that had to be invented for it."""
     bare, taken, discarded, rules = position.view(), position.taken, position.discarded, position.rules
     has_top = position.top is not None
-    last = [*bare.discard_pile[-1:]] * (has_top or bare.phase == "turn") + [*bare.known_hands[0]]
+    just_took = [] if position.just_took is None else [position.just_took]
+    last = [*bare.discard_pile[-1:]] * (has_top or bare.phase == "turn") + just_took
     for extra_laps in itertools.count():
         turns = _turns(bare, extra_laps)
         if _assign_cards([turn for turn in turns if not turn.knocks], last, taken, discarded, generator):
@@ -99,7 +100,7 @@ def sample_history(position: Position, generator: random.Random) -> tuple[View, 
         )
         unseen.remove(turn.throws)
         invented.add(turn.throws)
-    batch, events = Batch.of_view(bare), _events(turns, bare, bool(bare.known_hands[0]))
+    batch, events = Batch.of_view(bare), _events(turns, bare, bool(just_took))
     deal_again(batch.tables, turns[0].throws or 0)
     call = batch.tables["recent"][0, : batch.tables["event_count"][0]].tolist()
     for event in events:

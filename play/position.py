@@ -20,7 +20,7 @@ from ..envs.game.view import View
 class Position:
     """What was told of a table, with the cards as ints. The fields are the arguments of `advise`.
 
-    `taken` and `discarded` have a list of cards for each seat.
+    `taken` and `discarded` have a list of cards for each seat. Seat 0's `taken` leaves out `just_took`.
     """
 
     players: int
@@ -83,9 +83,9 @@ class Position:
         if len(hand) == 3 and holds_31(table, 0) and not (self.phase and rules.dealt_31 == "on_turn"):
             raise InputError("that hand is worth 31: show it, which ends the round. There is no move to choose")
         for seat, cards in enumerate(taken):
-            if len(cards) == 3 and holds_31(table, seat):
+            if seat and len(cards) == 3 and holds_31(table, seat):
                 raise InputError(f"impossible position: opponent {seat} would hold 31, which ends the round")
-        events = [] if self.phase else self._events(table, taken, discarded)
+        events = [] if self.phase else self._events(table, discarded)
         table["event_count"] = table["decisions"] = len(events)
         table["recent"][: len(events)] = events
         return View(tables, 0, 0, rules, events)
@@ -118,7 +118,8 @@ class Position:
             if not lives[seat] and (cards or discarded[seat]):
                 raise InputError(f"impossible position: opponent {seat} is out, and has no cards")
             if len(cards) > 3:
-                raise InputError(f"impossible position: opponent {seat} cannot hold {len(cards)} cards")
+                who = f"opponent {seat} cannot hold" if seat else "you cannot have taken"
+                raise InputError(f"impossible position: {who} {len(cards)} cards")
 
     def _seat_players(self, table: Table, lives: list[int], others_have_played: bool) -> None:
         seats = [seat for seat in range(self.players) if lives[seat]]
@@ -130,7 +131,7 @@ class Position:
             )
         if not all(0 <= total < 10**8 and 2 * total % 1 == 0 for total in points):
             raise InputError(f"points must be whole or half numbers of at least 0, not {points}")
-        if self.knocker is not None and not lives[whole_number("the knocker", self.knocker, 1, self.players - 1)]:
+        if self.knocker is not None and not lives[self.knocker]:
             raise InputError(f"impossible position: opponent {self.knocker} is out, and cannot have knocked")
         table.lives[: self.players], table.points[: self.players] = lives, [2 * total for total in points]
         table.players_in, table.winner, table.swapper, table.knocker = len(seats), NOBODY, NOBODY, NOBODY
@@ -148,7 +149,7 @@ class Position:
         turns = int(not may_knock_after(0, plays_last)) if self.turns is None else self.turns
         turns = whole_number("turns", turns, 0, min(self.rules.max_laps or 10**6, 10**6) - 1)
         if not may_knock_after(turns, plays_last) and self.knocker is not None:
-            raise InputError(f"impossible position: under '{self.rules}' nobody may knock before you have had a turn")
+            raise InputError("impossible position: under these rules nobody may knock before you have had a turn")
         table.knocker = NOBODY if self.knocker is None else self.knocker
 
     def _top_thrower(self, table: Table) -> int | None:
@@ -169,7 +170,7 @@ class Position:
             if len(hand) != 4 or self.just_took not in hand:
                 raise InputError("the card just taken must be one of a hand of four")
             hand = [card for card in hand if card != self.just_took] + [self.just_took]
-            table["taken"], taken[0] = self.just_took, [self.just_took]
+            table["taken"], taken[0] = self.just_took, [*taken[0], self.just_took]
         unseen = sorted(set(self.rules.deck).difference(hand, top, *taken, *discarded))
         if len(hand) == 3 and not top:
             top = [_least_useful(hand, unseen, bool(table["low"]))] if unseen else []
@@ -195,11 +196,11 @@ class Position:
             table["discarded"][seat] = card_set(discarded[seat])
             table["last_discard"][seat] = discarded[seat][-1] if discarded[seat] else NO_CARD
 
-    def _events(self, table: Table, taken: list[list[int]], discarded: list[list[int]]) -> list[int]:
+    def _events(self, table: Table, discarded: list[list[int]]) -> list[int]:
         """Return the moves that are known, in an order that could have happened."""
         events = []
         for seat in range(self.players):
-            pickups = taken[seat] if seat else []
+            pickups = self.taken[seat]
             thrown = discarded[seat]
             draws = max(len(thrown) - len(pickups), 0)
             for index in range(draws + len(pickups)):
@@ -213,7 +214,7 @@ class Position:
         if self.knocker is not None:
             events.append(pack_event(self.knocker, KNOCK, top))
         if table["phase"] == DISCARDING:
-            events.append(pack_event(0, TAKE, taken[0][0]) if taken[0] else pack_event(0, DRAW, top))
+            events.append(pack_event(0, DRAW, top) if self.just_took is None else pack_event(0, TAKE, self.just_took))
         return events[-RECENT_EVENTS:]
 
 

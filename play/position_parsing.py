@@ -1,7 +1,7 @@
 """Reads the cards of a position in the forms that people give them. All later code works on ints."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from ..common.errors import InputError, option_name
@@ -37,8 +37,9 @@ def parse_position(
     """
     placed: list[int] = []
 
-    def place(given: Any) -> list[int]:
-        cards = parse_cards(given if isinstance(given, str) else as_list("cards", given), besides=placed)
+    def place(given: Any, may_repeat: Collection[int] = ()) -> list[int]:
+        elsewhere = [card for card in placed if card not in may_repeat]
+        cards = parse_cards(given if isinstance(given, str) else as_list("cards", given), besides=elsewhere)
         for card in sorted(set(cards) - set(rules.deck)):
             if card < JOKER:
                 raise InputError(f"there is no {card_name(card)} in this game: {why_not_in_deck(card, rules)}")
@@ -47,14 +48,15 @@ def parse_position(
         placed.extend(cards)
         return cards
 
-    def by_seat(given: Any, lowest_seat: int) -> list[list[int]]:
+    def by_seat(given: Any, lowest_seat: int, held: Sequence[list[int]] = ()) -> list[list[int]]:
         cards: list[list[int]] = [[] for _ in range(players)]
         for label, names in _labelled(given):
             number = label.strip().lower().replace("me", "0")
             seat = whole_number(
                 "an opponent's number", int(number) if number.isdecimal() else number, lowest_seat, players - 1
             )
-            cards[seat] += place(names)
+            held_by_others = {card for other, own in enumerate(held) if other != seat for card in own}
+            cards[seat] += place(names, held_by_others.difference(*cards))
         return cards
 
     own, tops = place(hand), place("" if top is None else top)
@@ -64,4 +66,9 @@ def parse_position(
         if len(just_took := parse_cards(took if isinstance(took, str) else as_list("cards", took))) != 1:
             raise InputError("the card just taken must be one of a hand of four")
         facts["just_took"] = just_took[0]
-    return Position(players, rules, own, tops[0] if tops else None, by_seat(taken, 1), by_seat(discarded, 0), **facts)
+    # A card that one player threw and another holds was taken from the pile, so it is no longer there.
+    pickups = by_seat(taken, 1)
+    thrown = by_seat(discarded, 0, held := [own, *pickups[1:]])
+    pickups[0] = [card for card in own if card != facts.get("just_took") and any(card in each for each in thrown)]
+    in_pile = [[card for card in cards if not any(card in each for each in held)] for cards in thrown]
+    return Position(players, rules, own, tops[0] if tops else None, pickups, in_pile, **facts)

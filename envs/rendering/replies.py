@@ -45,9 +45,11 @@ _LEAD_IN = re.compile(
 )
 _REJECTED = re.compile(r"(?:do not|don't|won't|not|never) (.+)")
 _KEPT = re.compile(rf"keep(?:ing)? (?:{_NAMED} ?)+")
-_CLAUSE_END = re.compile(r"[.,;!\n]| [-–—] |\bso\b|\bbut\b|\band\b(?= (?:i|discard|throw|toss|drop|keep)\b)")
+_CLAUSE_END = re.compile(r"[.,;!\n]| [-–—] |\bso\b|\band\b(?= (?:i|discard|throw|toss|drop|keep)\b)")
 _REASON = re.compile(r"\b(?:because|since|as (?:it|i|that|my)\b|to (?=keep|make|get|improve))|\(")
-_DOUBT = re.compile(r"\?|n't|\b(?:no|not|never|cannot|or|if|unless|maybe|perhaps|wait|actually|instead|later|next)\b")
+_DOUBT = re.compile(
+    r"\?|n't|\b(?:no|not|never|cannot|but|or|if|unless|maybe|perhaps|wait|actually|instead|later|next)\b"
+)
 _ABOUT_A_MOVE = re.compile(r"\b(?:draw|tak|pick|grab|knock|stand|swap|call|discard|throw|toss|drop|pile|deck|stock)")
 
 
@@ -73,10 +75,12 @@ def _chosen(answer: str, view: View, is_marked: bool) -> set[int]:
     """Return the moves that a short answer chooses. Raises `_Doubtful` if a clause of it is not understood."""
     chosen: set[int] = set()
     rejected: set[int | None] = set()
-    for part in _CLAUSE_END.split(answer.replace("’", "'").strip("' ")):
+    for number, part in enumerate(_CLAUSE_END.split(answer.replace("’", "'").strip("' "))):
         statement, *reasons = _REASON.split(part, 1)
         clause = _LEAD_IN.sub("", " ".join(statement.split()), 1)
         if any(_DOUBT.search(reason) and _ABOUT_A_MOVE.search(reason) for reason in reasons):
+            raise _Doubtful
+        if number and re.fullmatch(_NAMED, clause):  # a card on its own counts only at the start
             raise _Doubtful
         if (move := _move_in(clause, view)) is not None:
             chosen.add(move)

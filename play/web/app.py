@@ -1,84 +1,43 @@
 """The routes. A request can name only the agents given at the start, and rules only by their options."""
 
+import asyncio
 import contextlib
 import dataclasses
 import threading
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Mapping, Sequence
+from concurrent.futures import Future
 from pathlib import Path
 from typing import Annotated, Any
+from urllib.parse import quote
 
 from fastapi import APIRouter, Depends, FastAPI, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.staticfiles import StaticFiles
-from pydantic import BaseModel, Field
 from starlette.concurrency import run_in_threadpool
 
-from ...agents.base import Agent, AgentError, training_caveat
+from ...agents.base import Agent, AgentError
 from ...agents.neural.checkpoint import STRONGEST
 from ...common.errors import InputError, WorkerError, brief
 from ...common.files import decoded
 from ...common.progress import say
 from ...envs.game.match import Match
 from ...envs.game.rules import Rules, load_rules
+from ...envs.rendering.rule_text import rules_in_words
+from ...eval.recorded import without_seat_numbers
 from ...eval.records import GameRecord, record_match
 from ..replays import replay_frames
 from . import scenes
-from .analysis import AnalysisProcess, Reviews, advice_on
+from .analysis import AnalysisProcess, advice_on
 from .guard import MOST_BYTES, Guard, refusal
-from .history import HUMAN, OPENED, PLAYED, WATCHED, History, MissingError, Notes, results_by_opponent
+from .history import History, MissingError, results_by_opponent
+from .notes import HUMAN, PLAYED, WATCHED, Notes
+from .requests import BusGuess, DeckRequest, MatchRequest, Move, Question
+from .reviewing import Reviews
 from .sessions import Session, StaleError, seat_names
+from .wording import request_problem, rules_form, rules_from_form
 
-_FRAMES_AT_ONCE, _MOST_POINTS = 100, 2000
+_FRAMES_AT_ONCE = 100
 _WARM_UP = {"hand": "AS 10S 5H", "top": "9D", "turns": 1}
-
-Count = Annotated[int, Field(ge=0, le=10**9)]
-Cards = Annotated[list[int], Field(max_length=54)]
-
-
-class MatchRequest(BaseModel):
-    """The agents and the rules of a new match."""
-
-    agents: list[str] = Field(min_length=1, max_length=9)
-    rules: dict[str, Any] = {}
-    rides_the_bus: bool = False
-
-
-class DeckRequest(BaseModel):
-    """The rules whose deck is asked for."""
-
-    rules: dict[str, Any] = {}
-
-
-class Move(BaseModel):
-    """A move. `at` is the number of moves that the page knows of."""
-
-    at: Count
-    action: Count
-
-
-class BusGuess(BaseModel):
-    """A guess in Ride the Bus."""
-
-    at: Count
-    guess: str
-
-
-class Question(BaseModel):
-    """A position to advise on. The fields are the arguments of `advise`."""
-
-    hand: Cards
-    top: int | None = None
-    players: int = 2
-    rules: dict[str, Any] = {}
-    lives: list[int] = []
-    points: list[float] = []
-    turns: int | None = None
-    knocked: int | None = None
-    taken: dict[int, Cards] = {}
-    discarded: dict[int, Cards] = {}
-    took: int | None = None
-    low: bool = False
-    phase: str | None = None
 
 
 class AppState:
@@ -101,9 +60,15 @@ class AppState:
             raise InputError(f"unknown agent {brief(name)}; other agents are named when the server is started")
         return self.agents[name]
 
+    def close(self) -> None:
+        """End the analysis that is under way."""
+        self.coach.close()
+        self.reviews.close()
+
     def warm_up(self) -> None:
         """Compile the game and the coach ahead of their first use."""
-        self.coach.submit(advice_on, _WARM_UP).add_done_callback(lambda _: self.compiling.discard("the coach"))
+        with contextlib.suppress(WorkerError):  # the server is stopping already
+            self.coach.submit(advice_on, _WARM_UP).add_done_callback(lambda _: self.compiling.discard("the coach"))
         try:
             for name in ("level:1", STRONGEST, "champion", "expert", "guide"):
                 record_match([self.agents[name]] * 2, seed=0).to_json()
@@ -119,10 +84,20 @@ State = Annotated[AppState, Depends(_app_state)]
 api = APIRouter(prefix="/api")
 
 
-def _rules(options: dict[str, Any]) -> Rules:
-    if ((rules := load_rules(options)).target_points or 0) > _MOST_POINTS:
-        raise InputError(f"target_points: in the browser the limit is {_MOST_POINTS:,}")
-    return rules
+async def _while_wanted(request: Request, job: Future[Any]) -> Any:
+    """Wait for a job of the coach's. If the page gives up the request first, take the job off the queue."""
+
+    async def given_up() -> None:
+        while (await request.receive())["type"] != "http.disconnect":
+            pass
+
+    answer, leaving = asyncio.wrap_future(job), asyncio.ensure_future(given_up())
+    try:
+        await asyncio.wait([answer, leaving], return_when=asyncio.FIRST_COMPLETED)
+        return answer.result() if answer.done() else refusal(409, "the page no longer wants this answer")
+    finally:
+        answer.cancel()
+        leaving.cancel()
 
 
 @api.get("/status")
@@ -134,13 +109,13 @@ async def status(request: Request) -> Any:
 @api.get("/setup")
 def setup(app_state: State) -> Any:
     """Give the agents, the deck and the rule options."""
-    return {"agents": list(app_state.agents), "deck": scenes.deck(), "most_bytes": MOST_BYTES} | scenes.rules_form()
+    return {"agents": list(app_state.agents), "deck": scenes.deck(), "most_bytes": MOST_BYTES} | rules_form()
 
 
 @api.post("/matches")
 def begin(app_state: State, request: MatchRequest) -> Any:
     """Start a match against agents, and give its id."""
-    match = Match(len(request.agents) + 1, _rules(request.rules))
+    match = Match(len(request.agents) + 1, rules_from_form(request.rules))
     for name in request.agents:
         app_state.agent(name).check_table(match.players)
         app_state.agent(name).check_rules(match.rules)
@@ -148,14 +123,15 @@ def begin(app_state: State, request: MatchRequest) -> Any:
     return {"id": app_state.history.add(GameRecord.from_match(match, seat_names(request.agents)), notes)}
 
 
+def _caveats(app_state: AppState, names: Sequence[str], players: int, rules: Rules) -> list[str]:
+    known = (name for name in dict.fromkeys(names) if name in app_state.agents)
+    strangers = (name for name in known if app_state.agents[name].unfamiliar(players, rules))
+    return [f"{name} was not trained for these rules and this many players, so it may play badly" for name in strangers]
+
+
 def _with_caveats(app_state: AppState, state: dict[str, Any]) -> dict[str, Any]:
-    game = len(state["opponents"]) + 1, load_rules(state["rules"])
-    caveats = (
-        training_caveat(app_state.agents[name], *game)
-        for name in dict.fromkeys(state["opponents"])
-        if name in app_state.agents
-    )
-    return state | {"caveats": list(filter(None, caveats))}
+    opponents = state["opponents"]
+    return state | {"caveats": _caveats(app_state, opponents, len(opponents) + 1, load_rules(state["rules"]))}
 
 
 @api.get("/matches/{name}")
@@ -177,9 +153,10 @@ def guess(app_state: State, name: str, said: BusGuess) -> Any:
 
 
 @api.get("/matches/{name}/hint")
-def hint(app_state: State, name: str, at: Annotated[int, Query(ge=0)]) -> Any:
+async def hint(app_state: State, request: Request, name: str, at: Annotated[int, Query(ge=0)]) -> Any:
     """Give advice on the person's move with the number `at`."""
-    return app_state.coach.submit(advice_on, app_state.session(name).decision(at)).result()
+    view = await run_in_threadpool(app_state.session(name).decision, at)
+    return await _while_wanted(request, app_state.coach.submit(advice_on, view))
 
 
 @api.get("/matches/{name}/review")
@@ -194,17 +171,21 @@ def frames(
 ) -> Any:
     """Give a page of a replay. Without `agent`, each move is judged by the agent that made it, if that is at hand."""
     record = app_state.history.open_record(name)
-    judges = [app_state.agent(agent or (own if own in app_state.agents else STRONGEST)) for own in record.names]
+    players = without_seat_numbers(record.names)
+    judges = [app_state.agent(agent or (own if own in app_state.agents else STRONGEST)) for own in players]
     series = list(replay_frames(record, seat, judges, range(start, start + _FRAMES_AT_ONCE), "{} ({})"))
     page = [scenes.frame_dict(frame, judges) for frame in series if frame]
-    return {"frames": page, "total": len(series), "names": record.names}
+    asked = [*players, *[agent] * bool(agent)]
+    caveats = _caveats(app_state, asked, len(record.names), record.rules)
+    about = {"names": record.names, "caveats": caveats, "rules_in_words": rules_in_words(record.rules)}
+    return {"frames": page, "total": len(series)} | about
 
 
 @api.get("/matches/{name}/record")
 def download(app_state: State, name: str) -> Response:
     """Give a finished match's record as a file."""
-    attachment = {"Content-Disposition": f'attachment; filename="{name.encode("ascii", "ignore").decode()}.json"'}
-    return Response(app_state.history.open_record(name).to_json(), headers=attachment, media_type="application/json")
+    attachment = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}.json"}
+    return Response(app_state.history.download(name), headers=attachment, media_type="application/json")
 
 
 @api.delete("/matches/{name}")
@@ -212,22 +193,23 @@ def delete(app_state: State, name: str) -> Any:
     """Delete a match with its notes and reviews."""
     with app_state.session(name).lock:
         app_state.history.delete(name)
+    app_state.reviews.forget_others(app_state.history.entries())
     return {}
 
 
 @api.post("/watch")
 def watch(app_state: State, request: MatchRequest) -> Any:
     """Play a match between agents, and give its id."""
-    record = record_match([app_state.agent(name) for name in request.agents], _rules(request.rules))
+    record = record_match([app_state.agent(name) for name in request.agents], rules_from_form(request.rules))
     return {"id": app_state.history.add(dataclasses.replace(record, names=tuple(request.agents)), Notes(WATCHED))}
 
 
 @api.post("/records")
-async def upload(app_state: State, request: Request) -> Any:
-    """Add a game record to the history, and give its id."""
+async def upload(app_state: State, request: Request, file: str = "") -> Any:
+    """Add a game record to the history, and give its id. `file` is its name, which may tell its date."""
 
     def keep(raw: bytes) -> str:
-        return app_state.history.add(GameRecord.from_json(decoded(raw, "the file"), "the file"), Notes(OPENED))
+        return app_state.history.upload(decoded(raw, "the file"), file)
 
     return {"id": await run_in_threadpool(keep, await request.body())}
 
@@ -235,40 +217,40 @@ async def upload(app_state: State, request: Request) -> Any:
 @api.post("/deck")
 def deck_of(request: DeckRequest) -> Any:
     """List the ids of the cards that these rules are played with."""
-    return _rules(request.rules).deck
+    return rules_from_form(request.rules).deck
 
 
 @api.post("/advice")
-def ask(app_state: State, question: Question) -> Any:
+async def ask(app_state: State, request: Request, question: Question) -> Any:
     """Give advice on a position that was told."""
     if not question.hand and question.phase != "call":
         raise InputError("choose the cards of your hand first")
     told = {
         key: {seat: cards for seat, cards in getattr(question, key).items() if cards} for key in ("taken", "discarded")
     }
-    return app_state.coach.submit(advice_on, question.model_dump() | told | {"rules": _rules(question.rules)}).result()
+    arguments = question.model_dump() | told | {"rules": rules_from_form(question.rules)}
+    return await _while_wanted(request, app_state.coach.submit(advice_on, arguments))
 
 
 @api.get("/history")
 def history(app_state: State) -> Any:
     """List the matches, and the person's results by opponent."""
     entries = app_state.history.entries()
-    unreviewed = [
-        each["id"] for each in entries if each["kind"] == PLAYED and each["winner"] is not None and "luck" not in each
-    ]
-    for name in unreviewed[:1]:  # one at a time, so that a review that is asked for need not wait long
-        app_state.reviews.of(name, HUMAN)
+    app_state.reviews.forget_others(entries)
+    unreviewed = app_state.reviews.add_totals(entries)
     return {
         "matches": entries,
         "results": results_by_opponent(entries),
-        "unreviewed": len(unreviewed),
+        "unreviewed": unreviewed,
         "folder": str(app_state.history.records),
     }
 
 
 def _explain(_request: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
-        return refusal(400, "; ".join(f"{each['loc'][-1]}: {each['msg']}" for each in error.errors()[:3]))
+        return refusal(400, request_problem(error.errors()))
+    if isinstance(error, OSError):
+        return refusal(500, f"the data folder cannot be changed, so nothing was done: {error.strerror}")
     if isinstance(error, AgentError):  # its full message shows the agent's cards
         say(str(error))
         return refusal(500, f"the agent {error.agent} failed; the server's terminal says why")
@@ -283,7 +265,7 @@ def create_app(agents: Mapping[str, Agent], folder: Path, guard: Guard) -> FastA
     @contextlib.asynccontextmanager
     async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
         threading.Thread(target=app_state.warm_up, daemon=True).start()
-        with contextlib.closing(app_state.coach), contextlib.closing(app_state.reviews.process):
+        with contextlib.closing(app_state):
             yield
 
     app = FastAPI(lifespan=lifespan, openapi_url=None)

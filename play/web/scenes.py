@@ -1,32 +1,22 @@
-"""Tables, moves and rules as the page draws them. The page itself knows no rule."""
+"""Cards, tables and moves as the page draws them. The page itself knows no rule."""
 
 import dataclasses
 from collections.abc import Sequence
 from typing import Any
 
 from ...agents.base import Agent
-from ...common.settings import literal_values
 from ...envs.game.actions import DISCARD, TAKE, action_name, is_discard
 from ...envs.game.cards import CARDS, JOKER, RANK_NAMES, SUIT_SYMBOLS, card_name
 from ...envs.game.match import Match
 from ...envs.game.round_result import RoundResult
-from ...envs.game.rules import ALL_PRESETS, Rules, load_rules
 from ...envs.game.view import View
 from ...envs.rendering.scene import Scene
-from ...envs.rendering.text import TextStyle
 from ..opinions import kept_score, move_text
 from ..replays import Frame
+from .wording import PLAIN, rules_title
 
-PLAIN = TextStyle(colour=False)
 _RANK_WORDS = {"J": "jack", "Q": "queen", "K": "king", "A": "ace"}
 _SUIT_WORDS = ("clubs", "diamonds", "hearts", "spades")
-_CHOICES = {
-    "three_of_a_kind": (None, 30, 30.5),
-    "knocker_penalty": (1, 2),
-    "knocker_on_31": (1, 2),
-    "jokers": (0, 1, 2),
-    "suits": (2, 3, 4),
-}
 
 
 def deck() -> list[dict[str, Any]]:
@@ -44,22 +34,6 @@ def deck() -> list[dict[str, Any]]:
         }
 
     return [face(card) | {"name": card_name(card)} for card in range(CARDS)]
-
-
-def rules_form() -> dict[str, Any]:
-    """Describe the rule options and the presets."""
-    options = [
-        {
-            "key": key,
-            "is_text": field.annotation is str,
-            "meaning": (field.description or "").replace("`", ""),
-            "choices": _CHOICES.get(key)
-            or literal_values(field.annotation)
-            or (False, True) * (field.annotation is bool),
-        }
-        for key, field in Rules.model_fields.items()
-    ]
-    return {"options": options, "presets": {name: load_rules(name).model_dump() for name in ALL_PRESETS}}
 
 
 def move(action: int, view: View) -> dict[str, Any]:
@@ -87,14 +61,18 @@ def scene_dict(scene: Scene) -> dict[str, Any]:
         dataclasses.asdict(seat) | {"last_turn": PLAIN.turn(seat.last_turn), "standing": scene.standing(seat, "●")}
         for seat in scene.seats
     ]
-    fields = ("title", "dealer", "to_act", "knocker", "discard_pile", "stock_size", "viewer", "caption")
+    fields = ("round", "dealer", "to_act", "knocker", "discard_pile", "stock_size", "viewer", "caption")
     common = {name: getattr(scene, name) for name in fields} | {
+        "title": f"{rules_title(scene.rules)} · round {scene.round + 1}{' · low hands win' * scene.low}",
         "seats": seats,
         "for_points": bool(scene.rules.target_points),
     }
     if not (result := scene.result):
         return common | {"next_in_stock": scene.next_in_stock, "given_up": scene.given_up}
-    reasons = [_why(result, loser, scene.seats[loser].name) for loser, lost in enumerate(result.lives_lost) if lost]
+    losers = sorted(
+        (seat for seat, lost in enumerate(result.lives_lost) if lost), key=lambda seat: seat != scene.viewer
+    )
+    reasons = [_why(result, loser, scene.seats[loser].name) for loser in losers]
     return common | {"reasons": reasons + ["Everyone adds their hand's score."] * bool(scene.rules.target_points)}
 
 

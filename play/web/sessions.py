@@ -11,10 +11,16 @@ from ...agents.seating import refuse_endless_rounds
 from ...common.errors import InputError
 from ...envs.game.match import Match
 from ...envs.game.view import View
+from ...envs.rendering.rule_text import rules_in_words
 from ...eval.records import GameRecord
 from ..ride_the_bus import RUNGS, Guess, best_guess, ride, shuffled_deck
 from . import scenes
-from .history import HUMAN, PLAYED, History
+from .history import History
+from .narration import Narrator
+from .notes import HUMAN, HUMAN_NAME, PLAYED
+from .wording import barred_moves
+
+_LOG_LINES = 200
 
 
 class StaleError(InputError):
@@ -28,7 +34,7 @@ class _NoGuessYet(Exception):
 def seat_names(opponents: Sequence[str]) -> list[str]:
     """Name the seats, with the person first. Opponents of one name are numbered."""
     return [
-        "You",
+        HUMAN_NAME,
         *(f"{name} ({seat})" if opponents.count(name) > 1 else name for seat, name in enumerate(opponents, 1)),
     ]
 
@@ -41,25 +47,32 @@ class Session:
         self._saved_at = 0
 
     def _read(self) -> None:
-        """Load the match from its file, unless that is unchanged. Another server may share the folder."""
+        """Load the match from its file, unless that is unchanged."""
         file = self._history.file(self.name)
         if file.stat().st_mtime_ns == self._saved_at:
             return
-        self._notes, record = self._history.notes(self.name), GameRecord.load(file)
+        record, self._notes, _ = self._history.read(self.name)
         if self._notes.kind != PLAYED:
             raise InputError("this record can be watched, but not played")
         is_over = record.replay().is_over
         if not is_over and (missing := [name for name in self._notes.opponents if name not in self._agents]):
             raise InputError(f"this match needs {missing[0]}; name that agent when you start the server")
-        for match, action in record.positions():
-            if (
-                not is_over
-                and action is not None
-                and match.to_act
-                and (agent := self._opponent(match.to_act)).has_memory
-            ):
-                agent.act_in(match)  # so that it remembers
-        self._match, self._names, self._saved_at = match, record.names, file.stat().st_mtime_ns
+        self._match, self._names = record.start(), record.names
+        self._narrator = Narrator(self._match, HUMAN, self._names)
+        self._showdowns = self._narrator.showdowns()
+        self._last_round = self._showdowns[-1] if self._showdowns else None
+        for action in record.actions:
+            if not is_over and (seat := self._match.to_act) and (agent := self._opponent(seat)).has_memory:
+                agent.act_in(self._match)  # so that it remembers
+            self._play(action)
+        self._saved_at = file.stat().st_mtime_ns
+
+    def _play(self, action: int) -> list[dict[str, Any]]:
+        """Play a move, and return the showdowns that follow it."""
+        is_own, showdowns = self._match.to_act == HUMAN, self._narrator.play(action)
+        self._showdowns = showdowns if is_own else self._showdowns + showdowns  # those since the person's last move
+        self._last_round = showdowns[-1] if showdowns else self._last_round
+        return showdowns
 
     def _opponent(self, seat: int) -> Agent:
         return self._agents[self._notes.opponents[seat - 1]]
@@ -71,21 +84,16 @@ class Session:
 
     def _play_on(self, action: int | None) -> list[dict[str, Any]]:
         """Play the person's move, if any, then the opponents'. Returns the frames to show on the way."""
-        match, frames, before = self._match, [], len(self._match.actions)
-        shown = len(match.results) if before else 0
+        match, before = self._match, len(self._match.actions)
+        frames = [] if before or action is not None else list(self._showdowns)
         try:
-            while True:
-                frames += [scenes.showdown(match, result, HUMAN, self._names) for result in match.results[shown:]]
-                shown = len(match.results)
-                if action is None and not match.to_act:
-                    return frames
-                if action is None:
-                    refuse_endless_rounds(match.tables)
-                    if match.view(HUMAN).in_game[HUMAN] and match.view(HUMAN).phase != "discard":
-                        frames.append(scenes.table(match, HUMAN, self._names))
-                    action = self._opponent(match.to_act or 0).act_in(match)
-                match.play(action)
-                action = None
+            frames += [] if action is None else self._play(action)
+            while seat := match.to_act:
+                refuse_endless_rounds(match.tables)
+                if (view := match.view(HUMAN)).in_game[HUMAN] and view.phase != "discard":
+                    frames.append(self._narrator.table())
+                frames += self._play(self._opponent(seat).act_in(match))
+            return frames
         finally:
             if len(match.actions) > before:
                 self._save()
@@ -112,6 +120,8 @@ class Session:
                 ladder = waiting.args[0]
             rides.append({
                 "name": self._names[seat],
+                "seat": seat,
+                "made_it": [turn.is_right for turn in turns[-len(RUNGS) :]] == [True] * len(RUNGS),
                 "forfeits": sum(not turn.is_right for turn in turns),
                 "last": turns[-1]._asdict() if turns else None,
                 "ladder": ladder,
@@ -121,17 +131,19 @@ class Session:
 
     def _state(self, frames: list[dict[str, Any]]) -> dict[str, Any]:
         match, view = self._match, self._match.view(HUMAN)
-        is_out = [not frame["seats"][HUMAN]["cards"] and "reasons" in frame for frame in frames]
+        end = -1 if match.is_over else None  # the last showdown is then the table
+        # The log reaches back to the first frame, however many rounds are played once the person is out.
+        first_line = min([len(self._narrator.log), *(each["lines"] for each in frames + self._showdowns)]) - _LOG_LINES
         return {
             "id": self.name,
             "at": len(match.actions) + len(self._notes.guesses),
-            "frames": [
-                frame
-                for frame, skipped in zip(frames[: -1 if match.is_over else None], is_out, strict=False)
-                if not skipped
-            ],
-            "table": scenes.table(match, HUMAN, self._names),
-            "last_round": scenes.showdown(match, match.results[-1], HUMAN, self._names) if match.results else None,
+            "frames": frames[:end],
+            "showdowns": self._showdowns[:end],
+            "table": self._last_round if match.is_over else self._narrator.table(),
+            "last_round": self._last_round,
+            "log": self._narrator.log[max(first_line, 0) :],
+            "barred": barred_moves(view),
+            "rules_in_words": rules_in_words(match.rules, None if view.phase == "call" or match.is_over else view.low),
             "moves": [scenes.move(action, view) for action in view.legal_actions],
             "winner": match.winner,
             "rides": self._rides(),

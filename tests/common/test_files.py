@@ -10,7 +10,11 @@ TEXTS = ["a: 1", "lives: 4\n", "# Zoë’s rules\nlives: 4\n", "rules: café.yam
 @pytest.mark.parametrize("text", TEXTS)
 def test_text_reads_the_same_however_it_was_saved(text, encoding, tmp_path):
     (tmp_path / "file").write_bytes(text.encode(encoding))
-    assert read_text(tmp_path / "file", 1000) == text
+    if text == "a: 1" and encoding.endswith("e"):  # eight bytes with no byte-order mark are too few to tell
+        with pytest.raises(InputError, match="save it as UTF-8"):
+            read_text(tmp_path / "file", 1000)
+    else:
+        assert read_text(tmp_path / "file", 1000) == text
 
 
 def test_a_file_past_the_limit_is_refused(tmp_path):
@@ -23,26 +27,6 @@ WORDS = [
     "модель", "правила", "模型", "规则", "モデル", "모델", "μοντέλο", "מודל", "نموذج", "मॉडल", "แบบจำลอง", "Größe",
     "żółć", "kuralları", "luật", "♠", "🃏", "я", "中",
 ]  # fmt: skip
-    "модель",
-    "правила",
-    "模型",
-    "规则",
-    "モデル",
-    "모델",
-    "μοντέλο",
-    "מודל",
-    "نموذج",
-    "मॉडल",
-    "แบบจำลอง",
-    "Größe",
-    "żółć",
-    "kuralları",
-    "luật",
-    "♠",
-    "🃏",
-    "я",
-    "中",
-]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

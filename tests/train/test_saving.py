@@ -73,7 +73,7 @@ def test_compare_takes_checkpoints_that_the_trainer_did_not_write(tmp_path):
     found = compare([tmp_path / "files", tmp_path / "folders"], metric="exploitability")
     assert [len(group.exploitabilities) for group in found.groups] == [2, 2]
     Checkpoint(Checkpoint.load("dqn").layers, load_encoding("compact"), "mine").save(tmp_path / "latest.safetensors")
-    assert compare([tmp_path], matches=200, against="random").groups[0].mean > 0.9
+    assert compare([tmp_path], matches=1000, against="guide").groups[0].mean > 0.6
     (tmp_path / "files" / "copy.safetensors").write_bytes((tmp_path / "files" / "0.safetensors").read_bytes())
     with pytest.raises(InputError, match="same policy"):
         compare([tmp_path / "files"])

@@ -113,7 +113,7 @@ def plan_sweep(
     ]
     for key in {"seed", "threads"} & {normal_key(key) for key, _ in parse_overrides(overrides)}:
         warn(f"a sweep sets {key} itself; use " + option_name(f"`{key.rstrip('s')}s`", f"--{key.rstrip('s')}s"))
-    common = dict(parse_overrides(overrides)) | {"threads": whole_number("threads", threads, 1)}
+    common = dict(parse_overrides(overrides)) | {"threads": (threads := whole_number("threads", threads, 1))}
     configs, opponent = [load_config(config, common | changes) for changes in settings], load_agent(against)
     for each in configs:
         warn_of_idle_keys(each)

@@ -1,6 +1,6 @@
 // Talks to the server, and says when it is away or busy compiling.
 
-import { el, fill, wait } from "./dom.js";
+import { el, patch } from "./dom.js";
 
 /** An error that the server answered with, or its silence. */
 export class ApiError extends Error {
@@ -10,61 +10,49 @@ export class ApiError extends Error {
   }
 }
 
-const OFFLINE = 0;
-const banner = document.getElementById("connection");
+const POLL_MILLISECONDS = 1500;
 let isOffline = false;
 
-function showBanner(...parts) {
-  fill(banner, parts).hidden = !parts.length;
+/** The deck, the agents and the rules' options, as the server gave them. */
+export const setup = {};
+
+/** A match's route, and its address on one of the pages. An id is a file's name, so it may hold any character. */
+export const matchRoute = (id, part = "") => `matches/${encodeURIComponent(id)}${part}`;
+export const matchLink = (page, id, ...parts) => ["#", page, encodeURIComponent(id), ...parts].join("/");
+
+function showBanner(text) {
+  patch(document.getElementById("connection"), text && el("p.banner", {}, text));
 }
 
-/** Call a route and return its JSON. With a body the method is POST; a file is sent as it is. */
-export async function api(path, body, method = body ? "POST" : "GET") {
+/** Call a route and return its JSON. With a `body` the method is POST; a file is sent as it is. */
+export async function api(path, { body, method = body ? "POST" : "GET", signal } = {}) {
   const isJson = body && !(body instanceof Blob);
   let response, answer;
   try {
     const headers = isJson ? { "Content-Type": "application/json" } : {};
-    response = await fetch(`api/${path}`, { method, headers, body: isJson ? JSON.stringify(body) : body });
+    response = await fetch(`api/${path}`, { method, headers, signal, body: isJson ? JSON.stringify(body) : body });
     answer = await response.text();
   } catch {
+    signal?.throwIfAborted();
     isOffline = true;
-    showBanner("The server is not answering. Your matches are saved, and this page will go on when it is back.");
-    throw new ApiError("", OFFLINE);
+    showBanner("The server is not answering. Nothing is lost, and this page will go on when it is back.");
+    throw new ApiError("", 0);
   }
+  signal?.throwIfAborted();
   if (response.ok) return JSON.parse(answer);
-  throw new ApiError(
-    (answer.startsWith("{") && JSON.parse(answer).error) || `the server answered ${response.status}`,
-    response.status,
-  );
-}
-
-/** Show an error above the page, or hide it with empty text. */
-export function showProblem(message) {
-  const line = document.getElementById("problem");
-  line.textContent = message && message[0].toUpperCase() + message.slice(1);
-  line.hidden = !message;
+  const said = answer.startsWith("{") && JSON.parse(answer).error;
+  throw new ApiError(said || "the server could not do that; its terminal may say why", response.status);
 }
 
 /** Poll the server's status for the banner, and call `onReturn` when it is back after a silence. */
 export async function watchServer(onReturn) {
-  for (let shown = null; ; await wait(1500)) {
-    try {
-      const compiling = (await api("status")).compiling.join(" and ");
-      if (compiling !== shown || isOffline) {
-        showBanner(
-          ...(compiling
-            ? [`Getting ${compiling} ready. The first time, this takes up to a minute. `, el("progress")]
-            : []),
-        );
-      }
-      shown = compiling;
-      if (isOffline) onReturn();
-      isOffline = false;
-    } catch (error) {
-      showProblem(error.message);
-    }
+  try {
+    const compiling = (await api("status")).compiling.join(" and ");
+    showBanner(compiling && `Getting ${compiling} ready…`);
+    if (isOffline) onReturn();
+    isOffline = false;
+  } catch (error) {
+    if (error.status) showBanner(error.message);
   }
+  setTimeout(watchServer, POLL_MILLISECONDS, onReturn);
 }
-
-/** The deck, the agents and the rules' options, as the server gave them. */
-export const setup = {};

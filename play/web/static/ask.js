@@ -1,191 +1,236 @@
-// Asking about a position at a real table, by clicking cards.
+// Asking about a position at a real table, by placing cards on this one.
 
-import { api, setup, showProblem } from "./api.js";
-import { announce, busy, button, checkbox, el, field, fill, number, panel, range, select } from "./dom.js";
+import { api, setup } from "./api.js";
+import { card, cardName, deckGrid, printed } from "./cards.js";
+import { el } from "./dom.js";
 import { drawAdvice } from "./figures.js";
 import { rulesForm } from "./forms.js";
-import { card } from "./table.js";
+import { announce } from "./page.js";
+import { HAND, Position, spotName, who } from "./position.js";
+import { badge } from "./table.js";
+import { button, checkbox, field, number, panel, range, row, select } from "./widgets.js";
+import { capital, percent } from "./words.js";
 
-const who = (seat) => (Number(seat) ? `opponent ${seat}` : "you");
+class AskPage {
+  message = "";
+  asking = null; // the request that is under way, with its `question` as text
 
-export function ask(root) {
-  const question = { players: 2, rules: {}, turns: 1, knocked: null, low: false };
-  const placed = new Map(); // each chosen card's place, in the order of the clicks
-  const [picker, details, answer] = [el("div"), el("div"), el("div")];
-  let [place, standings, tookLast] = ["hand", [], false];
-  let inDeck = setup.deck.flatMap((face, id) => (face.joker ? [] : [id]));
-
-  const cardsAt = (name) => [...placed.keys()].filter((id) => placed.get(id) === name);
-  const places = () => [
-    ["hand", "Your hand"],
-    ["top", "The top discard"],
-    ...range(question.players)
-      .slice(1)
-      .map((seat) => [`taken ${seat}`, `Taken by ${who(seat)}, and still held`]),
-    ...range(question.players).map((seat) => [`discarded ${seat}`, `Discarded earlier by ${who(seat)}`]),
-  ];
-
-  function pick(id) {
-    if (!placed.delete(id)) {
-      if (place === "top") cardsAt("top").forEach((other) => placed.delete(other));
-      placed.set(id, place);
-      if (place === "hand" && cardsAt("hand").length === 3 && !cardsAt("top").length) place = "top";
-    }
-    drawPicker();
+  constructor(page) {
+    this.page = page;
+    this.entered = page.stored(localStorage, "ask", Position.defaults());
+    this.last = page.stored(sessionStorage, "answer", { question: null, advice: null });
+    this.position = new Position(this.entered, range(setup.deck.length));
   }
 
-  function drawPicker() {
-    const deck = inDeck.map((id) => {
+  get question() {
+    return JSON.stringify(this.position.question());
+  }
+
+  /** The advice on the position as it now stands, if there is any. */
+  get advice() {
+    return this.last.question === this.question ? this.last.advice : null;
+  }
+
+  async fetchDeck() {
+    const rules = JSON.stringify(this.position.rules);
+    const isCurrent = () => rules === JSON.stringify(this.position.rules);
+    try {
+      const deck = await api("deck", { body: { rules: this.position.rules }, signal: this.page.signal });
+      if (isCurrent()) this.position.deck = deck;
+    } catch (error) {
+      if (isCurrent()) throw error;
+    }
+  }
+
+  async advise() {
+    const { position, question } = this;
+    const room = position.room(HAND);
+    this.message = "";
+    if (position.phase !== "call" && position.cardsOn(HAND).length < room) {
+      this.entered.spot = HAND;
+      return (this.message = `Your hand needs ${room === 4 ? "four cards, with the new one last" : "three cards"}.`);
+    }
+    if (this.asking?.question === question) return;
+    const asking = (this.asking = { question, controller: new AbortController() });
+    try {
+      const signal = AbortSignal.any([asking.controller.signal, this.page.signal]);
+      Object.assign(this.last, { advice: await api("advice", { body: position.question(), signal }), question });
+      announce(`The coach says: ${this.last.advice.moves[0].label}`);
+    } finally {
+      if (this.asking === asking) this.asking = null;
+    }
+  }
+
+  /** Choose the spot for the next card, along with any other `changes` to what is entered. */
+  choose(spot, changes = {}) {
+    Object.assign(this.entered, changes, { spot });
+    this.message = "";
+  }
+
+  drawSpot(spot, title) {
+    const { position } = this;
+    if (!position.spots.includes(spot)) return null;
+    const [held, isChosen] = [position.cardsOn(spot), position.spot === spot];
+    const takeBack = (id) => {
+      position.remove(id, spot);
+      this.choose(spot);
+    };
+    const placed = held.map((id) =>
+      card(id, { onclick: () => takeBack(id), label: `Take back ${setup.deck[id].label}` }),
+    );
+    const free = range(Math.min(position.room(spot) - held.length, spot === HAND ? 4 : 1));
+    return el(
+      `div.spot.${spot === HAND ? "own" : ""}.${isChosen ? "chosen" : ""}`,
+      { role: "group", "aria-label": capital(spotName(spot)) },
+      button(title, () => this.choose(spot), { "aria-pressed": String(isChosen) }),
+      el(
+        "div.cards",
+        {},
+        placed,
+        free.map(() => el("span.card.empty", { onclick: () => this.choose(spot) })),
+      ),
+    );
+  }
+
+  drawTable() {
+    const { position, entered } = this;
+    const chosen = Math.min(entered.opponent, entered.players - 1);
+    const tab = (seat) => {
+      const count = position.cardsOn(`held ${seat}`).length + position.cardsOn(`thrown ${seat}`).length;
+      const choose = () => this.choose(`held ${seat}`, { opponent: seat });
+      return button([badge(seat), count > 0 && "•"], choose, {
+        "aria-pressed": String(seat === chosen),
+        "aria-label": capital(who(seat)),
+      });
+    };
+    return el(
+      "div.felt.asked",
+      {},
+      entered.players > 2 && !position.isOpening && el("div.tabs", {}, range(entered.players).slice(1).map(tab)),
+      el(
+        "div.spots",
+        {},
+        this.drawSpot(`held ${chosen}`, `Opponent ${chosen} took`),
+        this.drawSpot(`thrown ${chosen}`, `Opponent ${chosen} threw`),
+      ),
+      el("div.spots", {}, this.drawSpot("top", "Top discard"), this.drawSpot("thrown 0", "You threw")),
+      el("div.spots", {}, this.drawSpot(HAND, "Your hand")),
+      position.phase === "call" && el("p", {}, "High or low is called before the deal, so no cards are needed."),
+    );
+  }
+
+  drawDeck() {
+    const { position } = this;
+    const cell = (id) => {
       const face = setup.deck[id];
+      const onclick = () => (this.message = position.place(id));
       const attributes = {
         type: "button",
         "aria-label": face.label,
-        "aria-pressed": String(placed.has(id)),
-        "data-focus": `card-${id}`,
-        onclick: () => pick(id),
+        "aria-pressed": String(position.spotsOf(id).length > 0),
+        onclick,
       };
-      return el(
-        face.red ? "button.red" : "button",
-        attributes,
-        face.rank,
-        el("span", {}, face.suit),
-        placed.has(id) && el("small", {}, "✓"),
-      );
-    });
-    const chosen = places()
-      .filter(([name]) => cardsAt(name).length)
-      .map(([name, text]) => [
-        el("h3", {}, text),
-        el(
-          "div.cards.picked",
-          {},
-          cardsAt(name).map((id) => card(id)),
-        ),
-      ]);
-    const chooser = select(places(), place, (value) => (place = value), { "data-focus": "place" });
-    fill(answer);
-    fill(
-      picker,
-      field("Click the cards of", chooser, "Click a card again to take it back."),
-      el("div.deck", {}, deck),
-      chosen,
-    );
-  }
-
-  async function changeRules() {
-    drawDetails();
-    try {
-      inDeck = await api("deck", { rules: question.rules });
-    } catch (error) {
-      return showProblem(error.message);
-    }
-    [...placed.keys()].filter((id) => !inDeck.includes(id)).forEach((id) => placed.delete(id));
-    drawPicker();
-  }
-
-  function drawDetails() {
-    const { players, rules } = question;
-    const others = range(players)
-      .slice(1)
-      .map((seat) => [seat, who(seat)]);
-    const isPlace = (name) => places().some(([each]) => each === name);
-    [...placed].filter(([, name]) => !isPlace(name)).forEach(([id]) => placed.delete(id));
-    place = isPlace(place) ? place : "hand";
-    standings = range(players).map(() => (rules.target_points ? 0 : rules.lives));
-    Object.assign(question, { knocked: null, low: false, phase: null });
-    const phases = [
-      [null, "a turn or a discard"],
-      ...(rules.widow ? [["widow", "swapping for the widow"]] : []),
-      ...(rules.goal === "dealer_picks" ? [["call", "calling high or low"]] : []),
-    ];
-    fill(
-      details,
-      phases.length > 1 &&
-        field(
-          "Ask about",
-          select(phases, null, (phase) => (question.phase = phase)),
-        ),
-      standings.map((value, seat) =>
-        field(
-          `${rules.target_points ? "Points" : "Lives"}: ${who(seat)}`,
-          number(value, (count) => (standings[seat] = count)),
-        ),
-      ),
-      field(
-        "Who has knocked",
-        select([[null, "nobody"], ...others], null, (seat) => (question.knocked = seat)),
-      ),
-      rules.goal === "dealer_picks" &&
-        field(
-          "This is a low round",
-          checkbox(false, (value) => (question.low = value)),
-        ),
-    );
-    drawPicker();
-  }
-
-  async function advise() {
-    const bySeat = (kind) =>
-      Object.fromEntries(range(question.players).map((seat) => [seat, cardsAt(`${kind} ${seat}`)]));
-    const hand = cardsAt("hand");
-    const told = {
-      hand,
-      top: cardsAt("top")[0],
-      took: tookLast ? hand[3] : null,
-      taken: bySeat("taken"),
-      discarded: bySeat("discarded"),
-      turns: question.phase ? 0 : question.turns,
+      return el(face.red ? "button.red" : "button", attributes, printed(face));
     };
-    showProblem("");
-    fill(answer, busy("Thinking"));
-    const body = { ...question, ...told, [question.rules.target_points ? "points" : "lives"]: standings };
-    const advice = await api("advice", body).finally(() => fill(answer));
-    fill(answer, panel("Advice", drawAdvice(advice, who))).scrollIntoView({ block: "nearest" });
-    announce(`The coach says: ${advice.moves[0].label}`);
+    return position.phase !== "call" && deckGrid(position.deck, cell);
   }
 
-  const sizes = select(
-    range(8).map((index) => [index + 2, index + 2]),
-    2,
-    (count) => drawDetails((question.players = count)),
-  );
-  const clear = () => {
-    placed.clear();
-    place = "hand";
-    drawPicker();
-  };
-  fill(
-    root,
-    el("h1", {}, "Ask about a position"),
-    el(
-      "div.split",
-      {},
-      el(
-        "div.stack",
+  note() {
+    const { position, advice } = this;
+    if (this.message) return el("p.warning", {}, this.message);
+    if (this.asking) return el("p", {}, "The coach is thinking…");
+    if (advice)
+      return el(
+        "p",
         {},
-        panel(
-          "The cards",
-          picker,
-          el("div.row", {}, button("Advise me", advise, { key: "a", primary: true }), button("Clear", clear)),
-        ),
-        answer,
+        "The coach says: ",
+        el("b", {}, advice.moves[0].label),
+        `. You then win ${percent(advice.moves[0].win_chance, 0)} of matches.`,
+      );
+    if (position.leftOut.length)
+      return el(
+        "p.warning",
+        {},
+        `Left out, as these rules' deck has none: ${position.leftOut.map(cardName).join(", ")}.`,
+      );
+    return (
+      position.phase !== "call" &&
+      el("p.muted", {}, `Choose ${spotName(position.spot)} from the deck. Tap a card on the table to take it back.`)
+    );
+  }
+
+  drawSettings() {
+    const { position, entered } = this;
+    const set = (key) => (value) => (entered[key] = value);
+    const seats = range(entered.players);
+    const standing = (seat) =>
+      field(
+        `${capital(position.counts)}: ${who(seat)}`,
+        number(position.standing(seat), (count) => (entered[position.counts][seat] = count)),
+      );
+    const knockers = seats.map((seat) => (seat ? [seat, who(seat)] : [null, "nobody"]));
+    return panel(
+      "The table",
+      el(
+        "p.muted",
+        {},
+        "Opponent 1 sits to your left, and plays next. Of the cards that an opponent took, give those still held.",
       ),
-      panel(
-        "The table",
-        el("p.muted", {}, "Opponent 1 sits to your left, and plays next."),
-        field("Players", sizes),
-        rulesForm(question.rules, changeRules),
-        field(
-          "Turns that you have had",
-          number(1, (count) => (question.turns = count), { min: 0 }),
-        ),
-        details,
-        field(
-          "Your fourth card came from the pile",
-          checkbox(false, (value) => (tookLast = value)),
+      position.phase === "discard" &&
+        field("Your fourth card came from the pile", checkbox(entered.tookLast, set("tookLast"))),
+      field(
+        "Players",
+        select(
+          range(8).map((index) => [index + 2, index + 2]),
+          entered.players,
+          set("players"),
         ),
       ),
-    ),
-  );
-  drawDetails();
+      !position.isOpening && field("Turns that you have had", number(entered.turns, set("turns"), { min: 0 })),
+      !position.isOpening && field("Who has knocked", select(knockers, position.knocker, set("knocked"))),
+      position.rules.goal === "dealer_picks" &&
+        position.phase !== "call" &&
+        field("This is a low round", checkbox(entered.low, set("low"))),
+      el("div", {}, seats.map(standing)),
+      rulesForm(entered.rules, () => this.fetchDeck()),
+    );
+  }
+
+  draw() {
+    const { position, advice } = this;
+    if (this.asking && this.asking.question !== this.question) {
+      this.asking.controller.abort(); // its answer would be about other cards
+      this.asking = null;
+    }
+    const phases = Object.entries(position.phases).map(([phase, name]) =>
+      button(name, () => this.choose(HAND, { phase }), { "aria-pressed": String(phase === position.phase) }),
+    );
+    const clear = () => this.choose(HAND, Position.blank());
+    const actions = row(
+      button("Advise me", () => this.advise(), { key: "a", primary: true }),
+      button("Clear", clear),
+    );
+    const board = el(
+      "div.board",
+      {},
+      el("div.tabs", {}, phases),
+      this.drawTable(),
+      this.drawDeck(),
+      el("div.note", { role: "status", tabindex: 0 }, this.note()),
+      actions,
+    );
+    const panels = el(
+      "div.stack",
+      {},
+      advice && panel("Advice", drawAdvice(advice, who, this.last)),
+      this.drawSettings(),
+    );
+    return [el("h1.unseen", {}, "Ask about a position"), el("div.split", {}, board, panels)];
+  }
+}
+
+/** The page that advises on a position. */
+export async function ask(page) {
+  const shown = new AskPage(page);
+  await shown.fetchDeck().finally(() => page.show(() => shown.draw()));
 }

@@ -1,98 +1,54 @@
-// Builds elements. Text is only ever added as text, so no name can become markup.
+// Builds elements, and updates the page in place. Text is only ever added as text, so no name can become markup.
 
 const SVG = new Set(["svg", "line", "polyline", "circle", "path", "rect", "text"]);
+const PROPERTIES = new Set(["checked", "selectedIndex", "typed"]);
 
-/** `el("p.muted", {title: "x"}, "text", child)`. Children that are null or false are left out. */
+/** Have `wrap` enclose every event handler from now on. */
+export function wrapHandlers(wrap) {
+  wrapped = wrap;
+}
+let wrapped = (handler) => handler;
+
+// A child that is left out becomes empty text, so that the children after it keep their places.
+const nodes = (children) =>
+  children.flat(Infinity).map((child) => (child instanceof Node ? child : new Text(child === 0 ? 0 : child || "")));
+
+function setProperties(node, properties) {
+  for (const name of Object.keys(node.properties ?? {})) if (name.startsWith("on")) node[name] = null;
+  const { typed, ...others } = (node.properties = properties);
+  Object.assign(node, others);
+  const isBeingTyped = node === document.activeElement && node.type !== "range";
+  if (typed !== undefined && !isBeingTyped) node.value = typed ?? "";
+}
+
+/** `el("p.muted", {title: "x"}, "text", child)`. `typed` is an input's value. Null and false are left out. */
 export function el(selector, attributes = {}, ...children) {
   const [tag, ...classes] = selector.split(".");
   const node = SVG.has(tag) ? document.createElementNS("http://www.w3.org/2000/svg", tag) : document.createElement(tag);
+  const properties = {};
   node.classList.add(...classes.filter(Boolean));
   for (const [name, value] of Object.entries(attributes)) {
-    if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
+    if (name.startsWith("on")) properties[name] = value && wrapped(value);
+    else if (PROPERTIES.has(name)) properties[name] = value;
     else if (value !== false && value != null) node.setAttribute(name, value === true ? "" : value);
   }
-  return fill(node, ...children);
-}
-
-/** Replaces the children. The focus stays on the control with the same `data-focus`, if there is one. */
-export function fill(node, ...children) {
-  const focused = node.contains(document.activeElement) && document.activeElement.dataset.focus;
-  node.replaceChildren(...children.flat(Infinity).filter((child) => child != null && child !== false));
-  if (focused) node.querySelector(`[data-focus="${focused}"]`)?.focus({ preventScroll: true });
+  node.append(...nodes(children));
+  setProperties(node, properties);
   return node;
 }
 
-export const percent = (share, digits = 1) => `${(100 * share).toFixed(digits)}%`;
-export const points = (share, digits = 1) => (100 * share).toFixed(digits);
-export const signed = (share) => (share > 0 ? "+" : "") + points(share);
-export const capital = (text) => text[0].toUpperCase() + text.slice(1);
-export const wait = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
-export const range = (count) => [...Array(count).keys()];
-export const panel = (title, ...children) => el("section.panel", {}, el("h2", {}, title), children);
-export const busy = (what, value) =>
-  el("p", { role: "status" }, `${what} `, el("progress", { value, "aria-label": what }));
-export const howToPlay = () => document.getElementById("how-to-play").content.cloneNode(true);
-
-/** Have a screen reader say this. */
-export function announce(text) {
-  document.getElementById("announcer").textContent = text;
+function patchNode(old, wanted) {
+  if (old.nodeName !== wanted.nodeName || old.type !== wanted.type) return old.replaceWith(wanted);
+  if (old instanceof Text) return old.data !== wanted.data && (old.data = wanted.data);
+  for (const name of old.getAttributeNames()) if (!wanted.hasAttribute(name)) old.removeAttribute(name);
+  for (const { name, value } of wanted.attributes) if (old.getAttribute(name) !== value) old.setAttribute(name, value);
+  patch(old, [...wanted.childNodes]);
+  setProperties(old, wanted.properties);
 }
 
-/** A button. With `key`, that key on the keyboard presses it too. */
-export function button(label, onclick, { key, primary, ...attributes } = {}) {
-  const all = { type: "button", onclick, "aria-keyshortcuts": key, "data-focus": key, ...attributes };
-  return el(
-    primary ? "button.primary" : "button",
-    all,
-    label,
-    key?.length === 1 && el("kbd", { "aria-hidden": "true" }, key.toUpperCase()),
-  );
-}
-
-/** A control with its label and, in small print, its meaning. */
-export function field(label, control, meaning) {
-  return el("label.field", {}, el("span", {}, label, meaning && el("small", {}, meaning)), control);
-}
-
-/** A drop-down list. `choices` are pairs of a value and its text. */
-export function select(choices, chosen, onchange, attributes = {}) {
-  const options = choices.map(([value, text], index) =>
-    el("option", { value: index, selected: value === chosen }, String(text)),
-  );
-  return el("select", { ...attributes, onchange: (event) => onchange(choices[event.target.value][0]) }, options);
-}
-
-/** A number input. `onchange` gets null while it is empty. */
-export function number(value, onchange, attributes = {}) {
-  const oninput = ({ target }) => onchange(target.value === "" ? null : Number(target.value));
-  return el("input", { type: "number", value, ...attributes, oninput });
-}
-
-export function checkbox(checked, onchange) {
-  return el("input", { type: "checkbox", checked, onchange: (event) => onchange(event.target.checked) });
-}
-
-/** A table of text that scrolls sideways if it is too wide. */
-export function grid(header, rows) {
-  const head = el(
-    "thead",
-    {},
-    el(
-      "tr",
-      {},
-      header.map((text) => el("th", { scope: "col" }, text)),
-    ),
-  );
-  const body = el(
-    "tbody",
-    {},
-    rows.map((row) =>
-      el(
-        "tr",
-        {},
-        row.map((cell) => el("td", {}, cell)),
-      ),
-    ),
-  );
-  return el("div.scroll", {}, el("table", {}, head, body));
+/** Make a node's children look like these. Elements are kept, and with them the focus and any click under way. */
+export function patch(node, ...children) {
+  const [old, wanted] = [[...node.childNodes], nodes(children)];
+  wanted.forEach((child, index) => (old[index] ? patchNode(old[index], child) : node.append(child)));
+  old.slice(wanted.length).forEach((child) => child.remove());
 }

@@ -1,57 +1,75 @@
-// Choosing rules and agents. Each form writes into the object that it is given.
+// Choosing rules and agents. Each form draws the object that it is given, and writes into it.
 
 import { setup } from "./api.js";
-import { capital, el, field, fill, number, range, select } from "./dom.js";
+import { el } from "./dom.js";
+import { button, field, fold, number, range, row, select } from "./widgets.js";
+import { capital } from "./words.js";
 
-export const named = (key) => capital(key.replaceAll("_", " "));
-export const worded = (value) =>
-  ({ null: "none", true: "yes", false: "no" })[value] ?? String(value).replaceAll("_", " ");
+/** A choice of rules is a preset and the house rules entered, so another preset keeps those. */
+export const usualRules = () => ({ preset: "texas", changes: {} });
+export const chosenRules = ({ preset, changes }) => ({ ...setup.presets[preset], ...changes });
+export const presetName = (name) => capital(name.replace("_", "-"));
 
-export function rulesForm(rules, onchange = () => {}) {
-  const options = el("div");
-  function choosePreset(preset) {
-    Object.assign(rules, setup.presets[preset]);
-    const controls = setup.options.map(({ key, meaning, choices, is_text: isText }) => {
-      const set = (value) => onchange((rules[key] = value));
-      const control = choices.length
-        ? select(
-            choices.map((value) => [value, worded(value)]),
-            rules[key],
-            set,
-          )
-        : isText
-          ? el("input", { type: "text", value: rules[key], onchange: (event) => set(event.target.value) })
-          : number(rules[key], set, { min: 1, placeholder: "none" });
-      return field(named(key), control, meaning);
-    });
-    fill(options, controls);
-  }
-  choosePreset("texas");
-  const presets = select(
-    Object.keys(setup.presets).map((name) => [name, named(name)]),
-    "texas",
-    (name) => onchange(choosePreset(name)),
-  );
-  return [field("Rules", presets), el("details", {}, el("summary", {}, "House rules"), options)];
-}
-
-/** A form that edits `agents`, a list of from `fewest` to `most` names. */
-export function agentsForm(agents, noun, fewest, most) {
-  const seats = el("div");
-  const choices = setup.agents.map((name) => [name, name]);
-  function resize(count) {
-    agents.splice(0, Infinity, ...range(count).map((index) => agents[index] ?? agents.at(-1)));
-    fill(
-      seats,
-      agents.map((name, index) =>
-        field(
-          `${noun} ${index + 1}`,
-          select(choices, name, (value) => (agents[index] = value)),
-        ),
-      ),
+/** `onchange` is called after each change, and may return a promise. */
+export function rulesForm(choice, onchange = () => {}) {
+  const rules = chosenRules(choice);
+  const change = (changed) => onchange(Object.assign(choice, changed));
+  function control({ key, choices, choice_labels: labels, is_text: isText }) {
+    const set = (value) => change({ changes: { ...choice.changes, [key]: value } });
+    if (isText) return el("input", { type: "text", typed: rules[key], oninput: ({ target }) => set(target.value) });
+    if (!choices.length) return number(rules[key], set, { min: 1 });
+    return select(
+      choices.map((value, index) => [value, labels[index]]),
+      rules[key],
+      set,
     );
   }
-  resize(agents.length);
+  const presets = Object.keys(setup.presets).map((name) => [name, presetName(name)]);
+  const changed = setup.options.filter(({ key }) => rules[key] !== setup.presets[choice.preset][key]);
+  return el(
+    "div",
+    {},
+    field(
+      "Rules",
+      select(presets, choice.preset, (preset) => change({ preset })),
+      choice.preset !== "texas" && setup.preset_titles[choice.preset],
+    ),
+    fold(
+      choice,
+      "isOpen",
+      ["House rules", changed.length > 0 && el("small", {}, `: ${changed.map(({ label }) => label).join(", ")}`)],
+      setup.options.map((option) => field(option.label, control(option), option.meaning)),
+      row(button("Undo the house rules", () => change({ changes: {} }))),
+    ),
+  );
+}
+
+/** The agent to offer first: the one that the server was started with, if any, or else `usual`. */
+export const firstAgent = (usual) => (setup.agents[0] === "level:1" ? usual : setup.agents[0]);
+
+/** The agents of a lineup. It remembers those beyond its `count`, and those that this server does not have. */
+export function chosenAgents({ agents, count }) {
+  const names = range(count).map((index) => agents[index] ?? agents.at(-1));
+  return names.map((name) => (setup.agents.includes(name) ? name : setup.agents[0]));
+}
+
+/** A form for a lineup of from `fewest` to `most` agents. */
+export function agentsForm(lineup, noun, fewest, most) {
+  const agents = chosenAgents(lineup);
+  const names = setup.agents.map((name) => [name, name]);
   const counts = range(most - fewest + 1).map((index) => [fewest + index, fewest + index]);
-  return [field(`${noun}s`, select(counts, agents.length, resize)), seats];
+  const seat = (name, index) =>
+    field(
+      `${noun} ${index + 1}`,
+      select(names, name, (chosen) => Object.assign(lineup.agents, agents, { [index]: chosen })),
+    );
+  return el(
+    "div",
+    {},
+    field(
+      `${noun}s`,
+      select(counts, lineup.count, (count) => (lineup.count = count)),
+    ),
+    agents.map(seat),
+  );
 }

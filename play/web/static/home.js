@@ -1,97 +1,98 @@
 // Starting a match, and learning the rules.
 
-import { api, setup } from "./api.js";
-import { button, checkbox, el, field, fill, grid, howToPlay, panel } from "./dom.js";
-import { agentsForm, named, rulesForm, worded } from "./forms.js";
-import { card } from "./table.js";
+import { api, matchLink, setup } from "./api.js";
+import { card } from "./cards.js";
+import { el } from "./dom.js";
+import { agentsForm, chosenAgents, chosenRules, firstAgent, presetName, rulesForm, usualRules } from "./forms.js";
+import { deliberate } from "./input.js";
+import { button, checkbox, field, link, panel, row } from "./widgets.js";
 
-export async function begin(lineup, event) {
-  event.target.disabled = true; // so that a double click begins one match
-  try {
-    location.hash = `#/match/${(await api("matches", lineup)).id}`;
-  } finally {
-    event.target.disabled = false;
-  }
+const STEPS = {
+  "Collect one suit.":
+    "You hold three cards. Your score is your best total in a single suit: an ace is 11, a picture card 10, any other card its number. A♠ 10♠ 5♥ scores 21.",
+  "Improve.":
+    "On your turn, draw from the stock or take the top discard. Then discard a card. Everyone sees what you take and what you throw.",
+  Knock:
+    "instead, once you think that someone is worse off. The others get one last turn, and the lowest hand loses a life.",
+  "Or make 31,": "which ends the round at once and costs everyone else a life. The last player with a life wins.",
+};
+const BUS =
+  "A player who goes out guesses red or black, higher or lower, inside or outside, and then the suit. Aces are low, and an equal rank misses. A miss is a forfeit, and the ladder starts again. It never changes who wins.";
+
+function howToPlay() {
+  const steps = Object.entries(STEPS).map(([lead, text]) => el("li", {}, el("b", {}, lead), ` ${text}`));
+  return panel("How to play", el("ol.steps", {}, steps));
 }
 
-export async function home(root) {
-  const lineup = {
-    agents: [setup.agents[0] === "level:1" ? "level:3" : setup.agents[0]],
-    rules: {},
-    rides_the_bus: false,
-  };
-  const perfect = ["AS", "KS", "10S"].map((name) => card(setup.deck.findIndex((face) => face.name === name)));
-  const start = el(
-    "div.row",
-    {},
-    button("Play now", (event) => begin({ agents: ["level:2"] }, event), { primary: true }),
-  );
-  const bus = checkbox(false, (value) => (lineup.rides_the_bus = value));
-  fill(
-    root,
+/** A handler that begins a match. */
+export const begin = (body) =>
+  deliberate(async () => (location.hash = matchLink("match", (await api("matches", { body })).id)));
+
+export async function home(page) {
+  const form = page.stored(localStorage, "play", {
+    agents: [firstAgent("level:3")],
+    count: 1,
+    rules: usualRules(),
+    bus: false,
+  });
+  const perfect = ["AS", "KS", "10S"].map((name) => setup.deck.findIndex((face) => face.name === name));
+  let unfinished;
+
+  const hero = () =>
     el(
       "section.felt.hero",
       {},
-      el("div.cards", {}, perfect),
+      el(
+        "div.cards",
+        {},
+        perfect.map((id) => card(id)),
+      ),
       el("h1", {}, "Three cards. One suit. Thirty-one."),
       el("p", {}, "Play a gentle opponent or our strongest, with a coach at your elbow."),
-      start,
-    ),
+      row(
+        button("Play now", begin({ agents: ["level:2"] }), { primary: true }),
+        unfinished && link("Continue your match", matchLink("match", unfinished.id)),
+      ),
+    );
+  function tableForm() {
+    const request = { agents: chosenAgents(form), rules: chosenRules(form.rules), rides_the_bus: form.bus };
+    return panel(
+      "Set a table",
+      el("p.muted", {}, "Level 1 is a beginner, and level 5 is champion-2."),
+      agentsForm(form, "Opponent", 1, 8),
+      rulesForm(form.rules),
+      field(
+        "Ride the Bus",
+        checkbox(form.bus, (value) => (form.bus = value)),
+        "Whoever goes out guesses their way up a ladder of cards.",
+      ),
+      row(button("Deal", begin(request), { primary: true })),
+    );
+  }
+  page.show(() => [hero(), el("div.split.halves", {}, howToPlay(), tableForm())]);
+  unfinished = (await api("history", page)).matches.find((entry) => entry.kind === "played" && entry.winner === null);
+}
+
+export function rules(page) {
+  const terms = (pairs) =>
     el(
-      "div.split.halves",
+      "dl.terms",
       {},
-      panel("How to play", howToPlay()),
-      panel(
-        "Set a table",
-        el("p.muted", {}, "Level 1 is a beginner, and level 5 is champion-2."),
-        agentsForm(lineup.agents, "Opponent", 1, 8),
-        rulesForm(lineup.rules),
-        field("Ride the Bus", bus, "Whoever goes out guesses their way up a ladder of cards."),
-        el(
-          "div.row",
-          {},
-          button("Deal", (event) => begin(lineup, event), { primary: true }),
-        ),
-      ),
-    ),
-  );
-  const unfinished = (await api("history")).matches.find((entry) => entry.kind === "played" && entry.winner === null);
-  if (unfinished) start.append(el("a.button", { href: `#/match/${unfinished.id}` }, "Continue your match"));
-}
-
-/** List the options in which these rules differ from the default ones, each with its meaning. */
-export function differences(rules) {
-  return setup.options
-    .filter(({ key }) => rules[key] !== setup.presets.texas[key])
-    .map(({ key, meaning }) => [`${named(key)}: ${worded(rules[key])}`, meaning]);
-}
-
-export function rules(root) {
-  const presets = Object.entries(setup.presets).map(([name, options]) => [
-    named(name),
-    differences(options)
-      .map(([text]) => text)
-      .join("; ") || "As above",
+      pairs.map(([term, text]) => [el("dt", {}, term), el("dd", {}, text)]),
+    );
+  const presets = Object.entries(setup.preset_titles).map(([name, title]) => [
+    presetName(name),
+    name === "texas" ? "The rules above." : `${title}.`,
   ]);
-  fill(
-    root,
+  const options = setup.options.map(({ key, label, meaning, choices, choice_labels: labels }) => {
+    const usual = labels[choices.indexOf(setup.presets.texas[key])] ?? setup.presets.texas[key] ?? "none";
+    return [label, `${meaning} Usually: ${String(usual).toLowerCase()}.`];
+  });
+  page.show(() => [
     el("h1", {}, "The rules"),
-    panel("How to play", howToPlay()),
-    panel("Presets", grid(["Preset", "Changes"], presets)),
-    panel(
-      "House rules",
-      grid(
-        ["Rule", "Usually", "Meaning"],
-        setup.options.map(({ key, meaning }) => [named(key), worded(setup.presets.texas[key]), meaning]),
-      ),
-    ),
-    panel(
-      "Ride the Bus",
-      el(
-        "p",
-        {},
-        "A player who goes out guesses red or black, higher or lower, inside or outside, and then the suit. Aces are low, and an equal rank misses. A miss is a forfeit, and the ladder starts again. It never changes who wins.",
-      ),
-    ),
-  );
+    howToPlay(),
+    panel("Presets", terms(presets)),
+    panel("House rules", terms(options)),
+    panel("Ride the Bus", el("p", {}, BUS)),
+  ]);
 }

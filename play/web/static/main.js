@@ -1,11 +1,12 @@
 // Chooses the page from the address, so that Back, reloading and links all work.
 
-import { api, ApiError, setup, showProblem, watchServer } from "./api.js";
+import { api, setup, watchServer } from "./api.js";
 import { ask } from "./ask.js";
-import { el, fill } from "./dom.js";
 import { history } from "./history.js";
 import { home, rules } from "./home.js";
+import { pressShortcut } from "./input.js";
 import { match } from "./match.js";
+import { Page, showProblem } from "./page.js";
 import { review } from "./review.js";
 import { watch } from "./watch.js";
 
@@ -13,39 +14,31 @@ const PAGES = { "": home, match, review, watch, ask, history, rules };
 const SECTIONS = { match: "", review: "history" };
 const main = document.querySelector("main");
 
-/** Show the page that the address names. Each page fills `root`, and stops once that has left the document. */
-async function show() {
+/** Start the page that the address names, from its stored state. */
+function start() {
   const [name = "", ...parts] = location.hash.split("/").slice(1);
-  const root = el("div.stack");
+  const page = new Page();
   showProblem("");
-  fill(main, root).focus({ preventScroll: true });
-  window.scrollTo(0, 0);
   document.title = name ? `Thirty-One: ${name}` : "Thirty-One";
   for (const link of document.querySelectorAll("nav a")) {
     link.ariaCurrent = link.hash === `#/${SECTIONS[name] ?? name}` ? "page" : null;
   }
-  if (!setup.deck) Object.assign(setup, await api("setup"));
-  await (Object.hasOwn(PAGES, name) ? PAGES[name] : home)(root, ...parts);
+  page.run(async () => {
+    if (!setup.deck) Object.assign(setup, await api("setup", page));
+    await (Object.hasOwn(PAGES, name) ? PAGES[name] : home)(page, ...parts.map(decodeURIComponent));
+  });
 }
 
-window.addEventListener("hashchange", show);
-window.addEventListener("unhandledrejection", (event) => {
-  if (event.reason instanceof ApiError) event.preventDefault();
-  showProblem(event.reason.message);
+window.addEventListener("hashchange", () => {
+  main.replaceChildren();
+  main.focus({ preventScroll: true });
+  window.scrollTo(0, 0);
+  start();
 });
-window.addEventListener("keydown", (event) => {
-  const isTyping = event.target.matches("select, input:not([type=checkbox])");
-  if (isTyping || event.ctrlKey || event.metaKey || event.altKey || (event.repeat && event.key.length === 1)) return;
-  const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
-  const target = [...main.querySelectorAll("button[aria-keyshortcuts]")].find((each) => each.ariaKeyShortcuts === key);
-  if (target) {
-    event.preventDefault();
-    target.click();
-  }
-});
+window.addEventListener("keydown", pressShortcut);
 
 watchServer(() => {
   delete setup.deck; // so that the setup is fetched again: the server may now have other agents
-  show();
+  start();
 });
-show();
+start();

@@ -1,217 +1,268 @@
-// Playing a match, with the coach.
+// Playing a match.
 
-import { api, showProblem } from "./api.js";
-import { announce, busy, button, capital, checkbox, el, field, fill, howToPlay, panel, points, wait } from "./dom.js";
+import { api, matchLink, matchRoute } from "./api.js";
+import { drawRide, lastGuess, rideSummary } from "./bus.js";
+import { Coach } from "./coach.js";
+import { el } from "./dom.js";
 import { drawAdvice } from "./figures.js";
-import { begin, differences } from "./home.js";
-import { card, drawTable } from "./table.js";
+import { begin } from "./home.js";
+import { deliberate } from "./input.js";
+import { announce, showProblem } from "./page.js";
+import { drawStage, stagePage } from "./table.js";
+import { button, checkbox, field, fold, panel, paragraphs } from "./widgets.js";
+import { capital, percent } from "./words.js";
 
-const KEYS = { draw: "d", take: "t", knock: "k", stand: "s", keep: "k", swap: "s" };
+// A key has one meaning, so pressing it once too often plays nothing else.
+const KEYS = { draw: "d", take: "t", knock: "k", stand: "s" };
 const PROMPTS = {
-  discard: "Discard a card.",
+  discard: "Tap a card to discard it.",
   keep: "Keep your hand, or swap it for three unseen cards?",
   call: "You deal. Shall high or low hands win?",
 };
-const COSTLY = 0.015; // the least loss, in probability to win, that gets a warning
 const STALE = 409; // the server's status for a move in a position that has passed
 const MILLISECONDS_PER_TURN = matchMedia("(prefers-reduced-motion: reduce)").matches ? 0 : 550;
 
-function drawRide(ride, guess) {
-  const last =
-    ride.last &&
-    el("div.row", {}, card(ride.last.card), `Said ${ride.last.guess}: ${ride.last.is_right ? "right" : "a forfeit"}`);
-  return el(
-    "div.picked",
-    {},
-    el("p", {}, `${ride.name}: ${ride.ladder ? "on" : "off"} the bus. Forfeits: ${ride.forfeits}`),
-    ride.ladder && [
-      last,
-      ride.ladder.length > 0 &&
-        el(
-          "div.row",
-          {},
-          "Ladder:",
-          ride.ladder.map((id) => card(id)),
+class MatchPage {
+  state = null; // as the server last gave it
+  frames = []; // the tables that lead up to that state, and are still to be shown
+  isSending = false;
+  objection = ""; // why the move that was just tried is not allowed
+
+  constructor(page, id) {
+    Object.assign(this, { page, id, coach: new Coach(page, id) });
+    // `seenLines` is the length of the log at the last showdown that the player has gone on from.
+    this.memory = page.stored(sessionStorage, `match ${id}`, { seenLines: 0 });
+    this.settings = page.stored(localStorage, "match", { warns: localStorage.warns === "true", showsRules: false });
+  }
+
+  get table() {
+    return this.frames[0] ?? this.state.table;
+  }
+
+  get ownRide() {
+    return this.state.rides.find((ride) => ride.seat === 0);
+  }
+
+  /** Whether the choice is about the widow, or between high and low. */
+  get isOpening() {
+    return !this.frames.length && ["keep", "call"].includes(this.state.moves[0]?.kind);
+  }
+
+  async load() {
+    const state = await api(matchRoute(this.id), this.page);
+    this.page.run(() => this.present(state, state.frames.length ? state.frames : state.showdowns));
+    this.page.show(() => this.draw());
+  }
+
+  present(state, frames) {
+    this.state = state;
+    const beforeTheBus = this.ownRide ? [state.table] : [];
+    this.frames = [...frames, ...beforeTheBus].filter((frame) => !frame.reasons || frame.lines > this.memory.seenLines);
+    return this.showTurns();
+  }
+
+  /** Step through the opponents' turns, up to the next showdown. */
+  async showTurns() {
+    const { frames } = this;
+    while (frames.length && !frames[0].reasons) {
+      await this.page.wait(MILLISECONDS_PER_TURN);
+      frames.shift();
+    }
+    announce(
+      [
+        ...this.log()
+          .slice(0, this.table.seats.length)
+          .map(({ text }) => text)
+          .reverse(),
+        this.prompt(),
+      ].join(" "),
+    );
+  }
+
+  goOn(count) {
+    this.memory.seenLines = this.frames.splice(0, count).at(-1).lines;
+    if (this.coach.warning) this.coach.warning.isRead = true;
+    return this.showTurns();
+  }
+
+  async send(route, body, onPlayed) {
+    if (this.isSending) return;
+    [this.isSending, this.objection] = [true, ""];
+    this.coach.cancelHint();
+    try {
+      const next = await api(matchRoute(this.id, route), {
+        body: { at: this.state.at, ...body },
+        signal: this.page.signal,
+      });
+      if (onPlayed) this.page.run(onPlayed);
+      this.page.run(() => this.present(next, next.frames));
+    } catch (error) {
+      if (error.status !== STALE) throw error;
+      await this.load();
+      showProblem("This match had moved on in another tab. Nothing was played; here is how it stands.");
+    } finally {
+      this.isSending = false;
+    }
+  }
+
+  play(move) {
+    const played = { at: this.state.at, move, line: this.table.lines };
+    return this.send("/moves", { action: move.action }, this.settings.warns && (() => this.coach.check(played)));
+  }
+
+  /** The attributes of the control for a move of this kind. If the move is not allowed, the control says why. */
+  control(kind, card) {
+    const matches = (each) => !this.frames.length && each.kind === kind && (card === undefined || each.card === card);
+    const [move, barred] = [this.state.moves.find(matches), this.state.barred.find(matches)];
+    if (move) return { onclick: deliberate(() => this.play(move)), label: capital(move.label) };
+    return { onclick: deliberate(() => (this.objection = barred?.why ?? "")), "aria-disabled": "true" };
+  }
+
+  cardControl(kind, card, place) {
+    if (this.table.reasons || this.isOpening) return {};
+    // The piles repeat the buttons, so the keyboard skips them.
+    return {
+      ...this.control(kind, card),
+      ...(kind === "discard" ? { "aria-keyshortcuts": place + 1 } : { tabindex: -1 }),
+    };
+  }
+
+  prompt() {
+    const { table, state } = this;
+    if (this.frames.length)
+      return table.reasons ? "The round is over." : `${table.seats[table.to_act].name} is playing…`;
+    if (this.ownRide?.choices.length) return "Guess the next card.";
+    if (state.winner !== null)
+      return state.winner === 0 ? "You win the match!" : `${table.seats[state.winner].name} wins the match.`;
+    return (
+      PROMPTS[state.moves[0].kind] ??
+      (table.knocker === null ? "Your turn." : "Someone has knocked. This is your last turn.")
+    );
+  }
+
+  buttons() {
+    const { state, frames } = this;
+    const numbered = (label, handler, index) =>
+      button(capital(label), deliberate(handler), { key: String(index + 1), primary: true });
+    if (frames[0]?.reasons) {
+      const skip =
+        state.winner !== null &&
+        frames.length > 1 &&
+        button(
+          "Skip to the end",
+          deliberate(() => this.goOn(Infinity)),
+          { key: "e" },
+        );
+      return [
+        button(
+          "Continue",
+          deliberate(() => this.goOn(1)),
+          { key: "n", primary: true },
         ),
-    ],
-    el(
-      "div.row",
-      {},
-      ride.choices.map((choice, index) => button(capital(choice), () => guess(choice), { key: String(index + 1) })),
-    ),
-  );
+        skip,
+      ].filter(Boolean);
+    }
+    if (!frames.length && this.ownRide?.choices.length) {
+      return this.ownRide.choices.map((guess, index) => numbered(guess, () => this.send("/guesses", { guess }), index));
+    }
+    if (!frames.length && state.winner !== null) {
+      const again = begin({ agents: state.opponents, rules: state.rules, rides_the_bus: state.rides.length > 0 });
+      const review = deliberate(() => (location.hash = matchLink("review", this.id)));
+      return [button("Review the match", review, { primary: true }), button("Play again", again)];
+    }
+    const hint = button("Hint", () => !frames.length && this.coach.askForHint(state.at), {
+      key: "h",
+      "aria-disabled": frames.length > 0 && "true",
+    });
+    if (this.isOpening) {
+      return [...state.moves.map((move, index) => numbered(move.label, () => this.play(move), index)), hint];
+    }
+    const third = !frames.length && state.moves.some((move) => move.kind === "stand") ? "stand" : "knock";
+    const moves = ["draw", "take", third].map((kind) => {
+      const { label, onclick, ...attributes } = this.control(kind);
+      return button(kind === "take" && label ? label : capital(kind), onclick, {
+        key: KEYS[kind],
+        primary: Boolean(label),
+        ...attributes,
+      });
+    });
+    return [...moves, hint];
+  }
+
+  note() {
+    const { coach, ownRide } = this;
+    const advised = coach.hintAt(this.state.at)?.moves[0];
+    if (this.objection) return el("p", {}, this.objection);
+    if (coach.isThinking) return el("p", {}, "The coach is thinking…");
+    if (advised)
+      return el(
+        "p",
+        {},
+        "The coach says: ",
+        el("b", {}, advised.label),
+        `. You then win ${percent(advised.win_chance, 0)} of matches.`,
+      );
+    if (ownRide && !this.frames.length)
+      return el("p", {}, lastGuess(ownRide), " ", ownRide.last && rideSummary(ownRide));
+    if (coach.warning) return el("p.warning", {}, coach.warning.text);
+    const latest = !this.table.reasons && this.log().find((line) => !line.isWarning);
+    return latest && !latest.ends_round && el("p.muted", {}, latest.text);
+  }
+
+  /** The log up to the table that is shown, with the coach's warnings, newest first. */
+  log() {
+    const lines = this.state.log.filter(({ number }) => number < this.table.lines);
+    const warnings = this.coach.memory.warnings.map(({ line, text }) => ({
+      number: line + 0.5,
+      text,
+      isWarning: true,
+    }));
+    return [...lines, ...warnings].sort((first, second) => second.number - first.number);
+  }
+
+  panels() {
+    const { state, settings, table } = this;
+    const [hint, log] = [this.coach.hintAt(state.at), this.log()];
+    const lastRound = log.find((line) => line.ends_round);
+    const lines = log.map((line) =>
+      el(`li.${line.isWarning ? "warning" : line.ends_round ? "ending" : ""}`, {}, line.text),
+    );
+    return [
+      state.caveats.length > 0 &&
+        paragraphs(
+          state.caveats.map((text) => `${text}.`),
+          "warning",
+        ),
+      panel(
+        "Coach",
+        hint && drawAdvice(hint, (seat) => table.seats[seat].name, this.memory),
+        field(
+          "Warn me after a costly move",
+          checkbox(settings.warns, (value) => (settings.warns = value)),
+        ),
+      ),
+      state.rides.length > 0 && !this.frames.length && panel("Ride the Bus", paragraphs(state.rides.map(rideSummary))),
+      lastRound && panel("The last round", el("p", {}, lastRound.text)),
+      panel("Moves", el("ul.log", { tabindex: 0, "aria-label": "The moves, newest first" }, lines)),
+      el("div.panel", {}, fold(settings, "showsRules", "The rules at this table", paragraphs(state.rules_in_words))),
+    ];
+  }
+
+  draw() {
+    const stage = drawStage(this.table, {
+      note: this.note(),
+      prompt: this.prompt(),
+      buttons: this.buttons(),
+      control: this.cardControl.bind(this),
+      inOwnPlace: this.ownRide && !this.frames.length && drawRide(this.ownRide),
+    });
+    return stagePage("Your match", stage, this.panels());
+  }
 }
 
 /** The page of one match. */
-export async function match(root, id) {
-  const [tableArea, actions, advice, warning, extras] = [
-    el("div"),
-    el("div.actions"),
-    el("div"),
-    el("div", { role: "status" }),
-    el("div.stack"),
-  ];
-  const log = el("ul.log", { tabindex: 0, "aria-label": "Latest moves" });
-  let state, isBusy, shown;
-
-  function addToLog(text) {
-    log.prepend(el("li", {}, text));
-    announce(
-      [...log.children]
-        .slice(0, state.table.seats.length)
-        .reverse()
-        .map((line) => line.textContent)
-        .join(" "),
-    );
-  }
-
-  function draw(table, moves) {
-    if (table.reasons && !(shown?.reasons && shown.title === table.title))
-      addToLog([table.caption, ...table.reasons].join(" "));
-    table.seats.forEach((seat, index) => {
-      const isNews = seat.last_turn && seat.last_turn !== shown?.seats[index].last_turn && index !== table.to_act;
-      if (isNews) addToLog(`${seat.name} ${seat.last_turn}.`);
-    });
-    shown = table;
-    fill(tableArea, drawTable(table, moves, play));
-  }
-
-  function showPrompt(prompt, ...controls) {
-    const hadFocus = actions.contains(document.activeElement) || document.activeElement === document.body;
-    fill(actions, el("p", { tabindex: -1 }, prompt), el("div.row", {}, controls));
-    if (hadFocus && !actions.contains(document.activeElement)) actions.firstChild.focus({ preventScroll: true });
-  }
-
-  async function hint() {
-    const { at, table } = state;
-    fill(advice, busy("Thinking"));
-    const found = await api(`matches/${id}/hint?at=${at}`).finally(() => fill(advice));
-    if (state.at !== at) return;
-    fill(
-      advice,
-      drawAdvice(found, (seat) => table.seats[seat].name),
-    );
-    advice.scrollIntoView({ block: "nearest" });
-    announce(`The coach says: ${found.moves[0].label}`);
-  }
-
-  async function warnIfCostly(at, move) {
-    const { moves } = await api(`matches/${id}/hint?at=${at}`);
-    const { cost } = moves.find((each) => each.action === move.action);
-    if (cost >= COSTLY)
-      fill(
-        warning,
-        el(
-          "p.warning",
-          {},
-          `${capital(move.label)} cost ${points(cost)} points of chance to win. Better: ${moves[0].label}.`,
-        ),
-      );
-  }
-
-  function offerMoves() {
-    const { moves, table, winner } = state;
-    if (winner !== null) {
-      const again = (event) =>
-        begin({ agents: state.opponents, rules: state.rules, rides_the_bus: state.rides.length > 0 }, event);
-      const prompt = winner === 0 ? "You win the match!" : `${table.seats[winner].name} wins the match.`;
-      return showPrompt(
-        prompt,
-        el("a.button.primary", { href: `#/review/${id}` }, "Review the match"),
-        button("Play again", again),
-      );
-    }
-    const hand = table.seats[0].cards;
-    const ordered = moves.toSorted((a, b) => (a.kind === "discard" ? hand.indexOf(a.card) - hand.indexOf(b.card) : 0));
-    const keyOf = (move, index) =>
-      KEYS[move.kind] ?? String(1 + (move.kind === "discard" ? hand.indexOf(move.card) : index));
-    const turn =
-      table.knocker === null ? "Your turn." : `${table.seats[table.knocker].name} has knocked. This is your last turn.`;
-    const buttons = ordered.map((move, index) =>
-      button(capital(move.label), (event) => play(move, event), { key: keyOf(move, index), primary: true }),
-    );
-    showPrompt(PROMPTS[moves[0].kind] ?? turn, buttons, button("Hint", hint, { key: "h" }));
-  }
-
-  async function present(next) {
-    state = next;
-    for (const frame of next.frames) {
-      if (!root.isConnected) return;
-      draw(frame);
-      if (frame.reasons) {
-        await new Promise((resolve) =>
-          showPrompt("The round is over.", button("Continue", resolve, { key: "n", primary: true })),
-        );
-      } else {
-        showPrompt(`${frame.seats[frame.to_act].name} is playing…`);
-        await wait(MILLISECONDS_PER_TURN);
-      }
-    }
-    draw(next.table, next.moves);
-    offerMoves();
-    const house = differences(next.rules).map(([text, meaning]) => el("p", {}, text, el("small", {}, ` ${meaning}`)));
-    const last = next.last_round && next.winner === null && next.last_round;
-    fill(
-      extras,
-      next.rides.length > 0 &&
-        panel(
-          "Ride the Bus",
-          next.rides.map((ride) => drawRide(ride, (guess) => send("guesses", { guess }))),
-        ),
-      last &&
-        panel(
-          "The last round",
-          [last.caption, ...last.reasons].map((text) => el("p", {}, text)),
-        ),
-      el("details.panel", {}, el("summary", {}, "The rules at this table"), howToPlay(), house),
-      next.caveats.map((text) => el("p.warning", {}, `${text}.`)),
-    );
-  }
-
-  async function send(kind, body, onPlayed = () => {}) {
-    if (isBusy) return;
-    isBusy = true;
-    showProblem("");
-    try {
-      const next = await api(`matches/${id}/${kind}`, { at: state.at, ...body });
-      fill(advice);
-      fill(warning);
-      onPlayed();
-      await present(next);
-    } catch (error) {
-      if (error.status !== STALE) throw error;
-      await present(await api(`matches/${id}`));
-      showProblem("This match had moved on in another tab. Nothing was played; here is how it stands.");
-    } finally {
-      isBusy = false;
-    }
-  }
-
-  function play(move, event) {
-    // Ignore the second click of a double click, which would hit whichever button has replaced this one.
-    if (event.detail > 1) return;
-    const { at } = state;
-    send("moves", { action: move.action }, () => localStorage.warns === "true" && warnIfCostly(at, move));
-  }
-
-  const warns = checkbox(localStorage.warns === "true", (value) => (localStorage.warns = value));
-  fill(root, busy("Dealing"));
-  const first = await api(`matches/${id}`).finally(() => fill(root));
-  fill(
-    root,
-    el("h1.unseen", {}, "Your match"),
-    el(
-      "div.split",
-      {},
-      el("div", {}, tableArea, actions),
-      el(
-        "div.stack",
-        {},
-        panel("Coach", warning, advice, field("Warn me after a costly move", warns)),
-        extras,
-        panel("Moves", log),
-      ),
-    ),
-  );
-  await present(first);
+export async function match(page, id) {
+  const shown = new MatchPage(page, id);
+  await shown.load();
+  await shown.coach.check();
 }

@@ -1,94 +1,119 @@
-// Draws cards and tables as the server describes them.
+// Draws a table as the server describes it. Every part has a fixed place, and the whole fits the screen.
 
-import { setup } from "./api.js";
-import { capital, el } from "./dom.js";
+import { card, cards } from "./cards.js";
+import { el } from "./dom.js";
+import { paragraphs, range } from "./widgets.js";
+import { counted } from "./words.js";
 
-/** Draw a card by its number; null is face down. With `onclick` it is a button. */
-export function card(id, { onclick, label, seen, ...attributes } = {}) {
-  const face = id === null ? null : setup.deck[id];
-  const name = label ?? (face ? face.label + (seen ? ", seen by all" : "") : "a hidden card");
-  const kind = `${onclick ? "button" : "span"}.card.${face ? (face.red ? "red" : "") : "back"}`;
-  return el(
-    kind,
-    { "aria-label": name, ...(onclick ? { type: "button", onclick } : { role: "img" }), ...attributes },
-    face && [
-      el("span.index", {}, face.joker ? "★" : face.rank, el("small", {}, face.joker ? "" : face.suit)),
-      el("span.pip", {}, face.suit),
-    ],
-    seen && el("span.seen", {}, "seen"),
-  );
-}
+const SHOWN_UNDER_THE_TOP = 10;
 
-function standing(table, seat) {
-  const label = table.for_points ? `${seat.points} points` : seat.lives ? `lives: ${seat.lives}` : seat.standing;
-  return el("span.lives", { role: "img", "aria-label": label }, seat.standing);
-}
+export const badge = (seat) => el("span.badge", {}, seat);
 
-function seatBox(table, index, clickable) {
+function seatHeading(table, index) {
   const seat = table.seats[index];
-  const isOwn = index === (table.viewer ?? 0);
-  const isActing = index === table.to_act;
-  const tags = [
-    index === table.dealer && el("span.tag", {}, "dealer"),
-    isActing && el("span.tag.loud", {}, "to play"),
-    index === table.knocker && el("span.tag.loud", {}, "knocked"),
-    seat.lives_lost > 0 && el("span.tag.lost", {}, `−${seat.lives_lost}`),
-  ];
-  const cards = seat.cards.map((id) =>
-    card(id, { seen: seat.known.includes(id), ...(isOwn && id !== null && clickable("discard", id)) }),
-  );
-  const note = [seat.score !== null && `${seat.score} points`, seat.last_turn].filter(Boolean).join(" · ");
+  const lives = table.for_points
+    ? counted(seat.points, "point")
+    : seat.lives
+      ? counted(seat.lives, "life", "lives")
+      : seat.standing;
   return el(
-    `section.seat.${isOwn ? "own" : ""}.${isActing ? "acting" : ""}.${seat.in_game || seat.cards.length ? "" : "out"}`,
-    { "aria-label": seat.name },
-    el("h3", { title: seat.name }, seat.name),
-    el("p", {}, standing(table, seat), tags),
-    el("div.cards", {}, cards),
-    el("p", {}, note),
-  );
-}
-
-function middle(table, clickable) {
-  if (table.reasons) {
-    return el(
-      "div.verdict",
-      {},
-      el("h2", {}, table.caption),
-      table.reasons.map((reason) => el("p", {}, reason)),
-    );
-  }
-  const [top, ...under] = table.discard_pile.toReversed();
-  const pile = (caption, content) => el("figure", {}, content, el("figcaption", {}, caption));
-  const small = (cards) =>
-    el(
-      "div.cards.under",
-      {},
-      cards.map((id) => card(id)),
-    );
-  return [
-    pile(`Stock: ${table.stock_size}`, card(table.next_in_stock[0] ?? null, clickable("draw"))),
-    pile("Discard", top === undefined ? el("span.card.empty") : card(top, clickable("take"))),
-    under.length > 0 && pile(under.length > 10 ? `Under it (${under.length})` : "Under it", small(under.slice(0, 10))),
-    table.given_up.length > 0 && pile("Given up", small(table.given_up)),
-  ];
-}
-
-/** Draw a table. A card that belongs to one of `moves` can be clicked, which calls `play`. */
-export function drawTable(table, moves = [], play = null) {
-  function clickable(kind, id) {
-    const move = moves.find((each) => each.kind === kind && (id === undefined || each.card === id));
-    return move && { onclick: (event) => play(move, event), label: capital(move.label), tabindex: -1 };
-  }
-  const own = table.viewer ?? 0;
-  const others = table.seats
-    .slice(1)
-    .map((_, step) => seatBox(table, (own + step + 1) % table.seats.length, clickable));
-  return el(
-    "div.felt",
+    "div.heading",
     {},
-    el("p.title", {}, table.title),
-    el(others.length > 2 ? "div.others.crowded" : "div.others", {}, others),
-    el("div.middle", {}, middle(table, clickable)),
-    seatBox(table, own, clickable),
+    badge(index),
+    el("h2.name", { title: seat.name }, el("bdi", {}, seat.name)),
+    index === table.dealer && el("span.tag", { role: "img", "aria-label": "dealer", title: "dealer" }, "D"),
+    index === table.knocker && el("span.tag.loud", {}, "knock"),
+    seat.lives_lost > 0 && el("span.tag.lost", {}, `−${seat.lives_lost}`),
+    el("span.lives", { role: "img", "aria-label": lives, title: lives }, seat.standing),
   );
+}
+
+const scoreOf = (seat) => seat.score !== null && el("b", {}, counted(seat.score, "point"));
+const seatKind = (table, index) => `div.seat.${index === table.to_act ? "acting" : ""}`;
+
+function opponent(table, index) {
+  const seat = table.seats[index];
+  const hand = seat.cards.map((id) => card(id, { seen: seat.known.includes(id) }));
+  return el(
+    seatKind(table, index),
+    {},
+    seatHeading(table, index),
+    el("div.holding", {}, el("div.cards", {}, hand), el("p", {}, scoreOf(seat), el("span", {}, seat.last_turn))),
+  );
+}
+
+function opponents(table, own) {
+  const seats = range(table.seats.length - 1).map((step) => (own + step + 1) % table.seats.length);
+  const isAtTable = (index) => table.seats[index].in_game || table.seats[index].cards.length > 0;
+  const out = seats
+    .filter((index) => !isAtTable(index))
+    .map((index) => el("span", { title: table.seats[index].name }, badge(index)));
+  const boxes = seats.filter(isAtTable).map((index) => opponent(table, index));
+  if (out.length) boxes.push(el("div.out", {}, "Out:", out));
+  return el("div.others", { "data-boxes": boxes.length }, boxes);
+}
+
+function verdict(table) {
+  const said = paragraphs([...table.reasons, ...(table.last_move ? [`The last turn: ${table.last_move}`] : [])]);
+  return el(
+    "div.verdict",
+    { tabindex: 0, role: "group", "aria-label": "The showdown" },
+    el("h2", {}, table.caption),
+    said,
+  );
+}
+
+function piles(table, control) {
+  const [top, ...under] = table.discard_pile.toReversed();
+  const pile = (kind, caption, content) => el(`div.pile.${kind}`, {}, content, el("span", {}, caption));
+  const more = under.length > SHOWN_UNDER_THE_TOP ? ` (${under.length})` : "";
+  return el(
+    "div.piles",
+    {},
+    table.given_up.length > 0 && pile("given-up", "Given up", cards(table.given_up)),
+    pile("stock", `Stock: ${table.stock_size}`, card(table.next_in_stock[0] ?? null, control("draw"))),
+    pile("top", "Discard", top === undefined ? el("span.card.empty") : card(top, control("take"))),
+    under.length > 0 && pile("under", `Under it${more}`, cards(under.slice(0, SHOWN_UNDER_THE_TOP))),
+  );
+}
+
+function ownSeat(table, index, control) {
+  const seat = table.seats[index];
+  const hand = seat.cards.map((id, place) =>
+    card(id, { seen: seat.known.includes(id), ...(id !== null && control("discard", id, place)) }),
+  );
+  return el(
+    `${seatKind(table, index)}.own`,
+    {},
+    el("div.about", {}, seatHeading(table, index), el("p", {}, scoreOf(seat))),
+    el("div.cards", {}, hand),
+  );
+}
+
+/**
+ * Draw a table with what stands under it: a `note`, a `prompt` and a row of `buttons`.
+ * `control(kind, card, place)` gives the attributes that make a card a button. `inOwnPlace` replaces the own seat.
+ */
+export function drawStage(table, { note, prompt, buttons, control = () => ({}), inOwnPlace }) {
+  const own = table.viewer ?? 0;
+  return el(
+    "div.stage",
+    {},
+    el(
+      "div.felt",
+      {},
+      el("p.title", { title: table.title }, table.title),
+      opponents(table, own),
+      table.reasons ? verdict(table) : piles(table, control),
+      inOwnPlace || ownSeat(table, own, control),
+    ),
+    el("div.note", { role: "status", tabindex: 0 }, note),
+    el("div.prompt", {}, prompt),
+    el("div.actions", {}, buttons),
+  );
+}
+
+/** A page with a stage, and panels beside it or, on a narrow screen, below it. */
+export function stagePage(title, stage, ...panels) {
+  return [el("h1.unseen", {}, title), el("div.split.staged", {}, stage, el("div.stack", {}, panels))];
 }

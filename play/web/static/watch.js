@@ -1,44 +1,47 @@
 // Watching agents play, or a game record.
 
-import { api, ApiError, setup } from "./api.js";
-import { busy, button, el, field, fill, panel, select, wait } from "./dom.js";
+import { api, ApiError, matchLink, matchRoute, setup } from "./api.js";
+import { el } from "./dom.js";
 import { bars } from "./figures.js";
-import { agentsForm, rulesForm } from "./forms.js";
-import { drawTable } from "./table.js";
+import { agentsForm, chosenAgents, chosenRules, firstAgent, rulesForm, usualRules } from "./forms.js";
+import { drawStage, stagePage } from "./table.js";
+import { busy, button, field, fold, link, panel, paragraphs, row, select } from "./widgets.js";
 
 const FRAMES_AT_ONCE = 100;
+const MILLISECONDS = { move: 900, showdown: 2500 };
 
-function choose(root) {
-  const lineup = { agents: [setup.agents[0] === "level:1" ? "champion-2" : setup.agents[0], "expert"], rules: {} };
-  const waiting = el("div");
-  async function open(path, body) {
-    if (waiting.firstChild) return;
-    fill(waiting, busy("Getting the match"));
-    location.hash = `#/watch/${(await api(path, body).finally(() => fill(waiting))).id}`;
-  }
+function choose(page) {
+  const form = page.stored(localStorage, "watch", {
+    agents: [firstAgent("champion-2"), "expert"],
+    count: 2,
+    rules: usualRules(),
+  });
   const limit = `${setup.most_bytes.toLocaleString("en")} bytes`;
-  async function upload({ target }) {
+  let isWaiting = false;
+
+  async function open(route, body) {
+    if (isWaiting) return;
+    isWaiting = true;
+    const { id } = await api(route, { body, signal: page.signal }).finally(() => (isWaiting = false));
+    location.hash = matchLink("watch", id);
+  }
+  function upload({ target }) {
     const [file] = target.files;
     target.value = "";
-    if (file.size > setup.most_bytes) throw new ApiError(`${file.name} is too large: the limit is ${limit}`);
-    await open("records", file);
+    if (file?.size > setup.most_bytes) throw new ApiError(`the file ${file.name} is too large: the limit is ${limit}`);
+    return file && open(`records?${new URLSearchParams({ file: file.name })}`, file);
   }
-  fill(
-    root,
+  const start = () => open("watch", { agents: chosenAgents(form), rules: chosenRules(form.rules) });
+  page.show(() => [
     el("h1", {}, "Watch"),
-    waiting,
     el(
       "div.split.halves",
       {},
       panel(
         "Agents against each other",
-        agentsForm(lineup.agents, "Player", 2, 9),
-        rulesForm(lineup.rules),
-        el(
-          "div.row",
-          {},
-          button("Watch them play", () => open("watch", lineup), { primary: true }),
-        ),
+        agentsForm(form, "Player", 2, 9),
+        rulesForm(form.rules),
+        row(button("Watch them play", start, { primary: true }), isWaiting && busy("Getting the match")),
       ),
       panel(
         "Open a game record",
@@ -50,109 +53,109 @@ function choose(root) {
         ),
       ),
     ),
-  );
+  ]);
 }
 
-export async function watch(root, id, start = "0") {
-  if (!id) return choose(root);
-  const reels = new Map();
-  const [felt, opinion, controls] = [el("div"), el("div"), el("div.row")];
-  let [index, seat, agent, player] = [Number(start) || 0, null, "", null];
+class Replay {
+  fetched = new Map(); // the server's pages of frames, by their query
+  shown = null; // the page of frames that is on show, with the `frame`
+  playing = null; // while it plays by itself, a token of that run
 
-  function reelAt(frame) {
-    const query = new URLSearchParams({
-      start: frame - (frame % FRAMES_AT_ONCE),
-      agent,
-      ...(seat === null ? {} : { seat }),
-    }).toString();
-    if (!reels.has(query))
-      reels.set(
-        query,
-        api(`matches/${id}/frames?${query}`).catch((error) => {
-          reels.delete(query);
-          throw error;
-        }),
-      );
-    return reels.get(query);
+  constructor(page, id, start) {
+    Object.assign(this, { page, id });
+    this.view = page.stored(sessionStorage, `watch ${id}`, { index: 0, seat: null, agent: "", showsRules: false });
+    this.view.index = Math.max(parseInt(start ?? this.view.index) || 0, 0);
+    if (!setup.agents.includes(this.view.agent)) this.view.agent = "";
   }
 
-  const { total, names } = await reelAt(0);
-  const slider = el("input", {
-    type: "range",
-    min: 0,
-    max: total - 1,
-    "aria-label": "Position in the match",
-    oninput: () => step(Number(slider.value)),
-  });
-
-  async function show(wanted) {
-    index = slider.value = Math.max(Math.min(wanted, total - 1), 0);
-    const reel = reelAt(index);
-    const { frames } = await reel;
-    if (reel !== reelAt(index) || !root.isConnected) return;
-    const frame = frames[index % FRAMES_AT_ONCE];
-    const view = frame.opinion;
-    window.history.replaceState(null, "", `#/watch/${id}/${index}`);
-    fill(felt, drawTable(frame));
-    fill(
-      opinion,
-      el("p", { role: "status" }, frame.move ?? frame.caption),
-      view && [el("h3", {}, `${view.agent} ${view.disagrees ? "disagrees" : "agrees"}`), bars(view.moves)],
+  /** Change the view, and show its frame once that has come, unless the view has changed again. */
+  async change(changes) {
+    const { index, seat, agent } = Object.assign(this.view, changes);
+    const start = index - (index % FRAMES_AT_ONCE);
+    const route = matchRoute(
+      this.id,
+      `/frames?${new URLSearchParams({ start, agent, ...(seat !== null && { seat }) })}`,
     );
-    fill(
-      controls,
-      button("Back", () => step(index - 1), { key: "ArrowLeft" }),
-      button(player ? "Pause" : "Play", toggle, { key: "p", primary: true }),
-      button("Step", () => step(index + 1), { key: "ArrowRight" }),
-      `${index + 1} of ${total}`,
-    );
-    return frame;
+    if (!this.fetched.has(route)) this.fetched.set(route, api(route, this.page));
+    const found = await this.fetched.get(route).catch((error) => {
+      this.fetched.delete(route);
+      throw error;
+    });
+    if (index !== this.view.index || seat !== this.view.seat || agent !== this.view.agent) return;
+    if (index >= found.total) return this.change({ index: found.total - 1 });
+    this.shown = { ...found, frame: found.frames[index - start] };
+    window.history.replaceState(null, "", matchLink("watch", this.id, index));
   }
 
-  function step(wanted) {
-    player = null;
-    return show(wanted);
+  step(index) {
+    this.playing = null;
+    return this.change({ index: Math.max(Math.min(index, this.shown.total - 1), 0) });
   }
 
-  async function toggle() {
-    if (player) return step(index);
-    const own = (player = {});
-    for (let next = index === total - 1 ? 0 : index; player === own && root.isConnected; next++) {
-      if (next === total - 1) return step(next);
-      await wait((await show(next))?.reasons ? 2500 : 900);
+  async toggle() {
+    const own = (this.playing = this.playing ? null : {});
+    const last = this.shown.total - 1;
+    for (let next = this.view.index === last ? 0 : this.view.index; own && this.playing === own; next++) {
+      if (next === last) return this.step(last);
+      await this.change({ index: next });
+      await this.page.wait(this.shown.frame.reasons ? MILLISECONDS.showdown : MILLISECONDS.move);
     }
   }
 
-  const seats = select(
-    [[null, "All cards"], ...names.map((name, each) => [each, `${each}: ${name}`])],
-    seat,
-    (value) => {
-      seat = value;
-      show(index);
-    },
-  );
-  const judges = select([["", "Whoever moves"], ...setup.agents.map((name) => [name, name])], agent, (value) => {
-    agent = value;
-    show(index);
-  });
-  const links = [
-    el("a.button", { href: `#/review/${id}` }, "Review"),
-    el("a.button", { href: `api/matches/${id}/record` }, "Download"),
-  ];
-  fill(
-    root,
-    el("h1.unseen", {}, "Watching a match"),
-    el(
-      "div.split",
-      {},
-      el("div", {}, felt, el("div.row", {}, slider), controls),
-      el(
-        "div.stack",
+  draw() {
+    const { view, id } = this;
+    const { frame, total, names, caveats, rules_in_words: rules } = this.shown;
+    const { opinion } = frame;
+    const slider = { type: "range", min: 0, max: total - 1, typed: view.index, "aria-label": "Position in the match" };
+    const stage = drawStage(frame, {
+      note: el(
+        "p",
         {},
-        panel("The move", opinion),
-        panel("View", field("Show", seats), field("Opinion of", judges), el("div.row", {}, links)),
+        el("b", {}, frame.move),
+        opinion && ` · ${opinion.agent} ${opinion.disagrees ? "disagrees" : "agrees"}`,
       ),
-    ),
-  );
-  await show(index);
+      prompt: [
+        el("input", { ...slider, oninput: ({ target }) => this.step(Number(target.value)) }),
+        el("span", {}, `${view.index + 1} of ${total}`),
+      ],
+      buttons: [
+        button("Back", () => this.step(view.index - 1), { key: "ArrowLeft" }),
+        button(this.playing ? "Pause" : "Play", () => this.toggle(), { key: "p", primary: true }),
+        button("Step", () => this.step(view.index + 1), { key: "ArrowRight" }),
+      ],
+    });
+    const seats = [[null, "All cards"], ...names.map((name, seat) => [seat, `${seat}: ${name}`])];
+    const judges = [["", "Whoever moves"], ...setup.agents.map((name) => [name, name])];
+    return stagePage(
+      "Watching a match",
+      stage,
+      caveats.length > 0 &&
+        paragraphs(
+          caveats.map((text) => `${text}.`),
+          "warning",
+        ),
+      panel(
+        "View",
+        field(
+          "Show",
+          select(seats, view.seat, (seat) => this.change({ seat })),
+        ),
+        field(
+          "Opinion of",
+          select(judges, view.agent, (agent) => this.change({ agent })),
+        ),
+        row(link("Review", matchLink("review", id)), link("Download", `api/${matchRoute(id, "/record")}`)),
+        fold(view, "showsRules", "The rules at this table", paragraphs(rules)),
+      ),
+      opinion && panel(`How much ${opinion.agent} favours each move`, bars(opinion.moves)),
+    );
+  }
+}
+
+/** The page that plays back a match from the frame `start` or, without an `id`, lets one be chosen. */
+export async function watch(page, id, start) {
+  if (!id) return choose(page);
+  const replay = new Replay(page, id, start);
+  await replay.change({});
+  page.show(() => replay.draw());
 }

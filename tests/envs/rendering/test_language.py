@@ -98,6 +98,7 @@ AT_A_DISCARD = {
     "Move: 10H": None,  # it was just taken
     "KD is my best card": None,
     "anything but KD": None,
+    "My best card, KD": None,
     "Don't discard KD": None,
     "J♠": "JS",
     "I think I'll throw the JS.": "JS",
@@ -141,12 +142,11 @@ def test_the_prompt_states_the_rules_of_this_round_and_the_form_of_the_answer():
     assert all("Aces count 11" in text and "`Move: X`" in text for text in (low, points))
 
 
-def mumbles_at_each_turn(prompt):
-    moves = prompt.split("Legal moves: ")[1].split(".")[0].split(", ")
-    return "hm" if "draw" in moves and "Your reply" not in prompt else f"Move: {moves[-1]}"
-
-
 def test_retries_are_reported():
+    def mumbles_at_each_turn(prompt):
+        moves = prompt.split("Legal moves: ")[1].split(".")[0].split(", ")
+        return "hm" if "draw" in moves and "Your reply" not in prompt else f"Move: {moves[-1]}"
+
     agent = TextAgent(mumbles_at_each_turn)
     (result,) = evaluate(agent, "expert", matches=20, rules={"knock_from": "second_lap"}).results
     assert 0.5 < result.retry_rate == agent.retried / agent.decisions < 1

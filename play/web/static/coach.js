@@ -1,0 +1,76 @@
+// Hints, and warnings after costly moves. Each kind has at most one request open, so neither can hold up a move.
+
+import { api, matchRoute } from "./api.js";
+import { announce } from "./page.js";
+import { capital, points } from "./words.js";
+
+const COSTLY = 0.015; // the least loss, in probability to win, that gets a warning
+
+export class Coach {
+  #page;
+  #id;
+  #asking = null;
+  #isChecking = false;
+
+  constructor(page, id) {
+    [this.#page, this.#id] = [page, id];
+    this.memory = page.stored(sessionStorage, `coach ${id}`, { hint: null, unchecked: [], warnings: [] });
+  }
+
+  get isThinking() {
+    return this.#asking !== null;
+  }
+
+  #adviceOn(at, signal) {
+    return api(matchRoute(this.#id, `/hint?at=${at}`), { signal });
+  }
+
+  /** The hint for the move with the number `at`, if it has been given. */
+  hintAt(at) {
+    return this.memory.hint?.at === at ? this.memory.hint : null;
+  }
+
+  async askForHint(at) {
+    if (this.isThinking || this.hintAt(at)) return;
+    const asking = (this.#asking = new AbortController());
+    try {
+      this.memory.hint = { at, ...(await this.#adviceOn(at, AbortSignal.any([asking.signal, this.#page.signal]))) };
+    } finally {
+      if (this.#asking === asking) this.#asking = null;
+    }
+  }
+
+  cancelHint() {
+    this.#asking?.abort();
+    this.#asking = null;
+  }
+
+  /** Check these moves after any that are waiting. Each is `{at, move, line}`, with its place in the log. */
+  async check(...played) {
+    const { unchecked, warnings } = this.memory;
+    unchecked.push(...played);
+    if (this.#isChecking) return;
+    this.#isChecking = true;
+    try {
+      while (unchecked.length) {
+        const { at, move, line } = unchecked[0];
+        const { moves } = await this.#adviceOn(at, this.#page.signal);
+        const { cost } = moves.find((each) => each.action === move.action);
+        unchecked.shift();
+        if (cost < COSTLY) continue;
+        const text = `${capital(move.label)} cost ${points(cost)} points of chance to win. Better: ${moves[0].label}.`;
+        warnings.push({ line, text, isRead: false });
+        announce(text);
+        this.#page.redraw();
+      }
+    } finally {
+      this.#isChecking = false;
+    }
+  }
+
+  /** The newest warning, until it is marked as read. */
+  get warning() {
+    const newest = this.memory.warnings.at(-1);
+    return newest && !newest.isRead ? newest : null;
+  }
+}

@@ -1,0 +1,7 @@
+// Numbers and names as the pages write them.
+
+export const percent = (share, digits = 1) => `${(100 * share).toFixed(digits)}%`;
+export const points = (share, digits = 1) => (100 * share).toFixed(digits);
+export const signed = (share) => (share > 0 ? "+" : "") + points(share).replace("-", "−");
+export const capital = (text) => text.slice(0, 1).toUpperCase() + text.slice(1);
+export const counted = (count, one, many = `${one}s`) => `${count} ${count === 1 ? one : many}`;
