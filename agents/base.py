@@ -66,6 +66,7 @@ class Agent:
         needs_views: Whether batches must keep their events for it.
         has_memory: Whether its moves depend on what it kept from earlier ones.
         samples: Whether it draws its moves from `probabilities`.
+        is_thread_safe: Whether several threads may call `act_batch` at once, on different rows.
         batch_size: How many matches to play at once: enough for speed, and few enough to show progress.
     """
 
@@ -73,6 +74,7 @@ class Agent:
     needs_views = True
     has_memory = False
     samples = False
+    is_thread_safe = False
     batch_size = 256
 
     def act(self, view: View) -> int:

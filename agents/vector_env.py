@@ -8,7 +8,8 @@ from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from ..common.errors import InputError, brief
+from ..common.errors import InputError, brief, warn
+from ..common.threads import in_parts
 from ..common.values import choose, plain, whole_number
 from ..envs.encodings import EncodingSpec, load_encoding
 from ..envs.game.actions import DRAW, action_array
@@ -19,7 +20,7 @@ from ..envs.game.rules import MAX_PLAYERS, RulesSpec, load_rules
 from ..envs.game.state import check_players
 from ..envs.rendering.modes import RENDER_MODES, render
 from ..envs.rewards import forfeit_payoff, reward_id
-from ..envs.tables import MOST_TABLES, check_actions, require_tables
+from ..envs.tables import MOST_TABLES, check_actions, observe_rows, require_tables, usable_threads
 from .gym_env import load_opponents
 from .seated_tables import SeatedTables, draw_seats
 from .seating import CALLER
@@ -44,6 +45,7 @@ class OneSeatVectorEnv(VectorEnv):
         max_steps: Truncate a match after this many of the learner's decisions.
         max_episode_steps: The same, under the name that `make_vec` passes.
         autoreset_mode: When a finished table starts its next match, as in Gymnasium.
+        threads: The most threads to share the tables among. It changes no result.
 
     Raises:
         InputError: An argument is not valid, or the tables do not fit in memory.
@@ -64,6 +66,7 @@ class OneSeatVectorEnv(VectorEnv):
         max_steps: int | None = None,
         max_episode_steps: int | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        threads: int = 1,
     ) -> None:
         self.num_envs, game = (
             whole_number("num_envs", num_envs, 1, MOST_TABLES),
@@ -85,6 +88,11 @@ class OneSeatVectorEnv(VectorEnv):
         agents = load_opponents(opponents, *game)
         logged = bool(render_mode) or self.encoding.needs_views or any(agent.needs_views for agent in agents)
         self._tables = SeatedTables(Batch(self.num_envs, [game], logged=logged), agents, self._reward)
+        self._threads = usable_threads(threads, self.encoding)
+        # A log may be reallocated in mid-move, so tables that keep one cannot be shared.
+        if self._threads > 1 and (logged or not all(agent.is_thread_safe for agent in agents)):
+            warn("threads has no effect with a render_mode, or with opponents other than scripted ones and MLPs")
+            self._threads = 1
         self._seats, self._draws_seats = np.zeros(self.num_envs, np.int64), seat is None
         self._seats[:] = 0 if seat is None else whole_number("seat", seat, 0, game[0] - 1)
         # By the learner's seat: the agent in each seat, counting leftwards from the learner.
@@ -117,7 +125,7 @@ class OneSeatVectorEnv(VectorEnv):
         batch, ended = self._tables.batch, np.flatnonzero(self._has_ended[rows])
         # So that the final observation is from the learner's seat.
         batch.tables["seat"][rows[ended]] = self._seats[rows[ended]]
-        observations, masks = self.encoding.observe(batch, rows)
+        observations, masks = observe_rows(self.encoding, batch, rows, self._threads)
         masks[ended, DRAW] |= ~masks[ended].any(axis=1)
         return observations, self._info(rows, masks, forfeited)
 
@@ -198,15 +206,20 @@ class OneSeatVectorEnv(VectorEnv):
             raise InputError("no match is running at some tables; call reset()")
         actions = actions[:, 0] if getattr(actions, "shape", None) == (self.num_envs, 1) else actions
         ids, rows = self._legal_ids(action_array(actions, self.num_envs), np.flatnonzero(forfeited := ~self._has_ended))
-        tables.play(rows, ids)
-        rewards = tables.collect(rows)[0][tables.batch.rows, self._seats].astype(np.float32)
-        terminated, forfeited[rows] = np.zeros(self.num_envs, bool), False
-        terminated[rows] = tables.finished(rows)
+        rewards, terminated = np.zeros(self.num_envs, np.float32), np.zeros(self.num_envs, bool)
+        forfeited[rows] = False
+        self._steps += 1
+
+        def play(part: slice) -> None:
+            playing, starting = (slice(*each.searchsorted((part.start, part.stop))) for each in (rows, restarting))
+            tables.play(own := rows[playing], ids[playing])
+            rewards[own], terminated[own] = tables.collect(own)[0][own, self._seats[own]], tables.finished(own)
+            self._start(restarting[starting])
+
+        in_parts(play, self.num_envs, self._threads)
         for row in np.flatnonzero(forfeited):
             earned = tables.paid[row, seat := int(self._seats[row])]
             rewards[row] = forfeit_payoff(tables.batch.tables[row:], seat, self._reward, earned) - earned
-        self._steps += 1
-        self._start(restarting)
         terminated |= forfeited
         truncated = (self._steps == self._max_steps) & ~terminated
         self._has_ended, final = terminated | truncated, {}

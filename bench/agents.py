@@ -13,7 +13,7 @@ from ..agents import load_agent
 from ..envs import Match
 from ..eval import evaluate
 from ..train import RunStatus, train
-from .timing import rate
+from .timing import rate, wait_for_others
 
 
 def training(seconds: float, config: str, threads: int, workers: int = 1) -> dict[str, float]:
@@ -21,6 +21,8 @@ def training(seconds: float, config: str, threads: int, workers: int = 1) -> dic
     marks: list[tuple[int, float, float]] = []
 
     def mark(status: RunStatus) -> None:
+        if len(marks) == 1:
+            wait_for_others()
         marks.append((status.steps, time.perf_counter(), time.process_time()))
 
     steps = max(int(seconds * 200_000), 200_000) * workers

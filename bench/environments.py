@@ -14,6 +14,7 @@ import numpy as np
 
 from ..common.intrinsics import count_bits, lowest_bit
 from ..common.jit import as_int, kernel
+from ..common.threads import in_parts
 from ..envs import Tables, env
 from ..envs.game.rng import derive, scale
 from .timing import rate
@@ -31,19 +32,24 @@ def _random_legal(masks: np.ndarray, seed: int, actions: np.ndarray) -> None:
         actions[row] = lowest_bit(members)
 
 
-def tables(seconds: float, encoding: str, count: int) -> dict[str, float]:
+def _choose(masks: np.ndarray, seed: int, actions: np.ndarray, threads: int) -> None:
+    """Pick random legal actions, on as many threads as the tables have."""
+    in_parts(lambda part: _random_legal(masks[part], seed + (part.start << 32), actions[part]), len(masks), threads)
+
+
+def tables(seconds: float, encoding: str, count: int, threads: int = 1) -> dict[str, float]:
     """Time `Tables` of four players, and measure the memory that each table adds with its observation."""
 
     def player(size: int) -> Any:
         batch, actions, calls = (
-            Tables(size, 4, encoding=encoding, seed=0),
+            Tables(size, 4, encoding=encoding, seed=0, threads=threads),
             np.empty(size, np.int64),
             itertools.count(),
         )
         buffers = batch.observe()[:2]
 
         def work() -> int:
-            _random_legal(batch.observe(out=buffers)[1], next(calls), actions)
+            _choose(batch.observe(out=buffers)[1], next(calls), actions, threads)
             batch.step(actions)
             return size
 
@@ -131,18 +137,35 @@ def pgx_leduc(seconds: float) -> dict[str, float]:
     return {"rate": rate(work, seconds)}
 
 
-def vector_env(seconds: float, version: int) -> dict[str, float]:
+def vector_env(seconds: float, version: int, count: int = 1024, threads: int = 1) -> dict[str, float]:
     """Time the learner's steps against `expert`. For -v0, Gymnasium loops over single games."""
     import gymnasium
 
     from .. import agents  # noqa: F401 (registers the ids)
 
-    tables = gymnasium.make_vec(f"thirtyone/ThirtyOne-v{version}", 1024, opponents="expert", encoding="compact")
-    info, actions, calls = tables.reset(seed=0)[1], np.empty(1024, np.int64), itertools.count()
+    options: dict[str, Any] = {"opponents": "expert", "encoding": "compact"} | ({"threads": threads} if version else {})
+    tables = gymnasium.make_vec(f"thirtyone/ThirtyOne-v{version}", count, **options)
+    info, actions, calls = tables.reset(seed=0)[1], np.empty(count, np.int64), itertools.count()
 
     def work() -> int:
-        _random_legal(info["action_mask"], next(calls), actions)
+        _choose(info["action_mask"], next(calls), actions, threads)
         info.update(tables.step(actions)[4])
         return len(actions)
+
+    return {"rate": rate(work, seconds)}
+
+
+def sb3_tables(seconds: float, count: int, threads: int = 1) -> dict[str, float]:
+    """Time the same steps by way of `sb3_env`."""
+    from ..train import sb3_env
+
+    tables: Any = sb3_env(count, opponents="expert", encoding="compact", seed=0, threads=threads)
+    actions, calls = np.empty(count, np.int64), itertools.count()
+    tables.reset()
+
+    def work() -> int:
+        _choose(tables.action_masks(), next(calls), actions, threads)
+        tables.step(actions)
+        return count
 
     return {"rate": rate(work, seconds)}

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..common.machine import available_cores
+from .timing import start_together
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Benchmark:
     arguments: tuple[Any, ...] = ()
     peers: tuple[str, ...] = ()
     one_core: bool = True
+    processes: int = 1  # copies that run at once, and whose rates are added up
 
 
 _SPIEL, _PGX, _LEDUC = "OpenSpiel crazy_eights", "pgx Leduc, 1,024 games", "PettingZoo Leduc"
@@ -29,6 +31,17 @@ _LOOPED = "looped make_vec -v0, 1,024"
 _ONE_CORE = "train quickstart, 1 thread"
 _SPIEL_EXPLOITABILITY, _SPIEL_CFR = "OpenSpiel exploitability, Leduc", "OpenSpiel CFR+, Leduc"
 _THREADS = min(available_cores(), 4)
+_TWO_RUNS = "train quickstart, 2 processes apart"
+
+
+def _threaded(name: str, function: str, *arguments: Any) -> tuple[Benchmark, Benchmark]:
+    """Two threads on 8,192 tables, beside two processes with half of them each."""
+    apart, function = f"{name}, 2 processes of 4,096", f"environments.{function}"
+    return (
+        Benchmark("threads", apart, function, (*arguments, 4096), one_core=False, processes=2),
+        Benchmark("threads", f"{name}, 8,192 on 2 threads", function, (*arguments, 8192, 2), (apart, _SPIEL), False),
+    )
+
 
 BENCHMARKS = (
     Benchmark("environments", _SPIEL, "environments.open_spiel_crazy_eights"),
@@ -46,9 +59,21 @@ BENCHMARKS = (
         for name in ("cards", "compact")
         for count in (10_000, 100_000)
     ),
+    *_threaded("Tables cards", "tables", "cards"),
+    *_threaded("Tables compact", "tables", "compact"),
+    *_threaded("make_vec -v1", "vector_env", 1),
+    *_threaded("sb3_env", "sb3_tables"),
     Benchmark("training", _PLAIN, "agents.plain_maskable_ppo", one_core=False),
     Benchmark("training", _ONE_CORE, "agents.training", ("quickstart", 1), (_PLAIN,)),
-    Benchmark("training", "train quickstart, 2 workers", "agents.training", ("quickstart", 1, 2), (_ONE_CORE,), False),
+    Benchmark("training", _TWO_RUNS, "agents.training", ("quickstart", 1), one_core=False, processes=2),
+    Benchmark(
+        "training",
+        "train quickstart, 2 workers",
+        "agents.training",
+        ("quickstart", 1, 2),
+        (_ONE_CORE, _TWO_RUNS),
+        False,
+    ),
     Benchmark("training", f"train dqn, {_THREADS} threads", "agents.training", ("dqn", _THREADS), (_PLAIN,), False),
     Benchmark("agents", "100,000 matches, champion against expert", "agents.evaluation"),
     Benchmark("agents", "champion-2.act(view)", "agents.single_move"),
@@ -86,8 +111,11 @@ def run_benchmarks(groups: Sequence[str], seconds: float) -> Iterator[dict[str, 
     """Yield each result as it comes, with `speedups` over its peers. A peer that is not installed is `skipped`."""
     rates: dict[str, float] = {}
     for benchmark in (each for each in BENCHMARKS if each.group in groups):
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-            figures = process.submit(_measure, benchmark, seconds).result()
+        count, context = benchmark.processes, multiprocessing.get_context("spawn")
+        with ProcessPoolExecutor(count, context, start_together, (context.Barrier(count),)) as processes:
+            figures, *others = processes.map(_measure, [benchmark] * count, [seconds] * count)
+        if figures and others:
+            figures = {"rate": sum(each["rate"] for each in (figures, *others) if each)}
         result: dict[str, Any] = {"name": benchmark.name, **(figures or {"skipped": True})}
         if "rate" in result:
             rates[benchmark.name] = result["rate"]

@@ -2,8 +2,22 @@
 
 import time
 from collections.abc import Callable
+from typing import Any
 
 _WINDOWS = 10
+_start_line: Any = None
+
+
+def start_together(barrier: Any) -> None:
+    """Have this process wait at `barrier` after its warm-up, so that it is timed while the others run too."""
+    global _start_line
+    _start_line = barrier
+
+
+def wait_for_others() -> None:
+    """Wait until the other processes of this benchmark, if any, have warmed up."""
+    if _start_line:
+        _start_line.wait()
 
 
 def rate(work: Callable[[], int], seconds: float) -> float:
@@ -13,6 +27,7 @@ def rate(work: Callable[[], int], seconds: float) -> float:
     window down.
     """
     work()
+    wait_for_others()
     rates = []
     for _ in range(_WINDOWS):
         count, start = 0, time.perf_counter()

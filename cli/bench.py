@@ -4,7 +4,7 @@ import argparse
 import json
 from typing import Any
 
-_GROUPS = ("environments", "scaling", "training", "agents", "exact")
+_GROUPS = ("environments", "scaling", "threads", "training", "agents", "exact")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,7 +20,8 @@ def describe(result: dict[str, Any]) -> str:
     if "seconds" in result:
         return f"{result['seconds']:.2f} s" if result["seconds"] > 0.005 else f"{result['seconds'] * 1e6:.0f} µs"
     parts = [f"{result['rate']:,.0f} a second"]
-    parts += [f"{times:.1f}× {peer.split()[0]}" for peer, times in result["speedups"].items()]
+    for peer, times in result["speedups"].items():
+        parts.append(f"{times:.0%} of two processes" if "2 processes" in peer else f"{times:.1f}× {peer.split()[0]}")
     if "bytes_per_table" in result:
         parts.append(f"{1e9 / result['rate']:.0f} ns and {result['bytes_per_table']:,.0f} bytes a table")
     if "cores_busy" in result:

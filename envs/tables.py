@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from ..common.errors import IllegalActionError, InputError
+from ..common.errors import IllegalActionError, InputError, warn
 from ..common.intrinsics import prefetch_ahead
 from ..common.jit import kernel
 from ..common.machine import require_memory
+from ..common.threads import check_threads, in_parts
 from ..common.values import whole_number
-from .encodings import EncodingSpec, load_encoding
+from .encodings import Encoding, EncodingSpec, is_built_in, load_encoding
 from .encodings.global_state import global_states
 from .game.actions import action_array
 from .game.batch import Batch, first_illegal, play_row, start_row
@@ -72,6 +73,25 @@ def check_actions(
         )
 
 
+def usable_threads(threads: int, encoding: Encoding) -> int:
+    """Check the argument `threads`. A user's encoding is Python that may not be thread-safe, so it gets only one."""
+    if (threads := check_threads(threads)) > 1 and not is_built_in(encoding):
+        warn(f"threads has no effect with the encoding {encoding.name}, which is not compiled")
+        return 1
+    return threads
+
+
+def observe_rows(
+    encoding: Encoding, batch: Batch, rows: np.ndarray, threads: int, out: tuple[np.ndarray, np.ndarray] | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Do as `encoding.observe`, on so many threads."""
+    if threads == 1:
+        return encoding.observe(batch, rows, out)
+    observations, masks = out or encoding.empty(len(rows), batch.games[0][0])
+    in_parts(lambda part: encoding.observe(batch, rows[part], (observations[part], masks[part])), len(rows), threads)
+    return observations, masks
+
+
 class Tables:
     """Many independent tables, at which the caller plays every seat.
 
@@ -85,6 +105,7 @@ class Tables:
         reward: `win`, `lives` or `share`.
         seed: Fixes the deals. By default it is random.
         views: Keep each round's events, so that `view` works.
+        threads: The most threads to share the tables among. It changes no result.
 
     Raises:
         InputError: An argument is not valid, or the tables do not fit in memory.
@@ -100,11 +121,12 @@ class Tables:
         seed: int | None = None,
         *,
         views: bool = False,
+        threads: int = 1,
     ) -> None:
         self.count = whole_number("count", count, 1, MOST_TABLES)
         self.players, self.rules = check_players(players), load_rules(rules)
         self.encoding = load_encoding(encoding)
-        self._reward = reward_id(reward)
+        self._reward, self._threads = reward_id(reward), usable_threads(threads, self.encoding)
         require_tables(self.count, self.encoding.layout(self.players).size)
         self._batch = Batch(self.count, [(self.players, self.rules)], logged=views or self.encoding.needs_views)
         self.reset(seed)
@@ -133,7 +155,7 @@ class Tables:
         """
         if out is not None:
             self._check_buffers(out)
-        observations, masks = self.encoding.observe(self._batch, self._batch.rows, out)
+        observations, masks = observe_rows(self.encoding, self._batch, self._batch.rows, self._threads, out)
         return observations, masks, self._seats.copy()
 
     def _check_buffers(self, out: tuple[np.ndarray, np.ndarray]) -> None:
@@ -159,7 +181,12 @@ class Tables:
         check_actions(batch, actions, ids, lambda: self.observe()[1])
         rewards, done = np.zeros((self.count, self.players), np.float32), np.empty(self.count, bool)
         batch.make_room_in_log()
-        _step(batch.tables, batch.log, batch.tallies, ids, self._reward, self._paid, rewards, done, self._seats)
+
+        def play(part: slice) -> None:
+            outputs = self._paid[part], rewards[part], done[part], self._seats[part]
+            _step(batch.tables[part], batch.log[part], batch.tallies, ids[part], self._reward, *outputs)
+
+        in_parts(play, self.count, self._threads)
         return rewards, done
 
     def state(self) -> np.ndarray:

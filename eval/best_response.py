@@ -7,12 +7,13 @@ Each advantage is measured again in other worlds than those that chose it, so th
 needs far fewer matches than counting wins.
 """
 
+import dataclasses
 import functools
 import itertools
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,7 +21,7 @@ from ..agents.base import Agent, check_game
 from ..agents.search import BeliefTracker, MatchEquity, OpponentModel, evaluate_actions, race_actions, sample_worlds
 from ..agents.search.worlds import reshuffled_worlds
 from ..agents.seating import CALLER, one_against, play_seats, refuse_endless_rounds
-from ..agents.specs import AgentSpec, load_agent
+from ..agents.specs import AgentSpec, load_agent, run_checkpoints
 from ..common.errors import InputError, brief
 from ..common.values import plain, whole_number
 from ..common.workers import Workers
@@ -180,4 +181,17 @@ def exploit_by_search(
             findings.add(*match)
             if progress:
                 progress(int(time.monotonic() - started), max(int(seconds), 1))
+    return kept.outcome
+
+
+def search_curve(run: str, progress: Progress, **settings: Any) -> Exploitability:
+    """Search each checkpoint of a run folder on the same deals. `settings` are those of `exploit_by_search`."""
+    checkpoints, curve = run_checkpoints(run), Exploitability(seed=settings.get("seed", 0))
+    with PartialResults(lambda: curve) as kept:
+        for done, (agent, steps) in enumerate(checkpoints, 1):
+            found = exploit_by_search(agent, **settings)
+            curve.results += [dataclasses.replace(result, steps=steps) for result in found.results]
+            if found.interrupted:
+                return dataclasses.replace(curve, interrupted=True, stopped_by=found.stopped_by)
+            progress(done, len(checkpoints))
     return kept.outcome

@@ -96,12 +96,12 @@ class Exploitability(Evaluation):
     @property
     def is_too_short(self) -> bool:
         """Whether too few matches were played for the figures to mean much."""
-        return not self.results or self.results[0].matches < ENOUGH_MATCHES
+        return min((result.matches for result in self.results), default=0) < ENOUGH_MATCHES
 
     @property
     def note(self) -> str:
         """What a reader must know about the win rate."""
-        matches = self.results[0].matches if self.results else 0
+        matches = min((result.matches for result in self.results), default=0)
         too_short = f"The search was too short: {matches} matches, where it needs {ENOUGH_MATCHES}. Give it more time. "
         return f"{too_short * self.is_too_short}{LOWER_BOUND} {_ESTIMATE}"
 

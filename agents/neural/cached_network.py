@@ -45,6 +45,7 @@ class CachedNetwork(NetworkAgent):
 
     def __init__(self, agent: NetworkAgent) -> None:
         vars(self).update(vars(agent), heads_up=agent.heads_up and CachedNetwork(agent.heads_up))
+        self.is_thread_safe = False
         self._uncached, actions = agent, self.encoding.actions
         self._keys, self._owners = np.zeros(_SLOTS, np.uint64), np.full(_SLOTS, -1, np.int32)
         self._cache = np.zeros((_SLOTS, actions), np.float32)

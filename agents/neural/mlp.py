@@ -12,7 +12,7 @@ import numpy as np
 
 from ...common.jit import summing_kernel
 from ...common.tensor_file import Tensors
-from ...envs.encodings import Encoding
+from ...envs.encodings import Encoding, is_built_in
 from .network_agent import NetworkAgent
 
 Layer = tuple[np.ndarray, np.ndarray]  # weight[outputs, inputs] and bias, as in torch
@@ -98,6 +98,7 @@ class MLPAgent(NetworkAgent):
     def __init__(self, layers: Sequence[Layer], encoding: Encoding, name: str = "network", **options: Any) -> None:
         self._network = CompiledMLP(layers)
         super().__init__(self._network.inputs, encoding, name, **options)
+        self.is_thread_safe = is_built_in(encoding) and (self.heads_up is None or self.heads_up.is_thread_safe)
 
     @property
     def layers(self) -> list[Layer]:

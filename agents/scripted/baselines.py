@@ -45,6 +45,7 @@ def _threshold_moves(tables: np.ndarray, rows: np.ndarray, knock_at: int, least_
 
 class _Baseline(Agent):
     needs_views = False
+    is_thread_safe = True
     batch_size = 4096
     moves: ClassVar[Callable[[np.ndarray, np.ndarray, np.ndarray], None]]
 

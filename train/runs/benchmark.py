@@ -40,6 +40,12 @@ class Benchmark(RunComparison):
         ranking, *contests = super().grids()
         return [ranking, Grid("Agents that do not learn", ["agent", "exploitability"], rows), *contests]
 
+    def save_plot(self, path: str | os.PathLike[str], by: str = "steps") -> None:
+        """Draw each method's mean curve with its 95% interval, to `path`. It can be drawn `by` steps alone."""
+        if by != "steps":
+            raise InputError("the stored runs were timed on another machine, so the benchmark is drawn by steps alone")
+        super().save_plot(path)
+
 
 def benchmark_config(config: ConfigSpec, overrides: Overrides = ()) -> TrainConfig:
     """Return a config with the benchmark's game and length. Raises `InputError` if it would not be comparable."""
@@ -57,10 +63,10 @@ def benchmark_config(config: ConfigSpec, overrides: Overrides = ()) -> TrainConf
 def stored_results() -> tuple[list[Group], dict[str, float]]:
     """Return the published groups of runs, and the exploitability of the agents that do not learn."""
     stored = json.loads((resources.files(__package__) / STORED).read_bytes())
-    groups = [
-        group_of(name, [f"seed-{seed}" for seed in SEEDS], runs["exploitabilities"], runs["curves"], EXPLOITABILITY)
-        for name, runs in stored["methods"].items()
-    ]
+    groups, runs = [], [f"seed-{seed}" for seed in SEEDS]
+    for name, curves in stored["curves"].items():
+        untimed = [[(steps, 0.0, value) for steps, value in curve] for curve in curves]
+        groups.append(group_of(name, runs, [curve[-1][1] for curve in curves], untimed, EXPLOITABILITY))
     return groups, stored["references"]
 
 

@@ -1,0 +1,71 @@
+"""The argument `threads` changes no result, and survives a fork and a copy."""
+
+import copy
+import multiprocessing
+
+import gymnasium
+import numpy as np
+import pytest
+
+import thirtyone.agents  # noqa: F401
+from thirtyone.envs import IllegalActionError, InputError, Tables
+from thirtyone.train import sb3_env
+
+COUNT = 3100  # enough for three threads, in unequal parts
+
+
+def random_legal(masks, step):
+    return (masks * (np.random.default_rng(step).random(masks.shape) + 0.1)).argmax(axis=1)
+
+
+def played(tables, steps=40):
+    seen = []
+    for step in range(steps):
+        seen += [*(observed := tables.observe()), *tables.step(random_legal(observed[1], step))]
+    return seen
+
+
+@pytest.mark.parametrize("options", [{"encoding": "cards"}, {"encoding": "compact", "players": 3, "views": True}])
+def test_tables(options):
+    one, three = (Tables(COUNT, rules={"lives": 1}, seed=1, threads=threads, **options) for threads in (1, 3))
+    np.testing.assert_equal(played(one), played(three))
+    actions = random_legal(three.observe()[1], 0)
+    actions[-1] = three.observe()[1][-1].argmin()
+    with pytest.raises(IllegalActionError, match=f"table {COUNT - 1}"):
+        three.step(actions)
+    np.testing.assert_equal(played(one, 3), played(copy.deepcopy(three), 3))
+
+
+@pytest.mark.parametrize("opponents", [["random", "sample:champion"], "level:2"])
+@pytest.mark.parametrize("mode", ["NextStep", "SameStep"])
+def test_make_vec(opponents, mode):
+    def run(threads):
+        options = {"players": 3, "rules": {"lives": 1}, "opponents": opponents, "autoreset_mode": mode, "max_steps": 7}
+        tables = gymnasium.make_vec("thirtyone/ThirtyOne-v1", COUNT, encoding="compact", threads=threads, **options)
+        info, seen = tables.reset(seed=2)[1], []
+        for step in range(12):
+            *outcome, info = tables.step(random_legal(info["action_mask"], step))
+            seen += [*outcome, info["seat"], info["is_success"]]
+        return seen
+
+    np.testing.assert_equal(run(1), run(3))
+
+
+def test_sb3_env():
+    def run(threads):
+        (tables := sb3_env(COUNT, rules={"lives": 1}, encoding="compact", seed=3, threads=threads)).reset()
+        return [tables.step(random_legal(tables.action_masks(), step))[:3] for step in range(10)]
+
+    np.testing.assert_equal(run(1), run(2))
+
+
+def test_a_forked_process_goes_on():
+    played(tables := Tables(COUNT, seed=0, threads=2), 2)
+    (child := multiprocessing.get_context("fork").Process(target=played, args=(tables, 2), daemon=True)).start()
+    child.join(60)
+    assert child.exitcode == 0
+
+
+def test_a_bad_count_is_refused():
+    with pytest.raises(InputError, match="threads"):
+        Tables(8, threads=0)
