@@ -1,6 +1,7 @@
 """The one-page strategy of docs/strategy.md, as a bot: thirtyone eval examples/one_page.py:OnePage"""
 
 import functools
+from typing import NamedTuple
 
 from thirtyone.envs import DISCARD, DRAW, KNOCK, TAKE, Rules, View, hand_score
 from thirtyone.eval import evaluate
@@ -21,44 +22,76 @@ def value(card: int) -> int:
     return 11 if card % 13 == 12 else min(card % 13 + 2, 10)
 
 
+# The page's numbers, as scripts/fit_one_page.py found them.
+NUMBERS = {
+    "take_under_17": 5, "take_under_22": 3, "take_from_22": 1,
+    "one_0": 21, "one_1": 19, "one_2": 20, "one_3": 20, "one_4": 20,
+    "each_pickup": 1, "threw_high": 1, "just_took": 6, "take_instead": 3,
+    "more_0": 18, "more_1": 20, "more_2": 21, "more_3": 21, "more_4": 22,
+}  # fmt: skip
+
+
+class Situation(NamedTuple):
+    """All that the page looks at as a turn begins. `pickups` and the two after it are the next player's."""
+
+    score: float
+    with_top: float
+    may_knock: bool
+    against_one: bool
+    turns: int
+    hopes_for_31: bool
+    pickups: int
+    threw_high: bool
+    just_took: bool
+
+
+def next_player(view: View) -> int:
+    return next(
+        seat % view.players for seat in range(view.seat + 1, 2 * view.players) if view.in_game[seat % view.players]
+    )
+
+
+def situation(view: View) -> Situation:
+    hand, following = view.hand, next_player(view)
+    theirs = [event for event in view.events if event.seat == following]
+    return Situation(
+        score=score(hand, view.rules),
+        with_top=max(score(without((*hand, view.discard_pile[-1]), card), view.rules) for card in hand),
+        may_knock=KNOCK in view.legal_actions,
+        against_one=sum(view.in_game) == 2,
+        turns=min(view.turns[view.seat], 4),
+        hopes_for_31=any(value(a) + value(b) == 21 and a // 13 == b // 13 for a in hand for b in hand),
+        pickups=len(view.known_hands[following]),
+        threw_high=any(event.action >= DISCARD and value(event.card or 0) >= 9 for event in theirs),
+        just_took=len(theirs) > 1 and theirs[-2].action == TAKE,
+    )
+
+
+def turn(now: Situation, numbers: dict[str, int] = NUMBERS) -> int:
+    gain = now.with_top - now.score
+    if now.against_one:
+        needed = numbers[f"one_{now.turns}"] + numbers["each_pickup"] * now.pickups
+        needed += numbers["threw_high"] * now.threw_high + numbers["just_took"] * now.just_took
+        knocks = now.score >= needed and gain < numbers["take_instead"]
+    else:
+        knocks = now.score >= numbers[f"more_{now.turns}"] and gain <= 0 and not now.pickups and not now.hopes_for_31
+    if knocks and now.may_knock and now.with_top < 31:
+        return KNOCK
+    enough = numbers["take_from_22" if now.score >= 22 else "take_under_22" if now.score >= 17 else "take_under_17"]
+    return TAKE if now.with_top == 31 or gain >= enough else DRAW
+
+
 class OnePage:
     def act(self, view: View) -> int:
-        if view.phase not in ("turn", "discard"):
-            return view.legal_actions[0]
-        following = next(
-            seat % view.players for seat in range(view.seat + 1, 2 * view.players) if view.in_game[seat % view.players]
-        )
-        wanted = {card // 13 for card in view.known_hands[following]}
-        return self.discard(view, wanted) if view.phase == "discard" else self.turn(view, following)
-
-    def discard(self, view: View, wanted: set[int]) -> int:
-        hand = view.hand
+        if view.phase != "discard":
+            return turn(situation(view)) if view.phase == "turn" else view.legal_actions[0]
+        wanted = {card // 13 for card in view.known_hands[next_player(view)]}
 
         def merit(action: int) -> tuple[float, int]:
             card = action - DISCARD
-            return score(without(hand, card), view.rules), -value(card) - 10 * (card // 13 in wanted)
+            return score(without(view.hand, card), view.rules), -value(card) - 10 * (card // 13 in wanted)
 
         return max(view.legal_actions, key=merit)
-
-    def wants_to_knock(self, view: View, following: int, now: float, gain: float) -> bool:
-        turns, pickups = min(view.turns[view.seat], 4), len(view.known_hands[following])
-        if sum(view.in_game) > 2:
-            hand = view.hand
-            hopes_for_31 = any(value(a) + value(b) == 21 and a // 13 == b // 13 for a in hand for b in hand)
-            return now >= (17, 19, 19, 20, 23)[turns] and gain <= 0 and not pickups and not hopes_for_31
-        theirs = [event for event in view.events if event.seat == following]
-        threw_high = any(event.action >= DISCARD and value(event.card or 0) >= 9 for event in theirs)
-        just_took = len(theirs) > 1 and theirs[-2].action == TAKE
-        return now >= (21, 19, 20, 20, 21)[turns] + pickups + threw_high + 7 * just_took and gain < 3
-
-    def turn(self, view: View, following: int) -> int:
-        hand, top = view.hand, view.discard_pile[-1]
-        now, with_top = score(hand, view.rules), max(score(without((*hand, top), card), view.rules) for card in hand)
-        if with_top == 31:
-            return TAKE
-        if KNOCK in view.legal_actions and self.wants_to_knock(view, following, now, with_top - now):
-            return KNOCK
-        return TAKE if with_top >= now + (1 if now >= 22 else 3 if now >= 17 else 6) else DRAW
 
 
 if __name__ == "__main__":

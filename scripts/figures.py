@@ -210,7 +210,14 @@ def luck(data: Data) -> str:
         for row in (data["luck-2"], data["luck-4"])
     ]
     return table(
-        ("players", "matches", "`champion` against `expert`", "a match is worth", "and takes as long as"), rows
+        (
+            "players",
+            "matches",
+            "`champion` against `expert`",
+            "plain matches as precise as one",
+            "plain matches in its time",
+        ),
+        rows,
     )
 
 
@@ -284,7 +291,7 @@ def coverage(data: Data) -> str:
         (row["pair"], row["players"], *(f"{share:.1%}" for share in row["covered"].values()), f"{row['worth']:.2f}")
         for row in data["coverage"]
     ]
-    return table(("", "players", "200 matches", "2,000", "20,000", "a paired match is worth"), rows)
+    return table(("", "players", "200 matches", "2,000", "20,000", "unrelated matches as precise as one"), rows)
 
 
 def search(data: Data) -> str:

@@ -15,7 +15,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 def fill(blocks: Mapping[str, str], *, write: bool = True) -> list[str]:
     """Put each block between its markers, and return the pages that were out of date."""
     stale = []
-    for page in (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))):
+    for page in (ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))):
         before = page.read_text(encoding="utf-8")
         after = _BLOCK.sub(
             lambda found: found[1] + blocks[found[2]] + found[3] if found[2] in blocks else found[0], before

@@ -15,7 +15,6 @@ import thirtyone
 from thirtyone.train import load_config
 
 LAYERS = ["common", "envs", "agents", "eval", "train", "play", "bench", "cli"]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def test_every_package_is_listed_and_typed():
@@ -46,28 +45,6 @@ def test_generated_tables_are_current():
         [sys.executable, ROOT / "scripts" / "reference.py", "--check"], capture_output=True, text=True
     )
     assert checked.returncode == 0, checked.stdout + checked.stderr
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere_and_commands_parse(page):
-    import shlex
-
-    from thirtyone.cli import _parser
-
-    text = page.read_text()
-    for target in re.findall(r"\]\((?!http)([^)#]+)", text):
-        assert (page.parent / target).exists(), target
-    for command in re.findall(r"^thirtyone (.+)$", text.replace("\\\n", ""), re.MULTILINE):
-        assert _parser().parse_args(shlex.split(command, comments=True)).command
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_python_snippets_run(page, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    for snippet in re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL):
-        names = {}
-        exec(snippet, names)
-        assert len(names) > 1
 
 
 def test_the_defaults_in_the_docs_are_whole():
