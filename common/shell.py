@@ -9,4 +9,4 @@ import mslex
 
 def shell_words(*words: str | os.PathLike[str]) -> str:
     """Join words into a command line. On Windows it is for cmd.exe, which does not read single quotes."""
-    return (mslex if sys.platform == "win32" else shlex).join(list(map(os.fspath, words)))
+    return (mslex if sys.platform == "win32" else shlex).join([os.fspath(word) for word in words])

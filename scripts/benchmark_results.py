@@ -2,7 +2,7 @@
 
 import json
 
-from experiments import SOLVED, trained
+from experiments import METHODS, SOLVED, trained
 from pages import ROOT
 
 from thirtyone.eval import exploitability, solve
@@ -10,14 +10,6 @@ from thirtyone.train.runs.benchmark import SEEDS, STORED, benchmark_config
 from thirtyone.train.runs.curve_log import read_scalars
 from thirtyone.train.runs.evaluator import EXPLOITABILITY
 from thirtyone.train.runs.folder import RunFolder
-
-METHODS = {
-    "lookahead": "small-lookahead",
-    "mmd": "small-mmd",
-    "ppo": "small-ppo",
-    "dqn": "small-dqn",
-    "nfsp": ROOT / "examples" / "nfsp.yaml",
-}
 
 
 def curve(method: str, seed: int) -> list[tuple[int, float]]:

@@ -48,6 +48,13 @@ CALIBRATED = {
     "quickstart": "`quickstart`, trained there",
     "solution": "the solution, played greedily",
 }
+METHODS: dict[str, ConfigSpec] = {  # those of the benchmark
+    "lookahead": "small-lookahead",
+    "mmd": "small-mmd",
+    "ppo": "small-ppo",
+    "dqn": "small-dqn",
+    "nfsp": ROOT / "examples" / "nfsp.yaml",
+}
 THREE_LIVES = {"preset": "small", "lives": 3}
 
 RECIPE = BOTH | {"total_steps": 5_000_000, "equal_stakes": True, "share_exponent": 1.7}
@@ -215,6 +222,11 @@ def solved(rules: str, target: float) -> dict[str, Any]:
     return solution.to_dict() | figures | {"random": exploitability("random", rules).exploitability}
 
 
+def trained_exploitability(name: str, config: ConfigSpec, rules: str) -> dict[str, Any]:
+    status = trained(name, load_config(config, QUIET | {"rules": rules, "eval_exploitability": False}))
+    return cost(status) | {"exploitability": exploitability(status.folder, rules).exploitability}
+
+
 def calibration(label: str) -> dict[str, Any]:
     """What the exact best response, the search and PPO win against one agent on `small`."""
     if label == "quickstart":
@@ -300,6 +312,11 @@ EXPERIMENTS: dict[str, Experiment] = {
     "speed": _experiment(speed, "environments", "scaling", "training", "agents"),
     "speed-exact": _experiment(speed, "exact"),
     **{f"solved-{rules}": _experiment(solved, rules, target) for rules, target in SOLVED.items()},
+    "small-best": _experiment(trained_exploitability, "small-best", "small-best", "small"),
+    **{
+        f"medium-{method}": _experiment(trained_exploitability, f"medium-{method}", config, "medium")
+        for method, config in METHODS.items()
+    },
     **{f"calibration-{index}": _experiment(calibration, label) for index, label in enumerate(CALIBRATED)},
     **{f"search-counted-{agent}": _experiment(searched, agent, THREE_LIVES, 4000) for agent in ("guide", "expert")},
 }

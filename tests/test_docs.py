@@ -75,7 +75,7 @@ def test_blocks_run(page, cli, quickstart, monkeypatch):
     monkeypatch.setattr(benchmark, "_FIXED", benchmark._FIXED | {"rules": "tiny", "total_steps": 4096})
     monkeypatch.setattr("sys.stdin", io.StringIO())
     Path("examples").symlink_to(ROOT / "examples")
-    if "thirtyone train quickstart\n" not in text:  # what the README has the reader make
+    if not re.search(r"thirtyone train quickstart(\n| &&)", text):  # what the README has the reader make
         shutil.copytree(quickstart, "runs/quickstart")
     for language, title, code in BLOCK.findall(text):
         if title:

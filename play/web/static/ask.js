@@ -3,13 +3,13 @@
 import { api, setup } from "./api.js";
 import { card, cardName, deckGrid, printed } from "./cards.js";
 import { el } from "./dom.js";
-import { drawAdvice } from "./figures.js";
+import { coachSays, drawAdvice } from "./figures.js";
 import { rulesForm } from "./forms.js";
 import { announce } from "./page.js";
 import { HAND, Position, spotName, who } from "./position.js";
 import { badge } from "./table.js";
 import { button, checkbox, field, number, panel, range, row, select } from "./widgets.js";
-import { capital, percent } from "./words.js";
+import { capital } from "./words.js";
 
 class AskPage {
   message = "";
@@ -139,14 +139,7 @@ class AskPage {
     const { position, advice } = this;
     if (this.message) return el("p.warning", {}, this.message);
     if (this.asking) return el("p", {}, "The coach is thinking…");
-    if (advice)
-      return el(
-        "p",
-        {},
-        "The coach says: ",
-        el("b", {}, advice.moves[0].label),
-        `. You then win ${percent(advice.moves[0].win_chance, 0)} of matches.`,
-      );
+    if (advice) return coachSays(advice);
     if (position.leftOut.length)
       return el(
         "p.warning",

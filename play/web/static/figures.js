@@ -38,6 +38,17 @@ function likelyCards(name, probabilities) {
   ];
 }
 
+/** The move advised, in one line. */
+export function coachSays({ moves: [advised] }) {
+  return el(
+    "p",
+    {},
+    "The coach says: ",
+    el("b", {}, advised.label),
+    `. Your chance to win: ${percent(advised.win_chance, 0)}.`,
+  );
+}
+
 /** The moves with their estimates, and what each opponent probably holds. `state` keeps which parts are open. */
 export function drawAdvice(advice, nameOf, state) {
   const opponents = Object.entries(advice.holdings).map(([seat, probabilities], index) => {

@@ -4,13 +4,13 @@ import { api, matchLink, matchRoute } from "./api.js";
 import { drawRide, lastGuess, rideSummary } from "./bus.js";
 import { Coach } from "./coach.js";
 import { el } from "./dom.js";
-import { drawAdvice } from "./figures.js";
+import { coachSays, drawAdvice } from "./figures.js";
 import { begin } from "./home.js";
 import { deliberate } from "./input.js";
 import { announce, showProblem } from "./page.js";
 import { drawStage, stagePage } from "./table.js";
 import { button, checkbox, field, fold, panel, paragraphs } from "./widgets.js";
-import { capital, percent } from "./words.js";
+import { capital } from "./words.js";
 
 // A key has one meaning, so pressing it once too often plays nothing else.
 const KEYS = { draw: "d", take: "t", knock: "k", stand: "s" };
@@ -191,17 +191,10 @@ class MatchPage {
 
   note() {
     const { coach, ownRide } = this;
-    const advised = coach.hintAt(this.state.at)?.moves[0];
+    const hint = coach.hintAt(this.state.at);
     if (this.objection) return el("p", {}, this.objection);
     if (coach.isThinking) return el("p", {}, "The coach is thinking…");
-    if (advised)
-      return el(
-        "p",
-        {},
-        "The coach says: ",
-        el("b", {}, advised.label),
-        `. You then win ${percent(advised.win_chance, 0)} of matches.`,
-      );
+    if (hint) return coachSays(hint);
     if (ownRide && !this.frames.length)
       return el("p", {}, lastGuess(ownRide), " ", ownRide.last && rideSummary(ownRide));
     if (coach.warning) return el("p.warning", {}, coach.warning.text);
