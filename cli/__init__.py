@@ -75,11 +75,18 @@ def _run(arguments: argparse.Namespace) -> int:
     from ..common.progress import say
     from ..common.stopping import signal_number, signals_as_interrupts
     from .output import explain_agent_error, load_user_classes
+    from .precompile import compiling_ahead
 
     on_command_line.set(True)
     compiling = functools.partial(say, "Compiling for first use; this takes some seconds, and is then cached.")
     try:
-        with _plain_warnings(), signals_as_interrupts(), on_first_compilation(compiling), load_user_classes(arguments):
+        with (
+            _plain_warnings(),
+            signals_as_interrupts(),
+            on_first_compilation(compiling),
+            compiling_ahead(arguments.command),
+            load_user_classes(arguments),
+        ):
             status = arguments.run(arguments) or 0
             sys.stdout.flush()
             return status

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
+import filelock
 import numba
 import numpy as np
 import platformdirs
@@ -23,6 +24,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 as_int: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 
 _ROOT = Path(__file__).parent.parent
+_MOST_SECONDS_TO_WAIT = 60
 # Without Numba's runtime there is no reference counting, which would cost more than the game.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True, "no_rewrites": True}
 
@@ -40,6 +42,24 @@ def cache_folder() -> Path:
     return Path(numba.config.CACHE_DIR or platformdirs.user_cache_dir(), "thirtyone", digest.hexdigest()[:16])
 
 
+def _one_process_at_a_time(compile_for: Callable[[Any], Any], name: str) -> Callable[[Any], Any]:
+    """Have a process wait for a kernel that another is compiling, and then load it from the cache."""
+
+    def compile_in_turn(signature: Any) -> Any:
+        with contextlib.ExitStack() as held:
+            with contextlib.suppress(OSError):  # a read-only disk, or a wait that is too long
+                held.enter_context(filelock.FileLock(cache_folder() / f"{name}.lock", _MOST_SECONDS_TO_WAIT))
+            return compile_for(signature)
+
+    return compile_in_turn
+
+
+def is_cached(compiled: Any) -> bool:
+    """Say whether a kernel has been compiled for any types, by this process or an earlier one."""
+    function = compiled.py_func
+    return any(cache_folder().glob(f"*/{function.__module__.rpartition('.')[2]}.{function.__name__}-*.nbi"))
+
+
 def _compile(function: Function, **options: Any) -> Function:
     compiled, config = numba.njit(nogil=True, pipeline_class=Pipeline, **_OPTIONS, **options)(function), numba.config
     # Numba reads these settings at this moment; restoring them leaves the user's own kernels alone.
@@ -48,6 +68,7 @@ def _compile(function: Function, **options: Any) -> Function:
     with contextlib.suppress(RuntimeError):  # on a read-only disk, each process compiles for itself
         compiled.enable_caching()
     config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES = previous
+    compiled.compile = _one_process_at_a_time(compiled.compile, f"{function.__module__}.{function.__qualname__}")
     return compiled
 
 

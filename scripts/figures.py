@@ -5,13 +5,15 @@ import statistics
 from collections.abc import Callable
 from typing import Any
 
-from experiments import ABLATIONS, CALIBRATED, NOT_MODELLED, SOLVED
+from experiments import ABLATIONS, CALIBRATED, METHODS, NOT_MODELLED, SOLVED
 from pages import ROOT, table
 
 from thirtyone.cli import main as command
 from thirtyone.cli.bench import describe
 from thirtyone.eval.over_seeds import mean_with_interval
 from thirtyone.eval.statistics import t_quantile
+from thirtyone.train import RunComparison
+from thirtyone.train.runs.benchmark import stored_results
 
 Data = dict[str, Any]
 IMAGES = ROOT / "docs" / "images"
@@ -114,6 +116,31 @@ def calibration(data: Data) -> str:
         cells = (cell(run[method], run["win_rate"]) for method in ("search", "ppo"))
         rows.append((label, f"{run['exploitability']:.4f}", f"{run['win_rate']:.1%}", *cells))
     return table(("on `small`, against", "exploitability", "the best response wins", "the search", "PPO"), rows)
+
+
+def benchmark(data: Data) -> str:
+    (groups, references), rows = stored_results(), []
+    for group in sorted(groups, key=lambda group: group.mean):
+        config, interval = METHODS[group.name], "{:.4f} to {:.4f}".format(*group.mean_ci95 or ())
+        name = config if isinstance(config, str) else "examples/nfsp.yaml"
+        rows.append(
+            (f"`{name}`", f"{group.mean:.4f}", interval, f"{data[f'medium-{group.name}']['exploitability']:.4f}")
+        )
+    rows += [(name if " " in name else f"`{name}`", f"{value:.4f}", "", "") for name, value in references.items()]
+    return table(("", "exploitability", "95% interval", "on `medium`"), rows)
+
+
+def benchmark_headline(data: Data) -> str:
+    groups, references = stored_results()
+    means = {f"`{group.name}`": group.mean for group in sorted(groups, key=lambda group: group.mean)}
+    means["the scripted `expert`"] = references["expert"]
+    return table(("", *means), [("exploitability", *(f"{mean:.3f}" for mean in means.values()))])
+
+
+def small_best(data: Data) -> str:
+    run = data["small-best"]
+    row = f"{run['steps'] / 1e6:.1f} million", f"{run['seconds'] / 60:.0f} minutes", f"{run['exploitability']:.4f}"
+    return table(("steps", "processor time on an AMD EPYC", "exploitability"), [row])
 
 
 def known_hands(data: Data) -> str:
@@ -307,7 +334,7 @@ def speeds(results: list[Data]) -> str:
 _TABLES = (
     headline, champion_baselines, exploitability, known_hands, random_rules, levels, quickstart, networks, scaling,
     luck, advice, advice_gain, verdicts, one_page, exploit, ablations, coverage, search,
-    search_counted, solved, calibration,
+    search_counted, solved, calibration, benchmark, benchmark_headline, small_best,
 )  # fmt: skip
 _BLOCKS: dict[str, Callable[[Data], str]] = {
     **{make.__name__: make for make in _TABLES},
@@ -333,5 +360,6 @@ def blocks(data: Data) -> dict[str, str]:
 
 
 def draw_pictures() -> None:
+    RunComparison("a best response", stored_results()[0], [], "exploitability").save_plot(IMAGES / "benchmark.png")
     for rules in _PRESETS:
         command(["chart", "--rules", rules, "--players", "2", "4", "--out", str(IMAGES / f"strategy-{rules}.png")])

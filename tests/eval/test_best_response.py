@@ -1,5 +1,6 @@
 import json
 import shlex
+from pathlib import Path
 
 import pytest
 
@@ -55,3 +56,11 @@ def test_a_users_class_can_be_exploited():
 def test_a_short_search_says_so_and_shows_no_fine_figures(cli):
     printed = cli("exploit", "guide", "--method", "search", "--matches", 2, "--workers", 1).out
     assert "too short: 2 matches" in printed and "an estimate" in printed and "Where the gain" not in printed
+
+
+def test_the_search_draws_a_curve_over_a_runs_checkpoints(cli, tiny_run):
+    words = "--method", "search", "--rules", "tiny", "--matches", 2, "--workers", 1, "--curve", "--plot", "c.png"
+    found = json.loads(cli("exploit", tiny_run, *words, "--json").out)
+    steps = [result["steps"] for result in found["results"]]
+    assert steps == sorted(set(steps)) and len(steps) == len(list(tiny_run.glob("checkpoints/*"))) > 1
+    assert found["too_short"] and Path("c.png").exists()
