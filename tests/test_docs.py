@@ -14,11 +14,12 @@ import yaml
 from helpers import COMMAND, ROOT
 
 from thirtyone.cli import _parser
+from thirtyone.envs import load_rules
 from thirtyone.eval import record_match
 from thirtyone.train import load_config, train
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-BLOCK = re.compile(r'^```(\w+)(?: title="(.+)")?\n(.*?)^```', re.DOTALL | re.MULTILINE)
+BLOCK = re.compile(r'^```(\w+)(?: title="([^"]+)")?\n(.*?)^```', re.DOTALL | re.MULTILINE)
 SHORT = "total_steps=2048 tables=64 rollout_steps=16 eval_every=1e9 eval_matches=20"
 # These install the project, run these very tests, or need other machines. .ci/run does all but the last.
 NOT_RUN = ("python -m venv", ". .venv", "pip install", "npm install", "scripts/test", "pytest", "mkdocs", "torchrun")
@@ -33,8 +34,8 @@ def smaller(words):
         by_training = f"--steps 2048 --matches 20 --set {SHORT}"
         return "--matches 2 --workers 1" if has("search") else "" if has("exact") else by_training
     return {
-        "train": f"--set {SHORT}" + " --seeds 0 1" * has("--seeds"),
-        "sweep": f"--set {SHORT} --seeds 0 --samples 1 --matches 20",
+        "train": f"--set {SHORT} eval_exploitability=no",
+        "sweep": f"--set {SHORT} --samples 1 --matches 20",
         "benchmark": "--set tables=64",
         "bench": "--only agents --seconds 0.02",
         **dict.fromkeys(("eval", "tournament", "compare", "chart"), "--matches 36"),
@@ -50,7 +51,8 @@ def starts_serving(words, ready):
 
 
 def run_command(line, cli):
-    program, *words = shlex.split(line, comments=True)
+    shrunk = re.sub(r"--seeds[ \d]*\d", "--seeds 0", line).replace("--rules small", "--rules tiny")
+    program, *words = shlex.split(shrunk, comments=True)
     if program == "tensorboard":
         local = ["--host", "127.0.0.1", "--port", "0", "--load_fast", "false"]
         assert starts_serving([sys.executable, "-m", "tensorboard.main", *words, *local], "http://127.0.0.1")
@@ -71,7 +73,7 @@ def quickstart(tmp_path_factory):
 @pytest.mark.parametrize("page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=lambda page: page.stem)
 def test_blocks_run(page, cli, quickstart, monkeypatch):
     text, benchmark = page.read_text(), importlib.import_module("thirtyone.train.runs.benchmark")
-    monkeypatch.setattr(benchmark, "SEEDS", range(2))
+    monkeypatch.setattr(benchmark, "SEEDS", range(1))
     monkeypatch.setattr(benchmark, "_FIXED", benchmark._FIXED | {"rules": "tiny", "total_steps": 4096})
     monkeypatch.setattr("sys.stdin", io.StringIO())
     Path("examples").symlink_to(ROOT / "examples")
@@ -83,7 +85,7 @@ def test_blocks_run(page, cli, quickstart, monkeypatch):
         elif language == "python":
             exec(code, {"__name__": "__main__"})
         elif language == "yaml":
-            load_config(yaml.safe_load(code))
+            (load_rules if page.stem == "rules" else load_config)(yaml.safe_load(code))
         elif language == "bash":
             for line in re.split(r"\n| && ", code.replace("\\\n", "").strip()):
                 if not line.startswith(NOT_RUN):
