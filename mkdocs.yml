@@ -15,7 +15,7 @@ theme:
   name: material
   font: false
   palette: {primary: teal}
-  features: [content.code.copy, navigation.sections]
+  features: [content.code.copy, navigation.sections, toc.integrate]
 
 markdown_extensions:
   - tables
