@@ -310,6 +310,7 @@ EXPERIMENTS: dict[str, Experiment] = {
     "luck-4": _experiment(luck, 4, 2000),
     "coverage": _experiment(coverage, agents=(*_CHAMPION, "dqn")),
     "speed": _experiment(speed, "environments", "scaling", "training", "agents"),
+    "speed-threads": _experiment(speed, "threads"),
     "speed-exact": _experiment(speed, "exact"),
     **{f"solved-{rules}": _experiment(solved, rules, target) for rules, target in SOLVED.items()},
     "small-best": _experiment(trained_exploitability, "small-best", "small-best", "small"),

@@ -344,6 +344,7 @@ _BLOCKS: dict[str, Callable[[Data], str]] = {
         [against_both("last", data["averaging-off"]), against_both("averaged", data["averaging-on"])],
     ),
     "speed": lambda data: speeds(data["speed"]),
+    "speed_threads": lambda data: speeds(data["speed-threads"]),
     "speed_exact": lambda data: speeds(data["speed-exact"]),
 }
 

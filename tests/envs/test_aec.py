@@ -154,7 +154,7 @@ def test_misuse_is_explained():
             call()
     for arguments in (
         {"players": 10},
-        {"players": 2.0},
+        {"players": 2.5},
         {"reward": "wins"},
         {"render_mode": "rgb"},
         {"max_steps": 0},
