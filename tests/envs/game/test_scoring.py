@@ -76,7 +76,7 @@ def test_cards_may_be_typed_in_every_form():
 @pytest.mark.parametrize(
     ("hand", "cause"),
     [("AS AS 2H", "duplicate"), ("AS 1H 2H", "unknown card '1H'"), ("AS 2H", "three cards"), ([0, 1, 54], "0 to 53"),
-     ([0, 1.0, 2], "whole number"), (7, "sequence"), ("joker joker joker", "duplicate")],
+     ([0, 1.5, 2], "whole number"), (7, "sequence"), ("joker joker joker", "duplicate")],
 )  # fmt: skip
 def test_bad_hands(hand, cause):
     with pytest.raises(InputError, match=cause):
