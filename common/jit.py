@@ -10,7 +10,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
-import filelock
 import numba
 import numpy as np
 import platformdirs
@@ -42,10 +41,15 @@ def cache_folder() -> Path:
     return Path(numba.config.CACHE_DIR or platformdirs.user_cache_dir(), "thirtyone", digest.hexdigest()[:16])
 
 
-def _one_process_at_a_time(compile_for: Callable[[Any], Any], name: str) -> Callable[[Any], Any]:
+def _one_process_at_a_time(compiled: Any) -> Callable[[Any], Any]:
     """Have a process wait for a kernel that another is compiling, and then load it from the cache."""
+    compile_for, name = compiled.compile, f"{compiled.py_func.__module__}.{compiled.py_func.__qualname__}"
 
     def compile_in_turn(signature: Any) -> Any:
+        if is_cached(compiled):
+            return compile_for(signature)
+        import filelock  # only now, as it would slow every start
+
         with contextlib.ExitStack() as held:
             with contextlib.suppress(OSError):  # a read-only disk, or a wait that is too long
                 held.enter_context(filelock.FileLock(cache_folder() / f"{name}.lock", _MOST_SECONDS_TO_WAIT))
@@ -68,7 +72,7 @@ def _compile(function: Function, **options: Any) -> Function:
     with contextlib.suppress(RuntimeError):  # on a read-only disk, each process compiles for itself
         compiled.enable_caching()
     config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES = previous
-    compiled.compile = _one_process_at_a_time(compiled.compile, f"{function.__module__}.{function.__qualname__}")
+    compiled.compile = _one_process_at_a_time(compiled)
     return compiled
 
 

@@ -5,11 +5,8 @@ import itertools
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
-from typing import TypeVar
 
 from .values import whole_number
-
-Result = TypeVar("Result")
 
 MOST_THREADS = 256
 LEAST_ROWS = 1024  # for each thread; with fewer, waking it takes longer than it saves
@@ -26,15 +23,18 @@ def _pool(process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(MOST_THREADS, "thirtyone")
 
 
-def in_parts(work: Callable[[slice], Result], count: int, threads: int) -> list[Result]:
-    """Call `work` on consecutive slices that cover `count` rows, each on its own thread, and return the results."""
+def in_parts(work: Callable[[slice], object], count: int, threads: int) -> None:
+    """Call `work` on consecutive slices that cover `count` rows, each on its own thread."""
     parts = min(threads, count // LEAST_ROWS)
     if parts < 2:
-        return [work(slice(0, count))]
+        work(slice(0, count))
+        return
     own, *others = itertools.starmap(slice, itertools.pairwise(count * part // parts for part in range(parts + 1)))
     jobs = [_pool(os.getpid()).submit(work, part) for part in others]
     try:
-        return [work(own), *(job.result() for job in jobs)]
+        work(own)
+        for job in jobs:
+            job.result()
     except BaseException:
         wait(jobs)  # so that nothing is still writing to the caller's arrays
         raise

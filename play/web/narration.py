@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ...envs.game.actions import DISCARD, DRAW, KNOCK, TAKE, is_discard
+from ...envs.game.actions import DRAW, KNOCK, TAKE
 from ...envs.game.match import Match
 from ...envs.rendering.scene import verb
 from . import scenes
@@ -31,7 +31,7 @@ class Narrator:
         """Play the next move, and return the showdowns that follow it."""
         view = self._match.view()
         self._match.play(action)
-        card = action - DISCARD if is_discard(action) else view.discard_pile[-1] if action == TAKE else None
+        card = scenes.moved_card(action, view)
         words = "stood" if action == KNOCK and view.knocker is not None else verb(action)
         self._turn.append(words if card is None else f"{words} {PLAIN.card(card, 0)}")
         if action not in (DRAW, TAKE):

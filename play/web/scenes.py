@@ -36,14 +36,18 @@ def deck() -> list[dict[str, Any]]:
     return [face(card) | {"name": card_name(card)} for card in range(CARDS)]
 
 
+def moved_card(action: int, view: View) -> int | None:
+    """Return the card that a move discards or takes from the pile, or None for any other move."""
+    return action - DISCARD if is_discard(action) else view.discard_pile[-1] if action == TAKE else None
+
+
 def move(action: int, view: View) -> dict[str, Any]:
     """Describe a move in a position."""
-    card = action - DISCARD if is_discard(action) else view.discard_pile[-1] if action == TAKE else None
     keeps = f", keeping {kept_score(action, view):g}" if is_discard(action) else ""
     return {
         "action": action,
         "kind": action_name(action, view).split()[0],
-        "card": card,
+        "card": moved_card(action, view),
         "label": move_text(action, view, PLAIN) + keeps,
     }
 
