@@ -74,7 +74,7 @@ def play_seats(
         if not count:
             return
         rows, movers = rows[:count], movers[:count]
-        for mover in np.bincount(movers).nonzero()[0].tolist():
+        for mover in np.bincount(movers).nonzero()[0].tolist() if len(acts) > 1 else [0]:
             turn = rows[movers == mover]
             play(turn, acts[mover](batch, turn))
         if decision % _TURNS_BETWEEN_CHECKS == 0:

@@ -7,21 +7,12 @@ from ...envs.game.batch import Batch
 from ...envs.game.rng import derive, match_seeds, scale
 from .network_agent import NetworkAgent
 
-_SLOTS = 1 << 17
-_CHUNK = 512  # tables encoded together: few enough to stay in the processor's cache
+_CAPACITY = 1 << 17  # outputs kept; when there is no room for more, all are forgotten
+_CHUNK = 256  # tables encoded together: few enough to stay in the processor's cache
 
 
 @kernel
-def _look_up(
-    words: np.ndarray, masks: np.ndarray, salts: np.ndarray, keys: np.ndarray, owners: np.ndarray,
-    cache: np.ndarray, out: np.ndarray, sources: np.ndarray, misses: np.ndarray,
-) -> int:  # fmt: skip
-    """Copy each cached output to `out`, and return the number of distinct observations that are not cached.
-
-    `misses` gets the row and the slot of each of those. `sources[row]` is the index of the miss that will give the
-    row its output, or -1 if it has one already.
-    """
-    count = 0
+def _write_hashes(words: np.ndarray, masks: np.ndarray, salts: np.ndarray, hashes: np.ndarray) -> None:
     for row in range(len(words)):
         total = np.uint64(0)
         for column in range(words.shape[1]):
@@ -29,37 +20,49 @@ def _look_up(
             total += (word ^ word >> np.uint64(19)) * salts[column]  # mixes, as a float's low bits are mostly 0
         for action in range(masks.shape[1]):
             total += np.uint64(masks[row, action]) * salts[words.shape[1] + action]
-        key = derive(total, 0)
-        slot = scale(key, len(keys))
-        if keys[slot] != key:
-            keys[slot], owners[slot], misses[0, count], misses[1, count] = key, count, row, slot
+        hashes[row] = derive(total, 0)
+
+
+@kernel
+def _look_up(hashes: np.ndarray, table: np.ndarray, used: int, places: np.ndarray, misses: np.ndarray) -> int:
+    """Write the place of each row's outputs, and return the number of hashes that are new.
+
+    A row of `table` is a hash and its place. New hashes get the places from `used` on, and `misses` gets their rows.
+    """
+    count = 0
+    for row in range(len(hashes)):
+        entry = table[scale(hashes[row], len(table))]
+        if entry[0] != hashes[row]:
+            entry[0], entry[1], misses[count] = hashes[row], used + count, row
             count += 1
-        sources[row] = owners[slot]
-        for action in range(out.shape[1]):
-            out[row, action] = cache[slot, action]
+        places[row] = entry[1]
     return count
 
 
 class CachedNetwork(NetworkAgent):
-    """Plays as `agent` does, but computes each observation's outputs once. They are kept in a hash table."""
+    """Plays as `agent` does, but computes each observation's outputs once."""
 
     def __init__(self, agent: NetworkAgent) -> None:
         vars(self).update(vars(agent), heads_up=agent.heads_up and CachedNetwork(agent.heads_up))
-        self.is_thread_safe = False
-        self._uncached, actions = agent, self.encoding.actions
-        self._keys, self._owners = np.zeros(_SLOTS, np.uint64), np.full(_SLOTS, -1, np.int32)
-        self._cache = np.zeros((_SLOTS, actions), np.float32)
-        self._salts = match_seeds(0, "agent", self._inputs + actions) | np.uint64(1)
+        self.is_thread_safe, self._uncached = False, agent
+        self._salts = match_seeds(0, "agent", self._inputs + self.encoding.actions) | np.uint64(1)
+        self._table, self._stored = (
+            np.zeros((_CAPACITY, 2), np.uint64),
+            np.empty((_CAPACITY, self.encoding.actions), "f4"),
+        )
+        self._used = np.zeros((), np.int64)  # an array, as the copies that `with_sampling` makes share the cache
 
     def _outputs(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        scores, sources = np.empty(masks.shape, np.float32), np.empty(len(masks), np.int64)
-        table, misses = (self._salts, self._keys, self._owners, self._cache), np.empty((2, len(masks)), np.int64)
-        new, slots = misses[:, : _look_up(observations.view(np.uint32), masks, *table, scores, sources, misses)]
-        if len(new):
-            self._cache[slots] = computed = self._uncached.scores(observations[new], masks[new])
-            self._owners[slots], waiting = -1, np.flatnonzero(sources >= 0)
-            scores[waiting] = computed[sources[waiting]]
-        return scores
+        if len(masks) > _CAPACITY:
+            return self._uncached.scores(observations, masks)
+        if (used := int(self._used)) + len(masks) > _CAPACITY:
+            self._table[:] = used = 0
+        places, misses = np.empty((2, len(masks)), np.int64)
+        _write_hashes(observations.view(np.uint32), masks, self._salts, hashes := np.empty(len(masks), np.uint64))
+        if len(new := misses[: _look_up(hashes, self._table, used, places, misses)]):
+            self._stored[used : used + len(new)] = self._uncached.scores(observations.take(new, 0), masks.take(new, 0))
+        self._used[()] = used + len(new)
+        return self._stored.take(places, 0)
 
     def _score_rows(self, batch: Batch, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         if len(rows) <= _CHUNK:

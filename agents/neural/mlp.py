@@ -1,58 +1,16 @@
-"""Plays a trained network without torch.
-
-The arithmetic is compiled here rather than left to BLAS for two reasons. BLAS rounds differently for
-different batch sizes, which would now and then change a move. And most inputs and ReLU outputs are
-zero, so skipping them saves more than BLAS gains.
-"""
+"""Plays a trained network without torch."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from ...common.jit import summing_kernel
 from ...common.tensor_file import Tensors
 from ...envs.encodings import Encoding, is_built_in
+from .layer_kernels import BLOCK_UNITS, hidden_layer, output_layer
 from .network_agent import NetworkAgent
 
 Layer = tuple[np.ndarray, np.ndarray]  # weight[outputs, inputs] and bias, as in torch
-
-
-@summing_kernel
-def _hidden_layer(
-    inputs: np.ndarray, weight: np.ndarray, bias: np.ndarray, active: np.ndarray, out: np.ndarray
-) -> None:
-    """Write the ReLU of `inputs @ weight + bias`, adding only the rows of `weight` whose input is not zero."""
-    for row in range(len(inputs)):
-        x, y, count = inputs[row], out[row], 0
-        for index in range(len(x)):
-            active[count] = index
-            count += x[index] != 0
-        for unit in range(len(y)):
-            y[unit] = bias[unit]
-        for start in range(0, count - 3, 4):
-            a, b, c, d = active[start], active[start + 1], active[start + 2], active[start + 3]
-            xa, xb, xc, xd = x[a], x[b], x[c], x[d]
-            for unit in range(len(y)):
-                y[unit] += xa * weight[a, unit] + xb * weight[b, unit] + xc * weight[c, unit] + xd * weight[d, unit]
-        for index in active[count & ~3 : count]:
-            value = x[index]
-            for unit in range(len(y)):
-                y[unit] += value * weight[index, unit]
-        for unit in range(len(y)):
-            y[unit] = max(y[unit], np.float32(0))
-
-
-@summing_kernel
-def _output_layer(inputs: np.ndarray, weight: np.ndarray, bias: np.ndarray, masks: np.ndarray, out: np.ndarray) -> None:
-    for row in range(len(inputs)):
-        for action in range(len(bias)):
-            total = np.float32(-np.inf)
-            if masks[row, action]:
-                total = bias[action]
-                for index in range(inputs.shape[1]):
-                    total += inputs[row, index] * weight[action, index]
-            out[row, action] = total
 
 
 def _aligned(array: np.ndarray) -> np.ndarray:
@@ -63,32 +21,32 @@ def _aligned(array: np.ndarray) -> np.ndarray:
     return copy
 
 
+def _padded(array: np.ndarray) -> np.ndarray:
+    return _aligned(np.pad(array, [(0, 0)] * (array.ndim - 1) + [(0, -array.shape[-1] % BLOCK_UNITS)]))
+
+
 class CompiledMLP:
     """ReLU layers and a linear head, for inference."""
 
     def __init__(self, layers: Sequence[Layer]) -> None:
-        self._hidden = [(_aligned(weight.T), _aligned(bias)) for weight, bias in layers[:-1]]
+        self._hidden = [(_padded(weight.T), _padded(bias)) for weight, bias in layers[:-1]]
         self._output = _aligned(layers[-1][0]), _aligned(layers[-1][1])
-        self.inputs = layers[0][0].shape[1]
-        self._widest = max(weight.shape[1] for weight, _ in layers)
+        self._widths = [weight.shape[1] for weight, _ in layers]
+        self.inputs = self._widths[0]
 
     @property
     def layers(self) -> list[Layer]:
         """The weight and bias of each layer."""
-        return [*((weight.T, bias) for weight, bias in self._hidden), self._output]
-
-    def last_hidden(self, values: np.ndarray) -> np.ndarray:
-        """Return the activations of the last hidden layer."""
-        active = np.empty(self._widest + 1, np.uint32)
-        for weight, bias in self._hidden:
-            inputs, values = values, np.empty((len(values), len(bias)), np.float32)
-            _hidden_layer(inputs, weight, bias, active, values)
-        return values
+        hidden = zip(self._hidden, self._widths[1:], strict=True)
+        return [*((weight.T[:width], bias[:width]) for (weight, bias), width in hidden), self._output]
 
     def __call__(self, inputs: np.ndarray, masks: np.ndarray) -> np.ndarray:
         """Return the outputs for float32 inputs, with minus infinity where the int8 mask is 0."""
-        outputs = np.empty(masks.shape, np.float32)
-        _output_layer(self.last_hidden(inputs), *self._output, masks, outputs)
+        values, active = np.asarray(inputs, np.float32), np.empty(max(self._widths) + 1, np.uint32)
+        for weight, bias in self._hidden:
+            inputs, values = values, np.empty((len(values), len(bias)), np.float32)
+            hidden_layer(inputs, weight, bias, active, values)
+        output_layer(values, *self._output, masks, outputs := np.empty(masks.shape, np.float32))
         return outputs
 
 

@@ -1,6 +1,5 @@
 """What all agents that play a network share: encoding, masking, and choosing greedily or by sampling."""
 
-from collections.abc import Iterator
 from typing import Self
 
 import numpy as np
@@ -99,15 +98,13 @@ class NetworkAgent(PolicyAgent):
     def values(self, view: View) -> dict[int, float] | None:
         return self.legal_scores(view) if self.gives_values else None
 
-    def _networks_for(self, batch: Batch, rows: np.ndarray) -> Iterator[tuple["NetworkAgent", np.ndarray]]:
-        """Yield each network that is to act, with the indices into `rows` of its tables."""
-        if self.heads_up is None:
-            yield self, np.arange(len(rows))
-            return
+    def _networks_for(self, batch: Batch, rows: np.ndarray) -> list[tuple["NetworkAgent", np.ndarray]]:
+        """Return each network that is to act, with the indices into `rows` of its tables."""
+        if self.heads_up is None or (len(batch.games) == 1 and batch.games[0][0] == 2):
+            return [(self.heads_up or self, np.arange(len(rows)))]
         two_are_in = batch.tables["players_in"][rows] == 2
-        for network, is_its_turn in ((self, ~two_are_in), (self.heads_up, two_are_in)):
-            if is_its_turn.any():
-                yield network, np.flatnonzero(is_its_turn)
+        shares = (self, (~two_are_in).nonzero()[0]), (self.heads_up, two_are_in.nonzero()[0])
+        return [(network, indices) for network, indices in shares if len(indices)]
 
     def _score_rows(self, batch: Batch, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         observations, masks = self.encoding.observe(*redacted_for(self.encoding, batch, rows))

@@ -1,0 +1,90 @@
+"""The compiled arithmetic of an MLP.
+
+It is not left to BLAS for two reasons. BLAS rounds differently for different batch sizes, which would now and then
+change a move. And most inputs and ReLU outputs are zero, so skipping them saves more than BLAS gains.
+"""
+
+from typing import Any
+
+import numba
+import numpy as np
+from llvmlite import binding, ir
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from ...common.jit import kernel, summing_kernel
+
+# A hidden layer is computed in blocks of rows and units, as large as fit in the processor's vector registers.
+BLOCK_UNITS = 64
+_BLOCK_ROWS = 4 if binding.get_host_cpu_features().get("avx512f") else 1
+
+
+@intrinsic
+def _write_block(_context: Any, inputs: Any, weight: Any, bias: Any, active: Any, out: Any, corner: Any) -> Any:
+    """Write one block of `out = max(inputs @ weight + bias, 0)`, summing over the `active` inputs alone.
+
+    `corner` is the block's first row and unit. This is written in LLVM's vector operations because a compiled loop
+    stores its sums after every term, and takes twice as long. Numba's bounds checks do not cover it.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        kinds = dict(zip(("inputs", "weight", "bias", "active", "out"), signature.args, strict=False))
+        arrays = {name: context.make_array(kinds[name])(context, builder, args[at]) for at, name in enumerate(kinds)}
+        vector, (top, left) = ir.VectorType(ir.FloatType(), BLOCK_UNITS), cgutils.unpack_tuple(builder, args[5])
+        zeros, first_lane, as_index = vector(None), ir.VectorType(ir.IntType(32), BLOCK_UNITS)(None), top.type
+
+        def entry(name: str, *indices: Any) -> Any:
+            return cgutils.get_item_pointer(context, builder, kinds[name], arrays[name], indices)
+
+        def units(name: str, *row: Any) -> Any:
+            return builder.bitcast(entry(name, *row, left), vector.as_pointer())
+
+        # A block that would reach past the last row repeats it.
+        last = builder.sub(builder.extract_value(arrays["out"].shape, 0), as_index(1))
+        rows = [builder.add(top, as_index(offset)) for offset in range(_BLOCK_ROWS)]
+        rows = [builder.select(builder.icmp_signed("<", row, last), row, last) for row in rows]
+        sums = [cgutils.alloca_once_value(builder, builder.load(units("bias"), align=4)) for _ in rows]
+        with cgutils.for_range(builder, arrays["active"].nitems) as loop:
+            index = builder.zext(builder.load(entry("active", loop.index)), as_index)
+            weights = builder.load(units("weight", index), align=4)
+            for row, total in zip(rows, sums, strict=True):
+                value = builder.insert_element(zeros, builder.load(entry("inputs", row, index)), as_index(0))
+                term = builder.fmul(builder.shuffle_vector(value, value, first_lane), weights, flags=["contract"])
+                builder.store(builder.fadd(builder.load(total), term, flags=["contract"]), total)
+        for row, total in zip(rows, map(builder.load, sums), strict=True):
+            relu = builder.select(builder.fcmp_ordered("<", total, zeros), zeros, total)
+            builder.store(relu, units("out", row), align=4)
+
+    fits = inputs.dtype == numba.float32 and weight == out == numba.float32[:, ::1] and bias == numba.float32[::1]
+    return (numba.void(inputs, weight, bias, active, out, corner), generate) if fits else None
+
+
+@kernel
+def hidden_layer(inputs: np.ndarray, weight: np.ndarray, bias: np.ndarray, active: np.ndarray, out: np.ndarray) -> None:
+    """Write the ReLU of `inputs @ weight + bias`, whose width is a multiple of `BLOCK_UNITS`.
+
+    An input that is zero in all the rows of a block is skipped. Adding zero is exact, so no row affects another.
+    """
+    for top in range(0, len(inputs), _BLOCK_ROWS):
+        count = 0
+        for index in range(len(weight)):
+            size = np.float32(0)
+            for offset in range(_BLOCK_ROWS):
+                size += abs(inputs[min(top + offset, len(inputs) - 1), index])
+            active[np.uint64(count)] = index  # unsigned, which spares the check for a negative index
+            count += size != 0
+        for left in range(0, len(bias), BLOCK_UNITS):
+            _write_block(inputs, weight, bias, active[:count], out, (top, left))
+
+
+@summing_kernel
+def output_layer(inputs: np.ndarray, weight: np.ndarray, bias: np.ndarray, masks: np.ndarray, out: np.ndarray) -> None:
+    """Write `inputs @ weight.T + bias`, and minus infinity where the mask is 0."""
+    for row in range(len(inputs)):
+        for action in range(len(bias)):
+            total = np.float32(-np.inf)
+            if masks[row, action]:
+                total = bias[action]
+                for index in range(weight.shape[1]):
+                    total += inputs[row, index] * weight[action, index]
+            out[row, action] = total
