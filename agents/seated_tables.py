@@ -36,6 +36,12 @@ def draw_seats(tables: np.ndarray, rows: np.ndarray, seats: np.ndarray) -> None:
 
 
 @kernel
+def _write_rounds(tables: np.ndarray, rows: np.ndarray, rounds: np.ndarray) -> None:
+    for row in rows:
+        rounds[row] = tables[row].round
+
+
+@kernel
 def _write_finished(tables: np.ndarray, rows: np.ndarray, seating: np.ndarray, finished: np.ndarray) -> None:
     for index, row in enumerate(rows):
         finished[index] = True
@@ -97,7 +103,10 @@ class SeatedTables:
 
     def play(self, rows: np.ndarray, ids: np.ndarray) -> None:
         """Play a legal action id of the caller's at each of the rows, and then the agents' replies."""
-        self._paid_round[rows] = self.batch.tables["round"][rows]
+        _write_rounds(self.batch.tables, rows, self._paid_round)
+        self._move(rows, ids)
+
+    def _move(self, rows: np.ndarray, ids: np.ndarray) -> None:
         play_paired(self.batch, rows, ids) if self._paired else self.batch.play(rows, ids)
         self.let_agents_play(rows)
 

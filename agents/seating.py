@@ -6,11 +6,11 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from ..common.errors import InputError
-from ..common.jit import kernel
+from ..common.jit import inline, kernel
 from ..envs.game.batch import Batch
 from ..envs.game.match import Match
 from ..envs.game.rules import MAX_PLAYERS
-from ..envs.game.state import ROUND_OVER
+from ..envs.game.state import ROUND_OVER, Table
 from .base import Agent
 
 CALLER = -1  # A seating says who plays each seat: an index into a list of agents, or this for the caller.
@@ -26,20 +26,23 @@ def one_against(seats: np.ndarray, own: int, facing: np.ndarray) -> np.ndarray:
     return np.where(np.arange(MAX_PLAYERS) == seats[:, None], own, facing[:, None])
 
 
+@inline
+def agent_is_to_act(table: Table, seats: np.ndarray) -> bool:
+    """Say whether the round goes on with an agent's move, and the caller is not out. `seats` is a row of a seating."""
+    has_caller = caller_is_in = False
+    for seat in range(table.players):
+        has_caller |= seats[seat] == CALLER
+        caller_is_in |= (seats[seat] == CALLER) & (table.lives[seat] > 0)
+    return table.phase < ROUND_OVER and seats[table.seat] != CALLER and has_caller == caller_is_in
+
+
 @kernel
 def _find_movers(tables: np.ndarray, seating: np.ndarray, rows: np.ndarray, movers: np.ndarray) -> int:
-    """Move to the front of `rows` those at which an agent is to act and the caller is not out, and count them.
-
-    `movers` gets the agent that is to act at each.
-    """
+    """Move to the front of `rows` those at which an agent is to act, and count them. `movers` gets that agent."""
     count = 0
     for row in rows:
-        table, has_caller, caller_is_in = tables[row], False, False
-        for seat in range(table.players):
-            has_caller |= seating[row, seat] == CALLER
-            caller_is_in |= (seating[row, seat] == CALLER) & (table.lives[seat] > 0)
-        rows[count], movers[count] = row, seating[row, table.seat]
-        count += table.phase < ROUND_OVER and movers[count] != CALLER and has_caller == caller_is_in
+        rows[count], movers[count] = row, seating[row, tables[row].seat]
+        count += agent_is_to_act(tables[row], seating[row])
     return count
 
 

@@ -9,24 +9,36 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from ..common.errors import InputError, brief, warn
+from ..common.jit import kernel
 from ..common.threads import in_parts
 from ..common.values import choose, plain, whole_number
 from ..envs.encodings import EncodingSpec, load_encoding
 from ..envs.game.actions import DRAW, action_array
-from ..envs.game.batch import Batch, first_illegal
+from ..envs.game.batch import Batch
 from ..envs.game.match import Match
 from ..envs.game.rng import match_seeds
 from ..envs.game.rules import MAX_PLAYERS, RulesSpec, load_rules
 from ..envs.game.state import check_players
 from ..envs.rendering.modes import RENDER_MODES, render
 from ..envs.rewards import forfeit_payoff, reward_id
-from ..envs.tables import MOST_TABLES, check_actions, observe_rows, require_tables, usable_threads
+from ..envs.tables import MOST_TABLES, check_actions, decode_rows, observe_rows, require_tables, usable_threads
 from .gym_env import load_opponents
+from .scripted.baseline_tables import BaselineTables
 from .seated_tables import SeatedTables, draw_seats
 from .seating import CALLER
 from .specs import AgentSpec
 
 _MODES = {mode.value.lower(): mode for mode in AutoresetMode}
+
+
+@kernel
+def _write_outcomes(
+    rows: np.ndarray, seats: np.ndarray, earned: np.ndarray, finished: np.ndarray, rewards: np.ndarray,
+    terminated: np.ndarray,
+) -> None:  # fmt: skip
+    """Copy out the learner's results. NumPy's indexing would hold the GIL for longer."""
+    for index, row in enumerate(rows):
+        rewards[row], terminated[row] = earned[row, seats[row]], finished[index]
 
 
 class OneSeatVectorEnv(VectorEnv):
@@ -87,7 +99,9 @@ class OneSeatVectorEnv(VectorEnv):
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         agents = load_opponents(opponents, *game)
         logged = bool(render_mode) or self.encoding.needs_views or any(agent.needs_views for agent in agents)
-        self._tables = SeatedTables(Batch(self.num_envs, [game], logged=logged), agents, self._reward)
+        batch = Batch(self.num_envs, [game], logged=logged)
+        kind = BaselineTables if BaselineTables.can_seat(batch, agents) else SeatedTables
+        self._tables = kind(batch, agents, self._reward)
         self._threads = usable_threads(threads, self.encoding)
         # A log may be reallocated in mid-move, so tables that keep one cannot be shared.
         if self._threads > 1 and (logged or not all(agent.is_thread_safe for agent in agents)):
@@ -112,22 +126,16 @@ class OneSeatVectorEnv(VectorEnv):
             tables.let_agents_play(rows)
             rows, seeds = rows[tables.finished(rows)], None  # out before a first decision, so dealt afresh
 
-    def _info(self, rows: np.ndarray, masks: np.ndarray, forfeited: np.ndarray) -> dict[str, Any]:
-        seats = self._seats[rows]
-        return {
-            "action_mask": masks,
-            "seat": seats,
-            "is_success": self._tables.batch.tables["winner"][rows] == seats,
-            "illegal_action": forfeited[rows],
-        }
-
     def _observe(self, rows: np.ndarray, forfeited: np.ndarray) -> tuple[np.ndarray, dict[str, Any]]:
-        batch, ended = self._tables.batch, np.flatnonzero(self._has_ended[rows])
+        batch, ended = self._tables.batch, np.flatnonzero(self._has_ended.take(rows))
         # So that the final observation is from the learner's seat.
-        batch.tables["seat"][rows[ended]] = self._seats[rows[ended]]
+        batch.tables["seat"][rows[ended]] = seats = self._seats[rows[ended]]
+        has_won = np.zeros(len(rows), bool)
+        has_won[ended] = batch.tables["winner"][rows[ended]] == seats
         observations, masks = observe_rows(self.encoding, batch, rows, self._threads)
         masks[ended, DRAW] |= ~masks[ended].any(axis=1)
-        return observations, self._info(rows, masks, forfeited)
+        info = {"action_mask": masks, "seat": self._seats.take(rows), "is_success": has_won}
+        return observations, info | {"illegal_action": forfeited.take(rows)}
 
     def _observe_all(
         self, forfeited: np.ndarray, covered: np.ndarray | bool = True
@@ -179,14 +187,14 @@ class OneSeatVectorEnv(VectorEnv):
     def _legal_ids(self, actions: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the game's action ids for those of the rows that do not forfeit, and those rows."""
         batch, masks = self._tables.batch, self.action_masks
-        ids = self.encoding.decode(batch, rows, actions[rows])
-        if first_illegal(batch.tables, rows, ids) < 0:
+        ids, is_legal = decode_rows(self.encoding, batch, rows, actions.take(rows), self._threads)
+        if is_legal:
             return ids, rows
         in_range = (actions[rows] >= 0) & (actions[rows] < self.encoding.actions)
         checked = ~in_range if self.on_illegal == "lose" else slice(None)  # only a move against the rules forfeits
         check_actions(batch, actions, ids[checked], masks, rows[checked])
-        is_legal = masks()[rows, actions[rows]]
-        return ids[is_legal], rows[is_legal]
+        kept = masks()[rows, actions[rows]]
+        return ids[kept], rows[kept]
 
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
         """Play the learner's move at each table, and the opponents' replies.
@@ -205,15 +213,16 @@ class OneSeatVectorEnv(VectorEnv):
         if self._masks is None or (len(restarting) and self.autoreset_mode == AutoresetMode.DISABLED):
             raise InputError("no match is running at some tables; call reset()")
         actions = actions[:, 0] if getattr(actions, "shape", None) == (self.num_envs, 1) else actions
-        ids, rows = self._legal_ids(action_array(actions, self.num_envs), np.flatnonzero(forfeited := ~self._has_ended))
-        rewards, terminated = np.zeros(self.num_envs, np.float32), np.zeros(self.num_envs, bool)
-        forfeited[rows] = False
+        ids, rows = self._legal_ids(action_array(actions, self.num_envs), running := np.flatnonzero(~self._has_ended))
+        rewards, (terminated, forfeited) = np.zeros(self.num_envs, np.float32), np.zeros((2, self.num_envs), bool)
+        if len(rows) < len(running):
+            forfeited[np.setdiff1d(running, rows)] = True
         self._steps += 1
 
         def play(part: slice) -> None:
             playing, starting = (slice(*each.searchsorted((part.start, part.stop))) for each in (rows, restarting))
             tables.play(own := rows[playing], ids[playing])
-            rewards[own], terminated[own] = tables.collect(own)[0][own, self._seats[own]], tables.finished(own)
+            _write_outcomes(own, self._seats, tables.collect(own)[0], tables.finished(own), rewards, terminated)
             self._start(restarting[starting])
 
         in_parts(play, self.num_envs, self._threads)

@@ -17,16 +17,16 @@ from ..common.jit import as_int, kernel
 from ..common.threads import in_parts
 from ..envs import Tables, env
 from ..envs.game.rng import derive, scale
-from .timing import rate
+from .timing import Work, rate
 
 
 @kernel
-def _random_legal(masks: np.ndarray, seed: int, actions: np.ndarray) -> None:
+def _random_legal(masks: np.ndarray, first: int, actions: np.ndarray) -> None:
     for row in range(len(masks)):
         members = 0
         for action in range(masks.shape[1]):
             members |= as_int(masks[row, action]) << action
-        skipped = scale(derive(seed, row), count_bits(members))
+        skipped = scale(derive(0, first + row), count_bits(members))
         for index in range(3):  # at most four actions are ever legal
             members &= members - (index < skipped)
         actions[row] = lowest_bit(members)
@@ -34,31 +34,27 @@ def _random_legal(masks: np.ndarray, seed: int, actions: np.ndarray) -> None:
 
 def _choose(masks: np.ndarray, seed: int, actions: np.ndarray, threads: int) -> None:
     """Pick random legal actions, on as many threads as the tables have."""
-    in_parts(lambda part: _random_legal(masks[part], seed + (part.start << 32), actions[part]), len(masks), threads)
+    in_parts(lambda part: _random_legal(masks[part], (seed << 32) + part.start, actions[part]), len(masks), threads)
 
 
-def tables(seconds: float, encoding: str, count: int, threads: int = 1) -> dict[str, float]:
-    """Time `Tables` of four players, and measure the memory that each table adds with its observation."""
+def tables_stepper(encoding: str, count: int, threads: int = 1) -> Work:
+    """Return a function that steps `Tables` of four players once."""
+    batch = Tables(count, 4, encoding=encoding, seed=0, threads=threads)
+    buffers, actions, calls = batch.observe()[:2], np.empty(count, np.int64), itertools.count()
 
-    def player(size: int) -> Any:
-        batch, actions, calls = (
-            Tables(size, 4, encoding=encoding, seed=0, threads=threads),
-            np.empty(size, np.int64),
-            itertools.count(),
-        )
-        buffers = batch.observe()[:2]
+    def work() -> int:
+        _choose(batch.observe(out=buffers)[1], next(calls), actions, threads)
+        batch.step(actions)
+        return count
 
-        def work() -> int:
-            _choose(batch.observe(out=buffers)[1], next(calls), actions, threads)
-            batch.step(actions)
-            return size
+    return work
 
-        work()
-        return work
 
-    player(8)  # compiled code is loaded before memory is measured
+def tables(seconds: float, encoding: str, count: int) -> dict[str, float]:
+    """Time `Tables`, and measure the memory that each table adds with its observation."""
+    tables_stepper(encoding, 8)()  # compiled code is loaded before memory is measured
     tracemalloc.start()
-    work = player(count)
+    (work := tables_stepper(encoding, count))()
     memory = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return {"rate": rate(work, seconds), "bytes_per_table": memory / count}
@@ -137,8 +133,8 @@ def pgx_leduc(seconds: float) -> dict[str, float]:
     return {"rate": rate(work, seconds)}
 
 
-def vector_env(seconds: float, version: int, count: int = 1024, threads: int = 1) -> dict[str, float]:
-    """Time the learner's steps against `expert`. For -v0, Gymnasium loops over single games."""
+def vector_stepper(version: int, count: int, threads: int = 1) -> Work:
+    """Return a function that plays a learner's step against `expert`. For -v0, Gymnasium loops over single games."""
     import gymnasium
 
     from .. import agents  # noqa: F401 (registers the ids)
@@ -150,13 +146,18 @@ def vector_env(seconds: float, version: int, count: int = 1024, threads: int = 1
     def work() -> int:
         _choose(info["action_mask"], next(calls), actions, threads)
         info.update(tables.step(actions)[4])
-        return len(actions)
+        return count
 
-    return {"rate": rate(work, seconds)}
+    return work
 
 
-def sb3_tables(seconds: float, count: int, threads: int = 1) -> dict[str, float]:
-    """Time the same steps by way of `sb3_env`."""
+def vector_env(seconds: float, version: int) -> dict[str, float]:
+    """Time 1,024 tables of `make_vec`."""
+    return {"rate": rate(vector_stepper(version, 1024), seconds)}
+
+
+def sb3_stepper(count: int, threads: int = 1) -> Work:
+    """Do as `vector_stepper`, by way of `sb3_env`."""
     from ..train import sb3_env
 
     tables: Any = sb3_env(count, opponents="expert", encoding="compact", seed=0, threads=threads)
@@ -168,4 +169,4 @@ def sb3_tables(seconds: float, count: int, threads: int = 1) -> dict[str, float]
         tables.step(actions)
         return count
 
-    return {"rate": rate(work, seconds)}
+    return work

@@ -34,13 +34,8 @@ _THREADS = min(available_cores(), 4)
 _TWO_RUNS = "train quickstart, 2 processes apart"
 
 
-def _threaded(name: str, function: str, *arguments: Any) -> tuple[Benchmark, Benchmark]:
-    """Two threads on 8,192 tables, beside two processes with half of them each."""
-    apart, function = f"{name}, 2 processes of 4,096", f"environments.{function}"
-    return (
-        Benchmark("threads", apart, function, (*arguments, 4096), one_core=False, processes=2),
-        Benchmark("threads", f"{name}, 8,192 on 2 threads", function, (*arguments, 8192, 2), (apart, _SPIEL), False),
-    )
+def _threaded(name: str, *stepper: Any, peers: tuple[str, ...] = ()) -> Benchmark:
+    return Benchmark("threads", f"{name}, 8,192 on 2 threads", "threads.two_threads", stepper, peers, one_core=False)
 
 
 BENCHMARKS = (
@@ -59,10 +54,9 @@ BENCHMARKS = (
         for name in ("cards", "compact")
         for count in (10_000, 100_000)
     ),
-    *_threaded("Tables cards", "tables", "cards"),
-    *_threaded("Tables compact", "tables", "compact"),
-    *_threaded("make_vec -v1", "vector_env", 1),
-    *_threaded("sb3_env", "sb3_tables"),
+    *(_threaded(f"Tables {name}", "tables_stepper", name, peers=(_SPIEL,)) for name in ("cards", "compact")),
+    _threaded("make_vec -v1", "vector_stepper", 1),
+    _threaded("sb3_env", "sb3_stepper"),
     Benchmark("training", _PLAIN, "agents.plain_maskable_ppo", one_core=False),
     Benchmark("training", _ONE_CORE, "agents.training", ("quickstart", 1), (_PLAIN,)),
     Benchmark("training", _TWO_RUNS, "agents.training", ("quickstart", 1), one_core=False, processes=2),

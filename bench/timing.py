@@ -4,6 +4,8 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+Work = Callable[[], int]  # does some units of work, and counts them
+
 _WINDOWS = 10
 _start_line: Any = None
 
@@ -20,18 +22,20 @@ def wait_for_others() -> None:
         _start_line.wait()
 
 
-def rate(work: Callable[[], int], seconds: float) -> float:
-    """Return units a second, where `work` does some and counts them.
+def window_rate(work: Work, seconds: float) -> float:
+    """Return units a second over one stretch of time."""
+    count, start = 0, time.perf_counter()
+    while not count or time.perf_counter() - start < seconds:
+        count += work()
+    return count / (time.perf_counter() - start)
+
+
+def rate(work: Work, seconds: float) -> float:
+    """Return units a second.
 
     It is the best of ten windows after a warm-up, as in `timeit`, because other work on a machine can only slow a
     window down.
     """
     work()
     wait_for_others()
-    rates = []
-    for _ in range(_WINDOWS):
-        count, start = 0, time.perf_counter()
-        while not count or time.perf_counter() - start < seconds / _WINDOWS:
-            count += work()
-        rates.append(count / (time.perf_counter() - start))
-    return max(rates)
+    return max(window_rate(work, seconds / _WINDOWS) for _ in range(_WINDOWS))

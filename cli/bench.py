@@ -22,6 +22,8 @@ def describe(result: dict[str, Any]) -> str:
     parts = [f"{result['rate']:,.0f} a second"]
     for peer, times in result["speedups"].items():
         parts.append(f"{times:.0%} of two processes" if "2 processes" in peer else f"{times:.1f}× {peer.split()[0]}")
+    if "share_of_processes" in result:
+        parts.append(f"{result['share_of_processes']:.0%} of two processes")
     if "bytes_per_table" in result:
         parts.append(f"{1e9 / result['rate']:.0f} ns and {result['bytes_per_table']:,.0f} bytes a table")
     if "cores_busy" in result:

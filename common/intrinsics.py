@@ -73,6 +73,16 @@ def prefetch_ahead(_context: Any, tables: Any, _row: Any) -> Any:
 
 
 @intrinsic
+def load_shared(_context: Any, cell: Any) -> Any:
+    """Read the first entry of an int64 array that another thread writes. The compiler may not reuse an earlier read."""
+
+    def generate(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        return builder.load_atomic(context.make_array(cell)(context, builder, args[0]).data, "monotonic", 8)
+
+    return numba.int64(cell), generate
+
+
+@intrinsic
 def stack_bytes(_context: Any) -> Any:
     """Return a pointer to 64 bytes of scratch space on the calling kernel's stack."""
 

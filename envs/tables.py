@@ -92,6 +92,20 @@ def observe_rows(
     return observations, masks
 
 
+def decode_rows(
+    encoding: Encoding, batch: Batch, rows: np.ndarray, actions: np.ndarray, threads: int
+) -> tuple[np.ndarray, bool]:
+    """Do as `encoding.decode`, on so many threads, and also say whether all the actions are legal."""
+    ids, faults = np.empty(len(rows), np.int64), []
+
+    def decode(part: slice) -> None:
+        ids[part] = encoding.decode(batch, rows[part], actions[part])
+        faults.append(first_illegal(batch.tables, rows[part], ids[part]) >= 0)
+
+    in_parts(decode, len(rows), threads)
+    return ids, not any(faults)
+
+
 class Tables:
     """Many independent tables, at which the caller plays every seat.
 
@@ -177,8 +191,9 @@ class Tables:
             IllegalActionError: An action is not legal. No table has moved.
         """
         batch, actions = self._batch, action_array(actions, self.count)
-        ids = self.encoding.decode(batch, batch.rows, actions)
-        check_actions(batch, actions, ids, lambda: self.observe()[1])
+        ids, is_legal = decode_rows(self.encoding, batch, batch.rows, actions, self._threads)
+        if not is_legal:
+            check_actions(batch, actions, ids, lambda: self.observe()[1])
         rewards, done = np.zeros((self.count, self.players), np.float32), np.empty(self.count, bool)
         batch.make_room_in_log()
 

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import thirtyone.agents  # noqa: F401
+from thirtyone.common.threads import in_parts
 from thirtyone.envs import IllegalActionError, InputError, Tables
 from thirtyone.train import sb3_env
 
@@ -36,7 +37,7 @@ def test_tables(options):
     np.testing.assert_equal(played(one, 3), played(copy.deepcopy(three), 3))
 
 
-@pytest.mark.parametrize("opponents", [["random", "sample:champion"], "level:2"])
+@pytest.mark.parametrize("opponents", [["random", "sample:champion"], "level:2", ["guide", "expert"]])
 @pytest.mark.parametrize("mode", ["NextStep", "SameStep"])
 def test_make_vec(opponents, mode):
     def run(threads):
@@ -49,6 +50,35 @@ def test_make_vec(opponents, mode):
         return seen
 
     np.testing.assert_equal(run(1), run(3))
+
+
+@pytest.mark.parametrize("opponents", [["random", "expert"], "guide"])
+def test_baselines_play_the_same_in_one_kernel(opponents):
+    def run(render_mode):  # rendering needs a log, and so the general loop
+        options = {"players": 3, "rules": "scat", "opponents": opponents, "reward": "lives", "render_mode": render_mode}
+        tables = gymnasium.make_vec("thirtyone/ThirtyOne-v1", 50, **options)
+        info, seen = tables.reset(seed=2)[1], []
+        for step in range(150):
+            *outcome, info = tables.step(random_legal(info["action_mask"], step))
+            seen += [*outcome, info["is_success"]]
+        return seen
+
+    np.testing.assert_equal(run(None), run("ansi"))
+
+
+def test_every_row_is_worked_on_once_and_a_helper_s_error_is_passed_on():
+    visits = np.zeros(COUNT, int)
+
+    def work(part):
+        visits[part] += 1
+        if part.stop == COUNT and visits[-1] % 2:
+            raise ValueError("the last part")
+
+    for _ in range(20):
+        with pytest.raises(ValueError, match="the last part"):
+            in_parts(work, COUNT, 3)
+        in_parts(work, COUNT, 3)
+    assert (visits == 40).all()
 
 
 def test_sb3_env():

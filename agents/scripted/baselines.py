@@ -7,22 +7,29 @@ from typing import ClassVar
 import numpy as np
 
 from ...common.intrinsics import count_bits
-from ...common.jit import kernel
+from ...common.jit import inline, kernel
 from ...envs.encodings.base import FIRST_ROW
 from ...envs.game.batch import Batch
 from ...envs.game.engine import legal_actions
 from ...envs.game.hidden import nth_member
 from ...envs.game.rng import scale
+from ...envs.game.state import Table
 from ...envs.game.view import View, redacted_table
 from ..base import Agent, decision_bits, require_turn
 from .heuristics import expert_move, guide_move, threshold_move
 
 
+@inline
+def random_move(table: Table) -> int:
+    """Return the action id that `random` plays at the table."""
+    legal = legal_actions(table)
+    return nth_member(legal, scale(decision_bits(table), count_bits(legal)))
+
+
 @kernel
 def _random_moves(tables: np.ndarray, rows: np.ndarray, actions: np.ndarray) -> None:
     for index in range(len(rows)):
-        legal = legal_actions(tables[rows[index]])
-        actions[index] = nth_member(legal, scale(decision_bits(tables[rows[index]]), count_bits(legal)))
+        actions[index] = random_move(tables[rows[index]])
 
 
 @kernel
