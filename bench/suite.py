@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..common.machine import available_cores
-from .timing import start_together
 
 
 @dataclass(frozen=True)
@@ -22,20 +21,17 @@ class Benchmark:
     arguments: tuple[Any, ...] = ()
     peers: tuple[str, ...] = ()
     one_core: bool = True
-    processes: int = 1  # copies that run at once, and whose rates are added up
 
 
 _SPIEL, _PGX, _LEDUC = "OpenSpiel crazy_eights", "pgx Leduc, 1,024 games", "PettingZoo Leduc"
 _PLAIN = "default MaskablePPO, one environment"
 _LOOPED = "looped make_vec -v0, 1,024"
-_ONE_CORE = "train quickstart, 1 thread"
 _SPIEL_EXPLOITABILITY, _SPIEL_CFR = "OpenSpiel exploitability, Leduc", "OpenSpiel CFR+, Leduc"
 _THREADS = min(available_cores(), 4)
-_TWO_RUNS = "train quickstart, 2 processes apart"
 
 
 def _threaded(name: str, *stepper: Any, peers: tuple[str, ...] = ()) -> Benchmark:
-    return Benchmark("threads", f"{name}, 8,192 on 2 threads", "threads.two_threads", stepper, peers, one_core=False)
+    return Benchmark("parallel", f"{name}, 8,192 on 2 threads", "parallel.two_threads", stepper, peers, one_core=False)
 
 
 BENCHMARKS = (
@@ -57,17 +53,9 @@ BENCHMARKS = (
     *(_threaded(f"Tables {name}", "tables_stepper", name, peers=(_SPIEL,)) for name in ("cards", "compact")),
     _threaded("make_vec -v1", "vector_stepper", 1),
     _threaded("sb3_env", "sb3_stepper"),
+    Benchmark("parallel", "train quickstart, 2 workers", "parallel.two_workers", ("quickstart",), (), False),
     Benchmark("training", _PLAIN, "agents.plain_maskable_ppo", one_core=False),
-    Benchmark("training", _ONE_CORE, "agents.training", ("quickstart", 1), (_PLAIN,)),
-    Benchmark("training", _TWO_RUNS, "agents.training", ("quickstart", 1), one_core=False, processes=2),
-    Benchmark(
-        "training",
-        "train quickstart, 2 workers",
-        "agents.training",
-        ("quickstart", 1, 2),
-        (_ONE_CORE, _TWO_RUNS),
-        False,
-    ),
+    Benchmark("training", "train quickstart, 1 thread", "agents.training", ("quickstart", 1), (_PLAIN,)),
     Benchmark("training", f"train dqn, {_THREADS} threads", "agents.training", ("dqn", _THREADS), (_PLAIN,), False),
     Benchmark("agents", "100,000 matches, champion against expert", "agents.evaluation"),
     Benchmark("agents", "champion-2.act(view)", "agents.single_move"),
@@ -85,31 +73,37 @@ BENCHMARKS = (
     ),
     Benchmark("exact", _SPIEL_CFR, "exact.open_spiel_cfr"),
     Benchmark("exact", "CFR iteration, small", "exact.cfr", peers=(_SPIEL_CFR,)),
+    *(
+        Benchmark("waits", f"the first {name}", "waits.first_use", (name,), one_core=False)
+        for name in ("advise", "train")
+    ),
+    Benchmark("waits", "quickstart, 3 seeds", "waits.quickstart"),
+    Benchmark("waits", "the search, to ±0.7", "waits.search"),
 )
 
 
-def _measure(benchmark: Benchmark, seconds: float) -> dict[str, float] | None:
+def _measure(benchmark: Benchmark, seconds: float, beside: str | None) -> dict[str, float] | None:
     if benchmark.one_core and hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     module, _, name = benchmark.function.partition(".")
     function = getattr(importlib.import_module(f".{module}", __package__), name)
     try:
-        return function(seconds, *benchmark.arguments)
+        return function(beside if benchmark.group == "waits" else seconds, *benchmark.arguments)
     except ImportError:
         if benchmark.name not in (_SPIEL, _PGX, _LEDUC, _SPIEL_EXPLOITABILITY, _SPIEL_CFR):
             raise
         return None
 
 
-def run_benchmarks(groups: Sequence[str], seconds: float) -> Iterator[dict[str, Any]]:
-    """Yield each result as it comes, with `speedups` over its peers. A peer that is not installed is `skipped`."""
+def run_benchmarks(groups: Sequence[str], seconds: float, beside: str | None = None) -> Iterator[dict[str, Any]]:
+    """Yield each result as it comes, with `speedups` over its peers. A peer that is not installed is `skipped`.
+
+    The group `waits` has a fixed length, and also times the installation whose Python is `beside`.
+    """
     rates: dict[str, float] = {}
     for benchmark in (each for each in BENCHMARKS if each.group in groups):
-        count, context = benchmark.processes, multiprocessing.get_context("spawn")
-        with ProcessPoolExecutor(count, context, start_together, (context.Barrier(count),)) as processes:
-            figures, *others = processes.map(_measure, [benchmark] * count, [seconds] * count)
-        if figures and others:
-            figures = {"rate": sum(each["rate"] for each in (figures, *others) if each)}
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+            figures = process.submit(_measure, benchmark, seconds, beside).result()
         result: dict[str, Any] = {"name": benchmark.name, **(figures or {"skipped": True})}
         if "rate" in result:
             rates[benchmark.name] = result["rate"]

@@ -27,6 +27,8 @@ _MOST_SECONDS_TO_WAIT = 60
 # Without Numba's runtime there is no reference counting, which would cost more than the game.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True, "no_rewrites": True}
 
+work_while_waiting: list[Callable[[], None]] = []  # done once, in place of waiting for another process's compilation
+
 
 @functools.cache
 def cache_folder() -> Path:
@@ -51,8 +53,14 @@ def _one_process_at_a_time(compiled: Any) -> Callable[[Any], Any]:
         import filelock  # only now, as it would slow every start
 
         with contextlib.ExitStack() as held:
+            lock = filelock.FileLock(cache_folder() / f"{name}.lock")
             with contextlib.suppress(OSError):  # a read-only disk, or a wait that is too long
-                held.enter_context(filelock.FileLock(cache_folder() / f"{name}.lock", _MOST_SECONDS_TO_WAIT))
+                try:
+                    held.enter_context(lock.acquire(blocking=False))
+                except filelock.Timeout:
+                    while work_while_waiting:
+                        work_while_waiting.pop()()
+                    held.enter_context(lock.acquire(_MOST_SECONDS_TO_WAIT))
             return compile_for(signature)
 
     return compile_in_turn

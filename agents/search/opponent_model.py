@@ -13,6 +13,7 @@ from ...envs.game.state import ROUND_OVER
 from ..base import Agent
 from ..neural.cached_network import CachedNetwork
 from ..neural.network_agent import NetworkAgent
+from ..scripted.baselines import ThresholdAgent
 
 _CHUNK = 1024  # hands tried together
 _SAMPLES = 4  # moves asked of an agent that does not state its probabilities
@@ -37,6 +38,8 @@ def has_known_policy(agent: Agent, players: int, rules: Rules) -> bool:
 
     They do not if it draws random numbers without setting `samples`, or minds the order of the cards in its hand.
     """
+    if type(agent) is ThresholdAgent:  # known to pass, and testing it would add seconds to the first advice
+        return True
     batch = Batch(32, [(players, rules)], logged=agent.needs_views)
     batch.start(rows := batch.rows, match_seeds(0, "validation", 32))
     for step in range(12):

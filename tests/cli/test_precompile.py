@@ -1,13 +1,33 @@
-import psutil
+from types import SimpleNamespace
 
+import filelock
+import psutil
+import pytest
+
+from thirtyone.agents.search.worlds import deal_worlds
 from thirtyone.cli import precompile
+from thirtyone.common import jit
 from thirtyone.common.jit import is_cached
 from thirtyone.envs import load_encoding
 
 
-def test_it_compiles_the_encoding():
-    precompile._compile("compact")
-    assert is_cached(type(load_encoding("compact")).write)
+@pytest.mark.parametrize("name", ["compact", "odds"])
+def test_it_compiles_the_encoding(name):
+    precompile._compile_in_helper(name)
+    assert is_cached(type(load_encoding(name)).write)
+
+
+def test_other_kernels_are_compiled_while_one_is_locked(monkeypatch):
+    lock = filelock.FileLock(jit.cache_folder() / f"{__name__}.waited_for.lock")
+    compiled = SimpleNamespace(py_func=waited_for, compile=lambda signature: lock.is_locked)
+    monkeypatch.setattr(jit, "work_while_waiting", [lock.release, precompile._compile_search])
+    lock.acquire()
+    assert jit._one_process_at_a_time(compiled)(()) is False
+    assert is_cached(deal_worlds) and not jit.work_while_waiting
+
+
+def waited_for():
+    """Stands for a kernel that another process is compiling."""
 
 
 def test_a_second_process_runs_only_on_first_use_and_ends_with_the_command(monkeypatch):
