@@ -33,7 +33,7 @@ def describe(result: dict[str, Any]) -> str:
         own = describe({name: result[name] for name in other})
         return f"{own}; the other: {describe(other)}; ratio {result['seconds'] / other['seconds']:.2f}"
     if "win_rate" in result:
-        return f"{result['seconds']:.1f} s, wins {result['win_rate']:.1%}"
+        return f"{result['seconds']:.1f} s, wins {result['win_rate']:.2%}"
     if "seconds" in result:
         return f"{result['seconds']:.2f} s" if result["seconds"] > 0.005 else f"{result['seconds'] * 1e6:.0f} µs"
     parts = [f"{result['rate']:,.0f} a second"]

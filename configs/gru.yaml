@@ -1,4 +1,4 @@
-# `quickstart` with a network that reads the round's turns in order.
+# A short run of self-play PPO, with a network that reads the round's turns in order.
 algorithm: ppo
 seed: 0
 total_steps: 2e6

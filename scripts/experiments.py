@@ -38,9 +38,7 @@ _CHAMPION = ("champion", "champion#heads_up")
 _ONE_PAGE = os.path.relpath(ROOT / "examples/one_page.py") + ":OnePage"  # relative, since results store it
 SEED = 2026  # of the reported deals; nothing is chosen on them
 
-# Release 1's `quickstart`: the defaults have not changed, and give the same weights.
-RELEASE_1 = {"total_steps": 4_000_000}
-SEEDS = range(3)
+AS_MLP: dict[str, Any] = {"network": "mlp", "encoding": "compact"}
 NOT_MODELLED = ("guide", "expert", "champion", "dqn", "level:3")  # by the advice
 SOLVED = {"tiny": 0.00001, "small": 0.0001, "medium": 0.002}  # the exploitability to reach
 CALIBRATED = {
@@ -169,7 +167,7 @@ def coverage() -> list[dict[str, Any]]:
 def speed(*groups: str) -> list[dict[str, Any]]:
     from thirtyone.bench.suite import run_benchmarks
 
-    return list(run_benchmarks(groups, 3.0))
+    return list(run_benchmarks(groups, 3.0, os.environ.get("BESIDE")))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -189,14 +187,8 @@ def recipe(name: str, config: Any, seed: int, **changes: Any) -> dict[str, Any]:
     return run_and_play(f"{name}-seed-{seed}", whole, ["champion", "expert"], 20_000)
 
 
-def quickstarts() -> dict[str, Any]:
-    """The two recipes take turns, so that a busy spell slows both."""
-    runs = [(recipe("release-1", RELEASE_1, seed), recipe("quickstart", "quickstart", seed)) for seed in SEEDS]
-    return dict(zip(("release 1", "now"), zip(*runs, strict=True), strict=True))
-
-
-def networks(name: str, config: str, **changes: Any) -> list[dict[str, Any]]:
-    return [recipe(name, config, seed, **changes) for seed in SEEDS[:2]]
+def over_seeds(name: str, config: str, seeds: int, **changes: Any) -> list[dict[str, Any]]:
+    return [recipe(name, config, seed, **changes) for seed in range(seeds)]
 
 
 def exchange() -> dict[str, float]:
@@ -298,11 +290,12 @@ EXPERIMENTS: dict[str, Experiment] = {
     **{
         f"ablation-{index}": _experiment(ablation, label, agents=_CHAMPION[:1]) for index, label in enumerate(ABLATIONS)
     },
-    "quickstart": _experiment(quickstarts),
-    "network-gru": _experiment(networks, "gru", "gru"),
-    "network-attention": _experiment(networks, "attention", "attention"),
-    "network-mlp-longer": _experiment(networks, "mlp-longer", "quickstart", total_steps=4_000_000),
-    "workers": _experiment(networks, "workers", "quickstart", workers=2),
+    "quickstart": _experiment(over_seeds, "quickstart", "quickstart", 3),
+    "workers": _experiment(over_seeds, "workers", "quickstart", 3, workers=2),
+    "network-mlp": _experiment(over_seeds, "mlp", "gru", 3, **AS_MLP),
+    "network-gru": _experiment(over_seeds, "gru", "gru", 2),
+    "network-attention": _experiment(over_seeds, "attention", "attention", 2),
+    "network-mlp-longer": _experiment(over_seeds, "mlp-longer", "gru", 2, total_steps=4_000_000, **AS_MLP),
     "exchange": _experiment(exchange),
     "averaging-off": _experiment(averaging, None),
     "averaging-on": _experiment(averaging, 300_000),
@@ -310,7 +303,8 @@ EXPERIMENTS: dict[str, Experiment] = {
     "luck-4": _experiment(luck, 4, 2000),
     "coverage": _experiment(coverage, agents=(*_CHAMPION, "dqn")),
     "speed": _experiment(speed, "environments", "scaling", "training", "agents"),
-    "speed-threads": _experiment(speed, "threads"),
+    "speed-parallel": _experiment(speed, "parallel"),
+    "waits": _experiment(speed, "waits"),
     "speed-exact": _experiment(speed, "exact"),
     **{f"solved-{rules}": _experiment(solved, rules, target) for rules, target in SOLVED.items()},
     "small-best": _experiment(trained_exploitability, "small-best", "small-best", "small"),

@@ -189,7 +189,7 @@ def _over_seeds(label: str, runs: list[Data]) -> tuple[str, ...]:
     return (
         label,
         str(len(runs)),
-        f"{runs[0]['steps'] / 1e6:.0f} million",
+        f"{runs[0]['steps'] / 1e6:.2g} million",
         f"{statistics.fmean(run['seconds'] for run in runs):.0f} s",
         mean("champion"),
         mean("expert"),
@@ -200,16 +200,12 @@ _OVER_SEEDS = "", "seeds", "steps", "processor time", "against `champion`", "aga
 
 
 def quickstart(data: Data) -> str:
-    runs = {"the default keys": data["quickstart"]["release 1"], "`quickstart`": data["quickstart"]["now"]}
-    runs["`quickstart`, `workers: 2` (each worker's time)"] = data["workers"]
+    runs = {"`quickstart`": data["quickstart"], "with `workers: 2` (the leader's time)": data["workers"]}
     return table(_OVER_SEEDS, [_over_seeds(*each) for each in runs.items()])
 
 
 def networks(data: Data) -> str:
-    runs = [
-        ("`mlp`", data["quickstart"]["now"]),
-        *((f"`{name}`", data[f"network-{name}"]) for name in ("gru", "attention")),
-    ]
+    runs = [(f"`{name}`", data[f"network-{name}"]) for name in ("mlp", "gru", "attention")]
     return table(_OVER_SEEDS, [_over_seeds(*each) for each in (*runs, ("`mlp`", data["network-mlp-longer"]))])
 
 
@@ -331,10 +327,22 @@ def speeds(results: list[Data]) -> str:
     return table(("benchmark", "result"), [(row["name"], describe(row)) for row in results])
 
 
+def waits(data: Data) -> str:
+    def cell(row: Data, prefix: str) -> str:
+        wins = f", wins {row[f'{prefix}win_rate']:.2%}" if "win_rate" in row else ""
+        return f"{row[f'{prefix}seconds']:.1f} s{wins}"
+
+    rows = [
+        (row["name"], cell(row, ""), cell(row, "beside_"), f"{row['seconds'] / row['beside_seconds']:.2f}")
+        for row in data["waits"]
+    ]
+    return table(("", "this version", "0.2.0", "ratio of the times"), rows)
+
+
 _TABLES = (
     headline, champion_baselines, exploitability, known_hands, random_rules, levels, quickstart, networks, scaling,
     luck, advice, advice_gain, verdicts, one_page, exploit, ablations, coverage, search,
-    search_counted, solved, calibration, benchmark, benchmark_headline, small_best,
+    search_counted, waits, solved, calibration, benchmark, benchmark_headline, small_best,
 )  # fmt: skip
 _BLOCKS: dict[str, Callable[[Data], str]] = {
     **{make.__name__: make for make in _TABLES},
@@ -344,7 +352,7 @@ _BLOCKS: dict[str, Callable[[Data], str]] = {
         [against_both("last", data["averaging-off"]), against_both("averaged", data["averaging-on"])],
     ),
     "speed": lambda data: speeds(data["speed"]),
-    "speed_threads": lambda data: speeds(data["speed-threads"]),
+    "speed_parallel": lambda data: speeds(data["speed-parallel"]),
     "speed_exact": lambda data: speeds(data["speed-exact"]),
 }
 

@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from multiprocessing.connection import Client, Connection, Listener
 from typing import Any
 
 import torch
@@ -16,12 +17,16 @@ from .torchrun import torchrun_rank, torchrun_restarts, torchrun_size
 # noticed at once, by its closed connection.
 _WAIT_FOR_WORKER, _WAIT_FOR_LEADER = timedelta(minutes=30), timedelta(days=20)
 
+# Two workers on one machine also have a direct connection. Gloo moves data on a thread of its own, which waits for
+# milliseconds when every core is busy.
+_partner: list[Connection] = []
+
 
 @contextlib.contextmanager
 def _as_worker_error() -> Iterator[None]:
     try:
         yield
-    except RuntimeError as error:
+    except (RuntimeError, EOFError, ConnectionError, TimeoutError) as error:
         raise WorkerError("a worker has died or cannot be reached") from error
 
 
@@ -45,10 +50,7 @@ class ProcessGroup:
         flat = torch.cat([gradient.flatten() for gradient in gradients]).cpu()
         with _as_worker_error():
             if self.size == 2:  # two workers need one exchange, where all-reduce takes several
-                other = torch.empty_like(flat)
-                for request in (distributed.irecv(other, 1 - self.rank), distributed.isend(flat, 1 - self.rank)):
-                    request.wait()  # type: ignore[union-attr]
-                flat += other
+                flat += self._swap(flat)
             else:
                 distributed.all_reduce(flat)
         for gradient, total in zip(
@@ -56,12 +58,32 @@ class ProcessGroup:
         ):
             gradient.copy_(total.view_as(gradient))
 
+    def _swap(self, own: torch.Tensor) -> torch.Tensor:
+        other = torch.empty_like(own)
+        sent, received = (each.view(torch.uint8).numpy().data for each in (own, other))
+        if not _partner:
+            for request in (distributed.irecv(other, 1 - self.rank), distributed.isend(own, 1 - self.rank)):
+                request.wait()  # type: ignore[union-attr]
+        elif self.rank:  # they take turns, since two large messages at once would both block
+            _partner[0].send_bytes(sent)
+            _partner[0].recv_bytes_into(received)
+        elif _partner[0].poll(_WAIT_FOR_WORKER.total_seconds()):
+            _partner[0].recv_bytes_into(received)
+            _partner[0].send_bytes(sent)
+        else:
+            raise TimeoutError
+        return other
+
     def broadcast(self, message: Any = None) -> Any:
         """Return the leader's message on every worker."""
         messages = [message]
-        if self.size > 1:
-            with _as_worker_error():
+        with _as_worker_error():
+            if self.size > 1 and not _partner:
                 distributed.broadcast_object_list(messages)
+            elif self.rank:
+                return _partner[0].recv()
+            elif self.size > 1:
+                _partner[0].send(message)
         return messages[0]
 
     def gather(self, own: Any) -> list[Any]:
@@ -80,6 +102,17 @@ class ProcessGroup:
                 distributed.scatter_object_list(own, values)
         return own[0]
 
+    def _connect(self) -> Any:
+        with _as_worker_error():
+            if self.rank:
+                connection = Client(self.broadcast())
+                distributed.barrier()
+                return connection
+            with Listener() as listener:  # a Unix socket in a private folder, or a named pipe
+                self.broadcast(listener.address)
+                distributed.barrier()  # unlike `accept`, this notices a worker that has died
+                return listener.accept()
+
     @contextlib.contextmanager
     def joined(self, store_file: str | None = None) -> Iterator[None]:
         """Join the group within the context, by way of a shared file or else of torchrun's variables."""
@@ -94,6 +127,10 @@ class ProcessGroup:
             timeout = _WAIT_FOR_LEADER if self.rank else _WAIT_FOR_WORKER
             distributed.init_process_group("gloo", store=store, rank=self.rank, world_size=self.size, timeout=timeout)
         try:
+            if store_file and self.size == 2:
+                _partner.append(self._connect())
             yield
         finally:
+            while _partner:
+                _partner.pop().close()
             distributed.destroy_process_group()

@@ -84,7 +84,7 @@ def test_the_others_outwait_any_evaluation_of_the_leaders(tmp_path, monkeypatch)
     monkeypatch.setattr(torch.distributed, "init_process_group", lambda *_, timeout, **__: timeouts.append(timeout))
     monkeypatch.setattr(torch.distributed, "destroy_process_group", lambda: None)
     for rank in range(2):
-        with ProcessGroup(rank, 2).joined(str(tmp_path / "store")):
+        with ProcessGroup(rank, 3).joined(str(tmp_path / "store")):
             pass
     assert timeouts[0] <= timedelta(hours=1) and timeouts[1] > timedelta(days=7)
 
