@@ -77,9 +77,11 @@ def play_seats(
         if not count:
             return
         rows, movers = rows[:count], movers[:count]
-        for mover in np.bincount(movers).nonzero()[0].tolist() if len(acts) > 1 else [0]:
-            turn = rows[movers == mover]
-            play(turn, acts[mover](batch, turn))
+        if len(acts) == 1:
+            play(rows, acts[0](batch, rows))
+        else:
+            for mover in np.bincount(movers).nonzero()[0].tolist():
+                play(turn := rows[movers == mover], acts[mover](batch, turn))
         if decision % _TURNS_BETWEEN_CHECKS == 0:
             refuse_endless_rounds(batch.tables)
 

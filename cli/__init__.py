@@ -75,7 +75,6 @@ def _run(arguments: argparse.Namespace) -> int:
     from ..common.progress import say
     from ..common.stopping import signal_number, signals_as_interrupts
     from .output import explain_agent_error, load_user_classes
-    from .precompile import compiling_ahead
 
     on_command_line.set(True)
     compiling = functools.partial(say, "Compiling for first use; this takes some seconds, and is then cached.")
@@ -84,7 +83,6 @@ def _run(arguments: argparse.Namespace) -> int:
             _plain_warnings(),
             signals_as_interrupts(),
             on_first_compilation(compiling),
-            compiling_ahead(arguments.command),
             load_user_classes(arguments),
         ):
             status = arguments.run(arguments) or 0
@@ -130,7 +128,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
     try:
-        return contextvars.copy_context().run(_run, arguments)
+        from .precompile import compiling_ahead
+
+        with compiling_ahead(arguments.command):
+            return contextvars.copy_context().run(_run, arguments)
     except KeyboardInterrupt:
         print("\nInterrupted.", file=sys.stderr)
         return INTERRUPTED

@@ -1,28 +1,25 @@
-"""How functions are compiled by Numba, and where the machine code is cached.
+"""How functions are compiled by Numba.
 
 A kernel is a compiled function that Python calls. A subroutine is one that only kernels call.
 """
 
 import contextlib
 import functools
-import hashlib
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
 import numpy as np
-import platformdirs
 from numba.core import event
 
 from .compiler import Pipeline, Subroutine
+from .kernel_cache import cache_folder, is_cached
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Widens a record's 8-bit ints, whose arithmetic could overflow.
 as_int: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 
-_ROOT = Path(__file__).parent.parent
 _MOST_SECONDS_TO_WAIT = 60
 # Without Numba's runtime there is no reference counting, which would cost more than the game.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True, "no_rewrites": True}
@@ -30,25 +27,12 @@ _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True, "no
 work_while_waiting: list[Callable[[], None]] = []  # done once, in place of waiting for another process's compilation
 
 
-@functools.cache
-def cache_folder() -> Path:
-    """Return the folder for compiled code, named after a hash of every source file that a kernel may contain.
-
-    Numba checks only the file that defines a function, so it would miss an edit to a function or a constant that was
-    compiled into it from another file.
-    """
-    digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
-    for path in sorted(path for marker in _ROOT.glob("*/py.typed") for path in marker.parent.rglob("*.py")):
-        digest.update(path.read_bytes())
-    return Path(numba.config.CACHE_DIR or platformdirs.user_cache_dir(), "thirtyone", digest.hexdigest()[:16])
-
-
 def _one_process_at_a_time(compiled: Any) -> Callable[[Any], Any]:
     """Have a process wait for a kernel that another is compiling, and then load it from the cache."""
     compile_for, name = compiled.compile, f"{compiled.py_func.__module__}.{compiled.py_func.__qualname__}"
 
     def compile_in_turn(signature: Any) -> Any:
-        if is_cached(compiled):
+        if is_cached(name):
             return compile_for(signature)
         import filelock  # only now, as it would slow every start
 
@@ -64,12 +48,6 @@ def _one_process_at_a_time(compiled: Any) -> Callable[[Any], Any]:
             return compile_for(signature)
 
     return compile_in_turn
-
-
-def is_cached(compiled: Any) -> bool:
-    """Say whether a kernel has been compiled for any types, by this process or an earlier one."""
-    function = compiled.py_func
-    return any(cache_folder().glob(f"*/{function.__module__.rpartition('.')[2]}.{function.__name__}-*.nbi"))
 
 
 def _compile(function: Function, **options: Any) -> Function:

@@ -8,7 +8,7 @@ from ...envs.game.rng import derive, match_seeds, scale
 from .network_agent import NetworkAgent
 
 _CAPACITY = 1 << 17  # outputs kept; when there is no room for more, all are forgotten
-_CHUNK = 256  # tables encoded together: few enough to stay in the processor's cache
+_CHUNK = 512  # tables encoded together: few enough to stay in the processor's cache
 
 
 @kernel

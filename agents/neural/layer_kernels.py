@@ -4,6 +4,7 @@ It is not left to BLAS for two reasons. BLAS rounds differently for different ba
 change a move. And most inputs and ReLU outputs are zero, so skipping them saves more than BLAS gains.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import numba
@@ -12,32 +13,47 @@ from llvmlite import binding, ir
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from ...common.jit import kernel, summing_kernel
+from ...common.jit import inline, kernel, summing_kernel
 
 # A hidden layer is computed in blocks of rows and units, as large as fit in the processor's vector registers.
-BLOCK_UNITS = 64
+_BLOCK_UNITS = 64
 _BLOCK_ROWS = 4 if binding.get_host_cpu_features().get("avx512f") else 1
+
+
+def pack_layers(layers: Sequence[tuple[np.ndarray, np.ndarray]]) -> tuple[np.ndarray, np.ndarray]:
+    """Return the parameters of torch-style layers in the order that `hidden_layers` reads them, and their shapes.
+
+    Each block of units has a row for each input, and then one for its bias. The last block of a layer is padded with
+    zeros. A shape is the number of inputs and the padded number of units.
+    """
+    blocks, shapes = [np.empty((0, _BLOCK_UNITS))], np.empty((len(layers), 2), np.int64)
+    for depth, (weight, bias) in enumerate(layers):
+        padded = np.pad(np.vstack([weight.T, bias]), ((0, 0), (0, -len(bias) % _BLOCK_UNITS)))
+        blocks += np.hsplit(padded, padded.shape[1] // _BLOCK_UNITS)
+        shapes[depth] = weight.shape[1], padded.shape[1]
+    return np.vstack(blocks), shapes
 
 
 @intrinsic
 def _write_block(_context: Any, inputs: Any, weight: Any, bias: Any, active: Any, out: Any, corner: Any) -> Any:
     """Write one block of `out = max(inputs @ weight + bias, 0)`, summing over the `active` inputs alone.
 
-    `corner` is the block's first row and unit. This is written in LLVM's vector operations because a compiled loop
-    stores its sums after every term, and takes twice as long. Numba's bounds checks do not cover it.
+    `corner` is the block's first row and unit in `out`, and `weight` and `bias` have only the block's units. This is
+    written in LLVM's vector operations because a compiled loop stores its sums after every term, and takes twice as
+    long. Numba's bounds checks do not cover it.
     """
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         kinds = dict(zip(("inputs", "weight", "bias", "active", "out"), signature.args, strict=False))
         arrays = {name: context.make_array(kinds[name])(context, builder, args[at]) for at, name in enumerate(kinds)}
-        vector, (top, left) = ir.VectorType(ir.FloatType(), BLOCK_UNITS), cgutils.unpack_tuple(builder, args[5])
-        zeros, first_lane, as_index = vector(None), ir.VectorType(ir.IntType(32), BLOCK_UNITS)(None), top.type
+        vector, (top, left) = ir.VectorType(ir.FloatType(), _BLOCK_UNITS), cgutils.unpack_tuple(builder, args[5])
+        zeros, first_lane, as_index = vector(None), ir.VectorType(ir.IntType(32), _BLOCK_UNITS)(None), top.type
 
         def entry(name: str, *indices: Any) -> Any:
             return cgutils.get_item_pointer(context, builder, kinds[name], arrays[name], indices)
 
         def units(name: str, *row: Any) -> Any:
-            return builder.bitcast(entry(name, *row, left), vector.as_pointer())
+            return builder.bitcast(entry(name, *row, left if name == "out" else as_index(0)), vector.as_pointer())
 
         # A block that would reach past the last row repeats it.
         last = builder.sub(builder.extract_value(arrays["out"].shape, 0), as_index(1))
@@ -59,22 +75,39 @@ def _write_block(_context: Any, inputs: Any, weight: Any, bias: Any, active: Any
     return (numba.void(inputs, weight, bias, active, out, corner), generate) if fits else None
 
 
+@inline
+def _find_active(inputs: np.ndarray, top: int, width: int, active: np.ndarray) -> int:
+    """List in `active` the inputs that are not zero in some row of a block, and count them."""
+    for index in range(width):  # a loop of its own, so that it vectorises
+        is_used = False
+        for offset in range(_BLOCK_ROWS):
+            is_used |= inputs[min(top + offset, len(inputs) - 1), index] != 0
+        active[index] = is_used
+    count = 0
+    for index in range(width):
+        flag = active[index]
+        active[np.uint64(count)] = index  # unsigned, which spares the check for a negative index
+        count += flag
+    return count
+
+
 @kernel
-def hidden_layer(inputs: np.ndarray, weight: np.ndarray, bias: np.ndarray, active: np.ndarray, out: np.ndarray) -> None:
-    """Write the ReLU of `inputs @ weight + bias`, whose width is a multiple of `BLOCK_UNITS`.
+def hidden_layers(
+    inputs: np.ndarray, parameters: np.ndarray, shapes: np.ndarray, active: np.ndarray, activations: np.ndarray
+) -> None:
+    """Run ReLU layers, as `pack_layers` gives their `parameters` and `shapes`. Layer n writes to `activations[n % 2]`.
 
     An input that is zero in all the rows of a block is skipped. Adding zero is exact, so no row affects another.
     """
-    for top in range(0, len(inputs), _BLOCK_ROWS):
-        count = 0
-        for index in range(len(weight)):
-            size = np.float32(0)
-            for offset in range(_BLOCK_ROWS):
-                size += abs(inputs[min(top + offset, len(inputs) - 1), index])
-            active[np.uint64(count)] = index  # unsigned, which spares the check for a negative index
-            count += size != 0
-        for left in range(0, len(bias), BLOCK_UNITS):
-            _write_block(inputs, weight, bias, active[:count], out, (top, left))
+    start = 0
+    for depth in range(len(shapes)):
+        width, units, out = shapes[depth, 0], shapes[depth, 1], activations[depth % 2]
+        for top in range(0, len(inputs), _BLOCK_ROWS):
+            count = _find_active(inputs, top, width, active)
+            for left in range(0, units, _BLOCK_UNITS):
+                block = parameters[start + left // _BLOCK_UNITS * (width + 1) :]
+                _write_block(inputs, block[:width], block[width], active[:count], out, (top, left))
+        inputs, start = out, start + units // _BLOCK_UNITS * (width + 1)
 
 
 @summing_kernel

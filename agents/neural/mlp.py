@@ -7,7 +7,7 @@ import numpy as np
 
 from ...common.tensor_file import Tensors
 from ...envs.encodings import Encoding, is_built_in
-from .layer_kernels import BLOCK_UNITS, hidden_layer, output_layer
+from .layer_kernels import hidden_layers, output_layer, pack_layers
 from .network_agent import NetworkAgent
 
 Layer = tuple[np.ndarray, np.ndarray]  # weight[outputs, inputs] and bias, as in torch
@@ -21,32 +21,29 @@ def _aligned(array: np.ndarray) -> np.ndarray:
     return copy
 
 
-def _padded(array: np.ndarray) -> np.ndarray:
-    return _aligned(np.pad(array, [(0, 0)] * (array.ndim - 1) + [(0, -array.shape[-1] % BLOCK_UNITS)]))
-
-
 class CompiledMLP:
-    """ReLU layers and a linear head, for inference."""
+    """ReLU layers and a linear head, for inference.
+
+    Attributes:
+        layers: The weight and bias of each layer.
+        inputs: The number of inputs.
+    """
 
     def __init__(self, layers: Sequence[Layer]) -> None:
-        self._hidden = [(_padded(weight.T), _padded(bias)) for weight, bias in layers[:-1]]
-        self._output = _aligned(layers[-1][0]), _aligned(layers[-1][1])
-        self._widths = [weight.shape[1] for weight, _ in layers]
-        self.inputs = self._widths[0]
-
-    @property
-    def layers(self) -> list[Layer]:
-        """The weight and bias of each layer."""
-        hidden = zip(self._hidden, self._widths[1:], strict=True)
-        return [*((weight.T[:width], bias[:width]) for (weight, bias), width in hidden), self._output]
+        self.layers = [(_aligned(weight), _aligned(bias)) for weight, bias in layers]
+        parameters, self._shapes = pack_layers(layers[:-1])
+        self._parameters = _aligned(parameters)
+        self.inputs, self._widest = layers[0][0].shape[1], int(self._shapes[:, 1].max(initial=0))
 
     def __call__(self, inputs: np.ndarray, masks: np.ndarray) -> np.ndarray:
         """Return the outputs for float32 inputs, with minus infinity where the int8 mask is 0."""
-        values, active = np.asarray(inputs, np.float32), np.empty(max(self._widths) + 1, np.uint32)
-        for weight, bias in self._hidden:
-            inputs, values = values, np.empty((len(values), len(bias)), np.float32)
-            hidden_layer(inputs, weight, bias, active, values)
-        output_layer(values, *self._output, masks, outputs := np.empty(masks.shape, np.float32))
+        values = np.ascontiguousarray(inputs, np.float32)
+        if depth := len(self._shapes):
+            active = np.empty(max(self.inputs, self._widest), np.int32)
+            activations = np.empty((2, len(values), self._widest), np.float32)
+            hidden_layers(values, self._parameters, self._shapes, active, activations)
+            values = activations[(depth - 1) % 2]
+        output_layer(values, *self.layers[-1], masks, outputs := np.empty(masks.shape, np.float32))
         return outputs
 
 

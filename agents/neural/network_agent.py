@@ -115,15 +115,20 @@ class NetworkAgent(PolicyAgent):
         return ids if is_built_in(self.encoding) else checked_actions(self.name, ids, batch, rows)
 
     def act_batch(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
+        if len(shares := self._networks_for(batch, rows)) == 1:
+            return self._act_by(shares[0][0], batch, rows)
         ids = np.empty(len(rows), np.int64)
-        for network, indices in self._networks_for(batch, rows):
-            scores, masks = network._score_rows(batch, own := rows[indices])
-            if self.samples:
-                actions = sample_actions(softmax(scores, masks), decision_uniforms(batch.tables, own))
-            else:
-                actions = greedy_actions(scores, masks)
-            ids[indices] = network._action_ids(batch, own, actions)
+        for network, indices in shares:
+            ids[indices] = self._act_by(network, batch, rows[indices])
         return ids
+
+    def _act_by(self, network: "NetworkAgent", batch: Batch, rows: np.ndarray) -> np.ndarray:
+        scores, masks = network._score_rows(batch, rows)
+        if self.samples:
+            actions = sample_actions(softmax(scores, masks), decision_uniforms(batch.tables, rows))
+        else:
+            actions = greedy_actions(scores, masks)
+        return network._action_ids(batch, rows, actions)
 
     def action_probabilities(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
         if not self.samples:

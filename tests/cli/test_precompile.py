@@ -4,26 +4,26 @@ import filelock
 import psutil
 import pytest
 
-from thirtyone.agents.search.worlds import deal_worlds
 from thirtyone.cli import precompile
 from thirtyone.common import jit
-from thirtyone.common.jit import is_cached
-from thirtyone.envs import load_encoding
+from thirtyone.common.kernel_cache import is_cached
 
 
-@pytest.mark.parametrize("name", ["compact", "odds"])
-def test_it_compiles_the_encoding(name):
-    precompile._compile_in_helper(name)
-    assert is_cached(type(load_encoding(name)).write)
+@pytest.mark.parametrize(("command", "encoding"), [("train", "compact"), ("advise", "odds")])
+def test_it_compiles_the_encoding(command, encoding):
+    precompile._compile_in_helper(command)
+    assert is_cached(f"{encoding}._write")
 
 
 def test_other_kernels_are_compiled_while_one_is_locked(monkeypatch):
     lock = filelock.FileLock(jit.cache_folder() / f"{__name__}.waited_for.lock")
     compiled = SimpleNamespace(py_func=waited_for, compile=lambda signature: lock.is_locked)
-    monkeypatch.setattr(jit, "work_while_waiting", [lock.release, precompile._compile_search])
+    monkeypatch.setattr(
+        jit, "work_while_waiting", [lock.release, precompile._compile_search, precompile._compile_playing]
+    )
     lock.acquire()
     assert jit._one_process_at_a_time(compiled)(()) is False
-    assert is_cached(deal_worlds) and not jit.work_while_waiting
+    assert is_cached("worlds.deal_worlds") and not jit.work_while_waiting
 
 
 def waited_for():

@@ -26,6 +26,9 @@ def test_outputs(sizes):
     np.testing.assert_allclose(outputs, expected @ layers[-1][0].T + layers[-1][1], atol=1e-3)
     for rows in (slice(0, 0), slice(3, 4), slice(1, 7), slice(2, 11)):
         np.testing.assert_array_equal(network(inputs[rows], masks[rows]), outputs[rows])
+    inputs.flags.writeable = False
+    for same in (inputs, inputs.astype(float), np.asfortranarray(inputs)):
+        np.testing.assert_array_equal(network(same, masks), outputs)
     np.testing.assert_equal(network.layers, layers)
 
 
