@@ -31,7 +31,7 @@ class _KernelLibrary(codegen.JITCodeLibrary):
         module.data_layout = self._codegen._data_layout
 
     def _optimize_final_module(self) -> None:
-        passes, builder = self._codegen._module_pass_manager()
+        passes, builder = self._codegen._module_pass_manager(opt=2)  # level 3 takes longer, for no faster kernels
         passes.run(self._final_module, builder)
 
 
