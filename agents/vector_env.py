@@ -41,6 +41,11 @@ def _write_outcomes(
         rewards[row], terminated[row] = earned[row, seats[row]], finished[index]
 
 
+def _within(rows: np.ndarray, part: slice) -> slice:
+    """Return where the sorted `rows` lie in this part of the tables."""
+    return slice(*rows.searchsorted((part.start, part.stop)))
+
+
 class OneSeatVectorEnv(VectorEnv):
     """Many `OneSeatEnvV1`s in one batch, as `gymnasium.make_vec` builds them. The infos are arrays.
 
@@ -220,10 +225,10 @@ class OneSeatVectorEnv(VectorEnv):
         self._steps += 1
 
         def play(part: slice) -> None:
-            playing, starting = (slice(*each.searchsorted((part.start, part.stop))) for each in (rows, restarting))
+            playing = _within(rows, part)
             tables.play(own := rows[playing], ids[playing])
             _write_outcomes(own, self._seats, tables.collect(own)[0], tables.finished(own), rewards, terminated)
-            self._start(restarting[starting])
+            self._start(restarting[_within(restarting, part)])
 
         in_parts(play, self.num_envs, self._threads)
         for row in np.flatnonzero(forfeited):
@@ -241,13 +246,12 @@ class OneSeatVectorEnv(VectorEnv):
         """Start the next matches, and return the last observations and infos of those that ended."""
         ended, rows = self._has_ended.copy(), np.flatnonzero(self._has_ended)
         observations, info = self._observe(rows, forfeited)
-        final_obs, final_info = np.full(self.num_envs, None), {}
-        for row, observation in zip(rows.tolist(), observations, strict=True):
-            final_obs[row] = observation
+        final_obs, final_info = np.empty(self.num_envs, object), {}
+        final_obs[rows] = np.fromiter(observations, object, len(rows))
         for key, values in info.items():
             final_info[key], final_info[f"_{key}"] = np.zeros((self.num_envs, *values.shape[1:]), values.dtype), ended
             final_info[key][rows] = values
-        self._start(rows)
+        in_parts(lambda part: self._start(rows[_within(rows, part)]), self.num_envs, self._threads)
         return {"final_obs": final_obs, "_final_obs": ended, "final_info": final_info, "_final_info": ended}
 
     def action_masks(self) -> np.ndarray:

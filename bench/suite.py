@@ -23,6 +23,9 @@ class Benchmark:
     one_core: bool = True
 
 
+Figures = dict[str, float] | None  # None for a peer that is not installed
+
+_TURNS = 3
 _SPIEL, _PGX, _LEDUC = "OpenSpiel crazy_eights", "pgx Leduc, 1,024 games", "PettingZoo Leduc"
 _PLAIN = "default MaskablePPO, one environment"
 _LOOPED = "looped make_vec -v0, 1,024"
@@ -82,7 +85,7 @@ BENCHMARKS = (
 )
 
 
-def _measure(benchmark: Benchmark, seconds: float, beside: str | None) -> dict[str, float] | None:
+def _measure(benchmark: Benchmark, seconds: float, beside: str | None) -> Figures:
     if benchmark.one_core and hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     module, _, name = benchmark.function.partition(".")
@@ -95,15 +98,26 @@ def _measure(benchmark: Benchmark, seconds: float, beside: str | None) -> dict[s
         return None
 
 
+def _measured(benchmarks: list[Benchmark], seconds: float, beside: str | None) -> Iterator[tuple[Benchmark, Figures]]:
+    def apart(benchmark: Benchmark, seconds: float) -> Figures:
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+            return process.submit(_measure, benchmark, seconds, beside).result()
+
+    # The environments take turns, so that a busy spell of the machine does not fall on one of them alone.
+    in_turns = [each for each in benchmarks if each.group == "environments"]
+    turns = [[apart(each, seconds / _TURNS) for each in in_turns] for _ in range(_TURNS)]
+    for benchmark, *found in zip(in_turns, *turns, strict=True):
+        yield benchmark, max(found, key=lambda figures: figures["rate"] if figures else 0)
+    yield from ((each, apart(each, seconds)) for each in benchmarks if each not in in_turns)
+
+
 def run_benchmarks(groups: Sequence[str], seconds: float, beside: str | None = None) -> Iterator[dict[str, Any]]:
     """Yield each result as it comes, with `speedups` over its peers. A peer that is not installed is `skipped`.
 
     The group `waits` has a fixed length, and also times the installation whose Python is `beside`.
     """
     rates: dict[str, float] = {}
-    for benchmark in (each for each in BENCHMARKS if each.group in groups):
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-            figures = process.submit(_measure, benchmark, seconds, beside).result()
+    for benchmark, figures in _measured([each for each in BENCHMARKS if each.group in groups], seconds, beside):
         result: dict[str, Any] = {"name": benchmark.name, **(figures or {"skipped": True})}
         if "rate" in result:
             rates[benchmark.name] = result["rate"]

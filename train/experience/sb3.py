@@ -1,8 +1,6 @@
 """Stable-Baselines3's `VecEnv`, for batched tables."""
 
-import contextlib
-import gc
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -39,18 +37,6 @@ class BatchedVecEnv(VecEnv):
         """There is nothing to release."""
 
 
-@contextlib.contextmanager
-def _no_garbage_collection() -> Iterator[None]:
-    """Thousands of new dicts would set off many collections, some of which go through all of torch's objects."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
 def _last_info(
     observation: np.ndarray, is_truncated: bool, is_success: bool, total: float, steps: float
 ) -> dict[str, Any]:
@@ -80,14 +66,12 @@ class MatchesVecEnv(BatchedVecEnv):
         observations, rewards, terminated, truncated, info = self._vector.step(self._actions)
         self._totals[:, 0] += rewards
         self._totals[:, 1] += 1
-        rows = np.flatnonzero(dones := terminated | truncated)
-        with _no_garbage_collection():
-            infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
-            if len(rows):
-                columns = info["final_obs"], truncated, info["final_info"]["is_success"], *self._totals.T
-                for row, *values in zip(rows.tolist(), *(column[rows].tolist() for column in columns), strict=True):
-                    infos[row] = _last_info(*values)
-        self._totals[rows] = 0
+        infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
+        if len(rows := np.flatnonzero(dones := terminated | truncated)):
+            columns = info["final_obs"], truncated, info["final_info"]["is_success"], *self._totals.T
+            for row, *values in zip(rows.tolist(), *(column[rows].tolist() for column in columns), strict=True):
+                infos[row] = _last_info(*values)
+            self._totals[rows] = 0
         return observations, rewards, dones, infos
 
     def action_masks(self) -> np.ndarray:
