@@ -13,6 +13,7 @@ from typing import Any
 from .environment import environment_variables
 from .errors import InputError, WorkerError
 from .extras import require
+from .stopping import handlers_restored
 
 LOCAL = "local"
 LOOPBACK_ONLY = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}  # the variable works on Linux too, despite its name
@@ -48,6 +49,7 @@ def connected(address: str = LOCAL) -> Iterator[Any]:
     """
     on_this_machine = address == LOCAL or address.startswith(("127.", "localhost"))
     with contextlib.ExitStack() as stack:
+        stack.enter_context(handlers_restored())  # Ray and Tune leave theirs behind, and Tune's swallows a Ctrl-C
         stack.enter_context(environment_variables(_QUIET | (LOOPBACK_ONLY if on_this_machine else {})))
         if address == LOCAL:
             stack.enter_context(environment_variables(TOKEN))

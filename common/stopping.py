@@ -25,15 +25,28 @@ def _stop(number: int, _frame: Any) -> None:
     raise Stopped(number)
 
 
+def _in_main_thread() -> bool:
+    return threading.current_thread() is threading.main_thread()  # no other thread may set a handler
+
+
 @contextlib.contextmanager
-def _handled(handler: Callable[[int, Any], None], replaces: Callable[[int], bool]) -> Iterator[None]:
-    numbers = STOP_SIGNALS if threading.current_thread() is threading.main_thread() else []
-    before = {number: signal.signal(number, handler) for number in numbers if replaces(number)}
+def handlers_restored() -> Iterator[None]:
+    """At the end, put back each stop signal's handler that was replaced."""
+    before = {number: signal.getsignal(number) for number in STOP_SIGNALS} if _in_main_thread() else {}
     try:
         yield
     finally:
         for number, previous in before.items():
-            signal.signal(number, previous or signal.SIG_DFL)
+            if signal.getsignal(number) != previous:
+                signal.signal(number, previous or signal.SIG_DFL)
+
+
+@contextlib.contextmanager
+def _handled(handler: Callable[[int, Any], None], replaces: Callable[[int], bool]) -> Iterator[None]:
+    with handlers_restored():
+        for number in filter(replaces, STOP_SIGNALS if _in_main_thread() else []):
+            signal.signal(number, handler)
+        yield
 
 
 def signals_as_interrupts() -> contextlib.AbstractContextManager[None]:

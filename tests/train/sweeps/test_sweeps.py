@@ -181,7 +181,7 @@ def test_a_sweep_starts_its_own_ray_and_never_overwrites(tmp_path):
 
 
 ON_S3 = """
-import sys, psutil, ray  # Ray first, as a user's script may have it
+import signal, sys, psutil, ray  # Ray first, as a user's script may have it
 from thirtyone.envs import InputError
 from thirtyone.train import plan_sweep, resume_sweep, sweep
 from thirtyone.common.ray_cluster import connected
@@ -197,6 +197,8 @@ with connected():
         print(error)
     done = sweep(plan_sweep(config, seeds=[0], matches=20), place)
     assert done.ranking and done.ranking == resume_sweep(place).ranking
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler  # Ctrl-C works again after a sweep
+assert signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
 """
 
 
