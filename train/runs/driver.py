@@ -128,7 +128,10 @@ def _train_loop(trainer: "Trainer", hooks: Callbacks) -> RunStatus:
             learner.callback.on_training_start(variables, {})
         while True:
             if hooks.progress:
+                began = time.monotonic()
                 hooks.progress(_status(trainer))
+                # A sweep uploads each save here. If that time counted, slow storage would cause a save every rollout.
+                saved_at += time.monotonic() - began
             if trainer.is_finished or signals or learner.is_asked_to_stop:
                 save()
                 if learner.callback:

@@ -4,6 +4,7 @@ import shutil
 import signal
 import subprocess
 import time
+from types import SimpleNamespace
 
 import numpy as np
 import psutil
@@ -18,6 +19,7 @@ from thirtyone.agents import Checkpoint
 from thirtyone.envs import InputError
 from thirtyone.train import TrainingError, resume, train
 from thirtyone.train.runs.curve_log import read_scalars
+from thirtyone.train.runs.trainer import Trainer
 
 LEAGUE = {
     "opponents": ["self", "past", "random"], "snapshot_every": 512, "max_snapshots": 2, "players": [2, 3],
@@ -153,6 +155,24 @@ def test_a_full_disk_leaves_the_last_save(tmp_path, monkeypatch):
     monkeypatch.undo()
     assert Checkpoint.load(tmp_path / "run").steps == 1024 and not list(tmp_path.rglob("*.partial"))
     assert resume(tmp_path / "run").steps == 2048
+
+
+def test_a_slow_upload_of_each_save_does_not_make_the_next_save_due(tmp_path, monkeypatch):
+    clock, saves = SimpleNamespace(now=0, monotonic=lambda: clock.now), [0]
+    monkeypatch.setattr("thirtyone.train.runs.driver.time", clock)
+
+    def upload(status):
+        if (steps := Checkpoint.load(status.folder).steps) not in saves:
+            saves.append(steps)
+            clock.now += 100
+
+    def learn(trainer, learn=Trainer.learn):
+        learn(trainer)
+        clock.now += 10
+
+    monkeypatch.setattr(Trainer, "learn", learn)
+    train(TINY | {"save_seconds": 30, "eval_every": 10**6}, tmp_path / "run", progress=upload)
+    assert saves == [0, 768, 1536]  # every third rollout
 
 
 @EVERY_ALGORITHM
