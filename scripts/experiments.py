@@ -280,7 +280,7 @@ EXPERIMENTS: dict[str, Experiment] = {
     "verdicts": _experiment(verdicts),
     "one-page": _about_the_champion(played, _ONE_PAGE, ["guide", "expert", STRONGEST], 2400, players=[2, 4]),
     f"search-{STRONGEST}-texas": _about_the_champion(searched, STRONGEST, "texas", 1400),
-    f"search-{STRONGEST}-scat": _about_the_champion(searched, STRONGEST, "scat", 93),
+    f"search-{STRONGEST}-scat": _about_the_champion(searched, STRONGEST, "scat", 1600),
     "search-champion-texas": _experiment(searched, "champion", "texas", 2700, agents=_CHAMPION),
     "search-champion-scat": _experiment(searched, "champion", "scat", 256, agents=_CHAMPION),
     "exploit-champion": _experiment(exploiter, "champion", 22_000_000, agents=_CHAMPION),
