@@ -3,6 +3,7 @@
 import json
 
 from experiments import METHODS, SOLVED, trained
+from finished import finished
 from pages import ROOT
 
 from thirtyone.eval import exploitability, solve
@@ -21,7 +22,7 @@ def curve(method: str, seed: int) -> list[tuple[int, float]]:
 
 if __name__ == "__main__":
     curves = {method: [curve(method, seed) for seed in SEEDS] for method in METHODS}
-    references = {"CFR solution": solve("small", target=SOLVED["small"]).exploitability}
+    references = {"CFR solution": finished(solve("small", target=SOLVED["small"])).exploitability}
     references |= {agent: exploitability(agent, "small").exploitability for agent in ("expert", "guide", "random")}
     content = {"curves": curves, "references": {name: round(value, 6) for name, value in references.items()}}
     (ROOT / "train" / "runs" / STORED).write_text(json.dumps(content, separators=(",", ":")) + "\n")

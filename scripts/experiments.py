@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 import trials
 from advice_gain import follow_advice
+from finished import finished
 from pages import ROOT
 
 from thirtyone.agents import Agent, Checkpoint, Critic, load_agent
@@ -69,7 +70,8 @@ ABLATIONS: dict[str, dict[str, Any]] = {
 
 
 def played(agent: Any, against: Any, matches: int, **options: Any) -> list[dict[str, Any]]:
-    return [result.to_dict() for result in evaluate(agent, against, matches=matches, seed=SEED, **options).results]
+    found = finished(evaluate(agent, against, matches=matches, seed=SEED, **options))
+    return [result.to_dict() for result in found.results]
 
 
 def trained(name: str, config: ConfigSpec) -> RunStatus:
@@ -86,8 +88,7 @@ def trained(name: str, config: ConfigSpec) -> RunStatus:
     is_begun = (folder / "config.yaml").exists()
     length = {"total_steps": load_config(config).total_steps}
     status = resume(folder, length, progress=clock) if is_begun else train(config, folder, progress=clock)
-    if status.stopped_by:
-        raise KeyboardInterrupt
+    finished(status)
     return dataclasses.replace(status, seconds=float(meter.read_text())) if meter.exists() else status
 
 
@@ -202,11 +203,11 @@ def exchange() -> dict[str, float]:
 
 
 def searched(agent: Any, rules: Any, matches: int) -> dict[str, Any]:
-    return exploit_by_search(agent, rules=rules, seconds=MOST_SECONDS, matches=matches, seed=SEED).to_dict()
+    return finished(exploit_by_search(agent, rules=rules, seconds=MOST_SECONDS, matches=matches, seed=SEED)).to_dict()
 
 
 def solved(rules: str, target: float) -> dict[str, Any]:
-    started, solution = time.process_time(), solve(rules, target=target)
+    started, solution = time.process_time(), finished(solve(rules, target=target))
     seconds = time.process_time() - started
     solution.agent.save(RUNS / f"solution-{rules}.safetensors")
     greedy = exploitability(solution.agent.with_sampling(False), rules)

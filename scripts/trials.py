@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from finished import finished
 
 from thirtyone.agents import Checkpoint, FunctionAgent, load_agent
 from thirtyone.agents.neural.checkpoint import STRONGEST
@@ -36,7 +37,8 @@ def random_games(count: int, matches: int, seed: int) -> list[dict[str, Any]]:
     random, rows = np.random.default_rng(seed), []
     for _ in range(count):
         players, rules = int(random.integers(2, 10)), random_rules(random)
-        (result,) = evaluate(STRONGEST, "expert", players=players, rules=rules, matches=matches, seed=seed).results
+        found = evaluate(STRONGEST, "expert", players=players, rules=rules, matches=matches, seed=seed)
+        (result,) = finished(found).results
         rows.append({"players": players, "win_rate": result.win_rate, "ci95": result.ci95})
     return rows
 
@@ -101,7 +103,7 @@ def _advised(name: str, rule: Rule) -> FunctionAgent:
 def usual_advice(matches: int, seed: int) -> list[dict[str, Any]]:
     """The champion, made to follow one piece of advice, against free copies of itself."""
     found = (
-        evaluate(_advised(name, rule), STRONGEST, players=[2, 4], matches=matches, seed=seed)
+        finished(evaluate(_advised(name, rule), STRONGEST, players=[2, 4], matches=matches, seed=seed))
         for name, rule in ADVICE.items()
     )
     return [result.to_dict() for evaluation in found for result in evaluation.results]

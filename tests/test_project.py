@@ -12,6 +12,7 @@ import yaml
 from helpers import ROOT
 
 import thirtyone
+from thirtyone.agents import FunctionAgent
 from thirtyone.train import load_config
 
 LAYERS = ["common", "envs", "agents", "eval", "train", "play", "bench", "cli"]
@@ -45,6 +46,18 @@ def test_generated_tables_are_current():
         [sys.executable, ROOT / "scripts" / "reference.py", "--check"], capture_output=True, text=True
     )
     assert checked.returncode == 0, checked.stdout + checked.stderr
+
+
+@pytest.mark.parametrize(("measurement", "setting"), [("played", "guide"), ("searched", "small")])
+def test_a_stopped_measurement_gives_no_figure_to_store(monkeypatch, measurement, setting):
+    def press_ctrl_c(observations, masks):
+        raise KeyboardInterrupt
+
+    monkeypatch.syspath_prepend(ROOT / "scripts")
+    measure = getattr(importlib.import_module("experiments"), measurement)
+    with pytest.raises(KeyboardInterrupt) as stop:
+        measure(FunctionAgent(press_ctrl_c, "compact"), setting, 100)
+    assert stop.traceback[-1].name == "finished"
 
 
 def test_the_defaults_in_the_docs_are_whole():
