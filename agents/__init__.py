@@ -1,12 +1,11 @@
 """Players: baselines, trained networks and your own. Importing this registers the Gymnasium environment."""
 
-import warnings
-
 import gymnasium
 
 from .base import Agent, AgentError
+from .environments.one_seat import OneSeatEnvV1
+from .environments.vector import OneSeatVectorEnv
 from .functions import FunctionAgent, RecurrentAgent
-from .gym_env import OneSeatEnv, OneSeatEnvV1
 from .language import TextAgent
 from .mixture import MixtureAgent
 from .neural.checkpoint import Checkpoint
@@ -16,7 +15,6 @@ from .scripted.baselines import RandomAgent
 from .search.agent import SearchAgent
 from .specs import load_agent
 from .tabular import TabularAgent
-from .vector_env import OneSeatVectorEnv
 
 __all__ = [
     "Agent",
@@ -25,7 +23,6 @@ __all__ = [
     "Critic",
     "FunctionAgent",
     "MixtureAgent",
-    "OneSeatEnv",
     "OneSeatEnvV1",
     "OneSeatVectorEnv",
     "RandomAgent",
@@ -39,14 +36,9 @@ __all__ = [
 
 # It checks its own input, and Gymnasium's usual wrappers would hide `action_masks`.
 gymnasium.register(
-    "thirtyone/ThirtyOne-v0", "thirtyone.agents:OneSeatEnv", order_enforce=False, disable_env_checker=True
-)
-gymnasium.register(
     "thirtyone/ThirtyOne-v1",
     "thirtyone.agents:OneSeatEnvV1",
     vector_entry_point="thirtyone.agents:OneSeatVectorEnv",
     order_enforce=False,
     disable_env_checker=True,
 )
-# Gymnasium would call -v0 out of date at every use, though it is kept for good.
-warnings.filterwarnings("ignore", ".*thirtyone/ThirtyOne-v0 is out of date")

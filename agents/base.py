@@ -7,8 +7,8 @@ from typing import Any, Self
 
 import numpy as np
 
+from ..common.compilation.jit import inline, kernel
 from ..common.errors import InputError, printable_lines, warn
-from ..common.jit import inline, kernel
 from ..common.sampling import sample_actions
 from ..envs.game.actions import ACTIONS
 from ..envs.game.batch import Batch
@@ -19,7 +19,9 @@ from ..envs.game.rules import Rules
 from ..envs.game.state import Table
 from ..envs.game.view import View
 
-SAMPLE, GREEDY = "sample", "greedy"  # the two ways to play a network or a table
+# The two ways to play a network or a table.
+SAMPLE = "sample"
+GREEDY = "greedy"
 
 
 class AgentError(InputError):
@@ -40,7 +42,11 @@ class AgentError(InputError):
 
     def __init__(self, agent: str, problem: str, view: View, row: int = 0, record: Any = None) -> None:
         super().__init__(agent, problem, view, row, record)
-        self.agent, self.problem, self.view, self.row, self.record = agent, problem, view, row, record
+        self.agent = agent
+        self.problem = problem
+        self.view = view
+        self.row = row
+        self.record = record
         self._place = ""
 
     @property
@@ -129,6 +135,10 @@ class Agent:
         """
         return ""
 
+    def own_games(self) -> tuple[set[int], set[Rules]]:
+        """Return the table sizes and the rule sets that the agent was trained or solved for, as far as it knows."""
+        return set(), set()
+
     def act_in(self, match: Match) -> int:
         """Choose a move in a single match, which keeps the agent's memory and seeds its random numbers.
 
@@ -167,7 +177,8 @@ class Agent:
         probabilities = np.zeros((len(rows), ACTIONS))
         if not self.samples:
             probabilities[np.arange(len(rows)), self.act_batch(batch, rows)] = 1
-        for index, row in enumerate(rows if self.samples else ()):
+            return probabilities
+        for index, row in enumerate(rows):
             by_action = self.probabilities(batch.view(row))
             probabilities[index, list(by_action)] = list(by_action.values())
         return probabilities
@@ -213,7 +224,8 @@ def check_game(agent: Agent, players: int, rules: Rules) -> None:
     rules.check_players(players)
     agent.check_table(players)
     agent.check_rules(rules)
-    if caveat := training_caveat(agent, players, rules):
+    caveat = training_caveat(agent, players, rules)
+    if caveat:
         warn(caveat)
 
 
@@ -243,5 +255,6 @@ def _write_uniforms(tables: np.ndarray, rows: np.ndarray, uniforms: np.ndarray) 
 
 def decision_uniforms(tables: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """Return `decision_bits` as a uniform number from 0 to 1 for each of the rows."""
-    _write_uniforms(tables, rows, uniforms := np.empty(len(rows)))
+    uniforms = np.empty(len(rows))
+    _write_uniforms(tables, rows, uniforms)
     return uniforms

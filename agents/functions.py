@@ -36,7 +36,8 @@ class FunctionAgent(Agent):
         encoding: EncodingSpec = "cards",
         name: str | None = None,
     ) -> None:
-        self.function, self.encoding = function, load_encoding(encoding)
+        self.function = function
+        self.encoding = load_encoding(encoding)
         self.name = name or str(getattr(function, "__name__", "function"))
 
     def _call(self, observations: np.ndarray, masks: np.ndarray, batch: Batch, rows: np.ndarray) -> Any:
@@ -114,7 +115,8 @@ class RecurrentAgent(FunctionAgent):
         states = np.stack([memories.get(seat, self.initial) for memories, seat in places])
         starts = np.array([seat not in memories for memories, seat in places])
         actions, next_states = self.function(observations, masks.astype(bool), states, starts)  # type: ignore[call-arg]
-        if (next_states := np.array(next_states)).shape != states.shape:
+        next_states = np.array(next_states)
+        if next_states.shape != states.shape:
             raise ValueError(f"it was given states of shape {states.shape}, but returned {next_states.shape}")
         for (memories, seat), state in zip(places, next_states, strict=True):
             memories[seat] = state

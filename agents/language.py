@@ -26,14 +26,17 @@ class TextAgent:
     decisions = retried = 0
 
     def __init__(self, reply: Callable[[str], str], name: str = "text", retries: int = 2) -> None:
-        self.reply, self.name, self.retries = reply, name, whole_number("retries", retries, 0, 100)
+        self.reply = reply
+        self.name = name
+        self.retries = whole_number("retries", retries, 0, 100)
 
     def act(self, view: View) -> int:
         """Return the action id that the reply for `view` names.
 
         Raises `IllegalActionError` if the last try names none.
         """
-        prompt, self.decisions = describe(view), self.decisions + 1
+        prompt = describe(view)
+        self.decisions = self.decisions + 1
         for attempt in range(self.retries):
             try:
                 return parse_move(self.reply(prompt), view)

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..common.compilation.jit import kernel
 from ..common.errors import InputError, brief
-from ..common.jit import kernel
 from ..common.values import as_list
 from ..envs.encodings.base import FIRST_ROW
 from ..envs.game.batch import Batch
@@ -53,7 +53,9 @@ class MixtureAgent(Agent):
         self, agents: Sequence[AgentSpec], weights: Sequence[float] | None = None, name: str = "mixture"
     ) -> None:
         members = [load_agent(spec) for spec in as_list("agents", agents)]
-        self.name, self.agents, shares = name, list[Agent](), []
+        self.name = name
+        self.agents = list[Agent]()
+        shares = []
         for member, share in zip(members, _shares(weights, len(members)), strict=True):
             if share > 0:
                 self.agents += member.agents if isinstance(member, MixtureAgent) else [member]
@@ -61,7 +63,8 @@ class MixtureAgent(Agent):
         self.weights: np.ndarray = np.array(shares)
         self.needs_views = any(agent.needs_views for agent in self.agents)
         self.batch_size = min(agent.batch_size for agent in self.agents)
-        self._random, self._playing = random.Random(0), dict[int, Agent]()
+        self._random = random.Random(0)
+        self._playing = dict[int, Agent]()
 
     def check_table(self, players: int) -> None:
         for agent in self.agents:
@@ -74,12 +77,22 @@ class MixtureAgent(Agent):
     def unfamiliar(self, players: int, rules: Rules) -> str:
         return next(filter(None, (agent.unfamiliar(players, rules) for agent in self.agents)), "")
 
+    def own_games(self) -> tuple[set[int], set[Rules]]:
+        sizes, rule_sets = super().own_games()
+        for agent in self.agents:
+            member_sizes, member_rule_sets = agent.own_games()
+            sizes |= member_sizes
+            rule_sets |= member_rule_sets
+        return sizes, rule_sets
+
     def _members_at(self, tables: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        _write_uniforms(tables, rows, uniforms := np.empty(len(rows)))
+        uniforms = np.empty(len(rows))
+        _write_uniforms(tables, rows, uniforms)
         return np.searchsorted(self.weights.cumsum()[:-1], uniforms, "right")
 
     def act_batch(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
-        members, actions = self._members_at(batch.tables, rows), np.empty(len(rows), np.int64)
+        members = self._members_at(batch.tables, rows)
+        actions = np.empty(len(rows), np.int64)
         for member in np.unique(members):
             actions[members == member] = self.agents[member].act_batch(batch, rows[members == member])
         return actions

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from ..common.compilation.jit import inline, kernel
 from ..common.errors import InputError
-from ..common.jit import inline, kernel
 from ..envs.game.batch import Batch
 from ..envs.game.match import Match
 from ..envs.game.rules import MAX_PLAYERS
@@ -41,7 +41,8 @@ def _find_movers(tables: np.ndarray, seating: np.ndarray, rows: np.ndarray, move
     """Move to the front of `rows` those at which an agent is to act, and count them. `movers` gets that agent."""
     count = 0
     for row in rows:
-        rows[count], movers[count] = row, seating[row, tables[row].seat]
+        rows[count] = row
+        movers[count] = seating[row, tables[row].seat]
         count += agent_is_to_act(tables[row], seating[row])
     return count
 
@@ -71,26 +72,33 @@ def play_seats(
         play: Plays the chosen actions, in place of `batch.play`.
         max_decisions: Stop after so many, wherever a table stands.
     """
-    play, rows, movers = play or batch.play, rows.copy(), np.empty(len(rows), np.int64)
+    play = play or batch.play
+    rows = rows.copy()
+    movers = np.empty(len(rows), np.int64)
     for decision in itertools.islice(itertools.count(1), max_decisions):
         count = _find_movers(batch.tables, seating, rows, movers)
         if not count:
             return
-        rows, movers = rows[:count], movers[:count]
+        rows = rows[:count]
+        movers = movers[:count]
         if len(acts) == 1:
             play(rows, acts[0](batch, rows))
         else:
             for mover in np.bincount(movers).nonzero()[0].tolist():
-                play(turn := rows[movers == mover], acts[mover](batch, turn))
+                turn = rows[movers == mover]
+                play(turn, acts[mover](batch, turn))
         if decision % _TURNS_BETWEEN_CHECKS == 0:
             refuse_endless_rounds(batch.tables)
 
 
 def play_match(match: Match, agents: Sequence[Agent | None], play: Callable[[int], object] | None = None) -> None:
     """Do as `play_seats` for a single match, with an agent for each seat and None for the caller's."""
-    play, caller = play or match.play, agents.index(None) if None in agents else None
+    play = play or match.play
+    caller = agents.index(None) if None in agents else None
     for decision in itertools.count(1):
-        if (seat := match.to_act) is None or (agent := agents[seat]) is None:
+        seat = match.to_act
+        agent = None if seat is None else agents[seat]
+        if agent is None:
             return
         if caller is not None and not match.tables["lives"][0, caller]:
             return

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from ..common.agent_names import BASELINES, LEVELS, SHIPPED
 from ..common.errors import InputError, brief, suggest, warn
 from ..common.generators import seeded_generators
 from ..common.plugins import build_class, split_class_spec
@@ -15,7 +16,7 @@ from ..common.tensor_file import kind_of_file
 from ..common.values import typed_count, whole_number
 from .base import GREEDY, SAMPLE, Agent, PolicyAgent
 from .neural.architectures import NetworkSpec, network_classes
-from .neural.checkpoint import HEADS_UP, SHIPPED, SNAPSHOTS, Checkpoint, checkpoint_path
+from .neural.checkpoint import HEADS_UP, SNAPSHOTS, Checkpoint, checkpoint_path
 from .neural.levels import FAULTS, LevelAgent
 from .neural.network_agent import NetworkAgent
 from .scripted.baselines import ExpertAgent, GuideAgent, RandomAgent
@@ -26,14 +27,7 @@ from .user_agent import UserAgent
 
 AgentSpec = Any  # a name, a path, a class spec, or an object with `act(view)`
 
-BASELINES: dict[str, type[Agent]] = {
-    "random": RandomAgent,
-    "guide": GuideAgent,
-    "expert": ExpertAgent,
-    "search": SearchAgent,
-}
-
-
+_BASELINE_CLASSES = {kind.name: kind for kind in (RandomAgent, GuideAgent, ExpertAgent, SearchAgent)}
 _OBJECT = "<agent object>"
 _lent: contextvars.ContextVar[Agent | None] = contextvars.ContextVar("agent", default=None)
 
@@ -107,7 +101,8 @@ def absolute_spec(spec: str) -> str:
     prefix, rest = split_mode(spec)
     if prefix:
         return prefix + absolute_spec(rest)
-    if parts := split_class_spec(spec):
+    parts = split_class_spec(spec)
+    if parts:
         return f"{Path(parts[0]).expanduser().resolve()}:{parts[1]}" if parts[0].endswith(".py") else spec
     return str(Path(spec).expanduser().resolve())
 
@@ -136,11 +131,12 @@ def agent_from_file(path: Path, name: str) -> Agent:
 
 def run_checkpoints(run: Any) -> list[tuple[Agent, int | None]]:
     """Load each checkpoint of a run folder, with its steps, in order. A damaged one is skipped with a warning."""
-    prefix, folder = split_mode(os.fspath(run)) if isinstance(run, str | os.PathLike) else ("", None)
-    files = [] if folder is None else sorted(Path(folder, SNAPSHOTS).expanduser().glob("*.safetensors"))
+    prefix, folder = split_mode(os.fspath(run)) if isinstance(run, str | os.PathLike) else ("", "")
+    files = sorted(Path(folder, SNAPSHOTS).expanduser().glob("*.safetensors")) if folder else []
     if not files:
         raise InputError(f"a curve needs a run folder with checkpoints in {SNAPSHOTS}/, which {brief(run)} is not")
-    checkpoints, faults = [], []
+    checkpoints = []
+    faults = []
     for file in files:
         try:
             checkpoints.append(Checkpoint.load(file))
@@ -155,21 +151,23 @@ def run_checkpoints(run: Any) -> list[tuple[Agent, int | None]]:
 
 
 def _from_text(spec: str) -> Agent:
-    name, (prefix, rest) = spec.strip().lower(), split_mode(spec)
+    prefix, rest = split_mode(spec)
     if prefix:
         return played_as(load_agent(rest), prefix)
+    name = spec.strip().lower()
     if name == _OBJECT:
-        if (agent := _lent.get()) is None:
+        agent = _lent.get()
+        if agent is None:
             raise InputError("this run's opponent was a Python object, which only the process that began it had")
         return agent
     if name in BASELINES:
-        return BASELINES[name]()
+        return _BASELINE_CLASSES[name]()
     if name.startswith("level:"):
-        level = whole_number(
-            "the level", typed_count(name.removeprefix("level:")) or name.removeprefix("level:"), 1, len(FAULTS)
-        )
+        number = name.removeprefix("level:")
+        level = whole_number("the level", typed_count(number) or number, 1, len(LEVELS))
         return LevelAgent(f"level:{level}", FAULTS[level])
-    if (budget := _search_budget(name)) is not None:
+    budget = _search_budget(name)
+    if budget is not None:
         return SearchAgent(budget)
     if name and os.path.exists(checkpoint_path(spec)):
         return agent_from_file(checkpoint_path(spec), name if name in SHIPPED else spec)
@@ -178,7 +176,7 @@ def _from_text(spec: str) -> Agent:
     if os.sep in spec or "." in spec:
         raise InputError(f"no agent at {spec}: there is no such checkpoint or run folder")
     raise InputError(
-        f"unknown agent {brief(spec)}; {suggest(spec, [*BASELINES, *SHIPPED, 'level:1'])}. "
+        f"unknown agent {brief(spec)}; {suggest(spec, [*BASELINES, *SHIPPED, LEVELS[0]])}. "
         "A checkpoint, a run folder or FILE.py:Class works too"
     )
 

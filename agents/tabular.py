@@ -20,7 +20,8 @@ from ..envs.tree.nodes import SLOTS
 from ..envs.tree.size import tree_size
 from .base import PolicyAgent, decision_uniforms, require_turn
 
-KIND, FORMAT_VERSION = "tabular policy", 1
+KIND = "tabular policy"
+FORMAT_VERSION = 1
 
 
 class TabularAgent(PolicyAgent):
@@ -38,7 +39,12 @@ class TabularAgent(PolicyAgent):
     batch_size = 4096
 
     def __init__(self, rules: Rules, policies: np.ndarray, name: str) -> None:
-        self.rules, self.policies, self.name = rules, policies, name
+        self.rules = rules
+        self.policies = policies
+        self.name = name
+
+    def own_games(self) -> tuple[set[int], set[Rules]]:
+        return {2}, {self.rules}
 
     def check_table(self, players: int) -> None:
         if players != 2:
@@ -54,8 +60,10 @@ class TabularAgent(PolicyAgent):
         for players, rules in batch.games:
             self.check_table(players)
             self.check_rules(rules)
-        dealers, states = batch.tables["dealer"][rows], game_tree(self.rules).locate(batch, rows)
-        weights, masks = np.zeros((len(rows), ACTIONS)), batch.legal_masks(rows)
+        dealers = batch.tables["dealer"][rows]
+        states = game_tree(self.rules).locate(batch, rows)
+        weights = np.zeros((len(rows), ACTIONS))
+        masks = batch.legal_masks(rows)
         np.put_along_axis(weights, slot_actions(batch, rows), self.policies[dealers % len(self.policies), states], 1)
         weights *= masks
         weights += masks & ~weights.any(axis=1, keepdims=True)
@@ -86,7 +94,8 @@ class TabularAgent(PolicyAgent):
         header, tensors = read_tensor_file(Path(path).expanduser(), KIND, FORMAT_VERSION)
         if not isinstance(header.get("rules"), dict) or "policies" not in tensors:
             raise InputError(f"{path} is damaged: it lacks its rules or its table")
-        rules, policies = load_rules(header["rules"]), tensors["policies"]
+        rules = load_rules(header["rules"])
+        policies = tensors["policies"]
         if policies.shape not in [(dealers, tree_size(rules).states, SLOTS) for dealers in (1, 2)]:
             raise InputError(f"{path} is damaged: a table of shape {policies.shape} does not fit the rules {rules}")
         if not 0 <= policies.min() <= policies.max() < np.inf:

@@ -37,7 +37,9 @@ class UserAgent(Agent):
     def __init__(self, bot: Any, name: str, class_spec: str | None = None) -> None:
         if not callable(getattr(bot, "act", None)):
             raise InputError(f"{brief(name)} is not an agent: it has no method act(view)")
-        self.bot, self.name, self._class_spec = bot, name, class_spec
+        self.bot = bot
+        self.name = name
+        self._class_spec = class_spec
         self._keeps_state = callable(getattr(bot, "initial_state", None))
         self.has_memory = self._keeps_state or (isinstance(bot, Agent) and bot.has_memory)
         self.samples = getattr(bot, "samples", False) is True
@@ -108,7 +110,8 @@ class UserAgent(Agent):
         return checked_actions(self.name, choices, batch, rows)
 
     def act_batch(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
-        seeds, actions = decision_seeds(batch.tables, rows), np.empty(len(rows), np.int64)
+        seeds = decision_seeds(batch.tables, rows)
+        actions = np.empty(len(rows), np.int64)
         with seeded_generators(sum(seeds) % 2**64):
             if self._is_batched:
                 return self._moves(batch, rows)

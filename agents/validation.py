@@ -47,7 +47,8 @@ def checked_actions(agent: str, choices: Any, batch: Batch, rows: np.ndarray) ->
         actions = action_array(choices, len(rows)).copy()
     except IllegalActionError as error:
         raise agent_error_at(agent, f"moved illegally: {error}", batch, rows[0]) from None
-    if (index := first_illegal(batch.tables, rows, actions)) >= 0:
+    index = first_illegal(batch.tables, rows, actions)
+    if index >= 0:
         checked_action(agent, int(actions[index]), batch.view(int(rows[index])), int(rows[index]))
     return actions
 

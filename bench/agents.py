@@ -38,7 +38,7 @@ def plain_maskable_ppo(seconds: float) -> dict[str, float]:
     """Time MaskablePPO with its defaults, on one Gymnasium environment with `cards`."""
     from sb3_contrib import MaskablePPO
 
-    model = MaskablePPO("MlpPolicy", gymnasium.make("thirtyone/ThirtyOne-v0"), seed=0, device="cpu")
+    model = MaskablePPO("MlpPolicy", gymnasium.make("thirtyone/ThirtyOne-v1"), seed=0, device="cpu")
 
     def work() -> int:
         model.learn(model.n_steps, reset_num_timesteps=False)
@@ -50,14 +50,17 @@ def plain_maskable_ppo(seconds: float) -> dict[str, float]:
 def evaluation(seconds: float) -> dict[str, float]:
     """Time 100,000 matches of `champion` against `expert`."""
     evaluate("champion", "expert", matches=2)
-    matches, start = 100_000 if seconds >= 1 else 1000, time.perf_counter()
+    matches = 100_000 if seconds >= 1 else 1000
+    start = time.perf_counter()
     evaluate("champion", "expert", matches=matches)
     return {"seconds": (time.perf_counter() - start) * 100_000 / matches}
 
 
 def single_move(seconds: float) -> dict[str, float]:
     """Time one `act(view)` of `champion-2`."""
-    champion, match, views = load_agent("champion-2"), Match(4, seed=0), []
+    champion = load_agent("champion-2")
+    match = Match(4, seed=0)
+    views = []
     while not match.is_over:
         views.append(match.view())
         match.play(champion.act(views[-1]))

@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from ..common.intrinsics import count_bits, lowest_bit
-from ..common.jit import as_int, kernel
+from ..common.compilation.intrinsics import count_bits, lowest_bit
+from ..common.compilation.jit import as_int, kernel
 from ..common.threads import in_parts
 from ..envs import Tables, env
 from ..envs.game.rng import derive, scale
@@ -34,13 +34,19 @@ def _random_legal(masks: np.ndarray, first: int, actions: np.ndarray) -> None:
 
 def _choose(masks: np.ndarray, seed: int, actions: np.ndarray, threads: int) -> None:
     """Pick random legal actions, on as many threads as the tables have."""
-    in_parts(lambda part: _random_legal(masks[part], (seed << 32) + part.start, actions[part]), len(masks), threads)
+    first = seed << 32
+    if threads == 1:
+        _random_legal(masks, first, actions)
+    else:
+        in_parts(lambda part: _random_legal(masks[part], first + part.start, actions[part]), len(masks), threads)
 
 
 def tables_stepper(encoding: str, count: int, threads: int = 1) -> Work:
     """Return a function that steps `Tables` of four players once."""
     batch = Tables(count, 4, encoding=encoding, seed=0, threads=threads)
-    buffers, actions, calls = batch.observe()[:2], np.empty(count, np.int64), itertools.count()
+    buffers = batch.observe()[:2]
+    actions = np.empty(count, np.int64)
+    calls = itertools.count()
 
     def work() -> int:
         _choose(batch.observe(out=buffers)[1], next(calls), actions, threads)
@@ -54,7 +60,8 @@ def tables(seconds: float, encoding: str, count: int) -> dict[str, float]:
     """Time `Tables`, and measure the memory that each table adds with its observation."""
     tables_stepper(encoding, 8)()  # compiled code is loaded before memory is measured
     tracemalloc.start()
-    (work := tables_stepper(encoding, count))()
+    work = tables_stepper(encoding, count)
+    work()
     memory = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return {"rate": rate(work, seconds), "bytes_per_table": memory / count}
@@ -94,10 +101,12 @@ def open_spiel_crazy_eights(seconds: float) -> dict[str, float]:
     """Time OpenSpiel's Crazy Eights."""
     import pyspiel
 
-    game, choose = pyspiel.load_game("crazy_eights"), random.Random(0).choice
+    game = pyspiel.load_game("crazy_eights")
+    choose = random.Random(0).choice
 
     def work() -> int:
-        state, decisions = game.new_initial_state(), 0
+        state = game.new_initial_state()
+        decisions = 0
         while not state.is_terminal():
             if not state.is_chance_node():
                 state.observation_tensor()
@@ -115,7 +124,8 @@ def pgx_leduc(seconds: float) -> dict[str, float]:
     import pgx
     from pgx.experimental import act_randomly, auto_reset
 
-    game, count = pgx.make("leduc_holdem"), 1024
+    game = pgx.make("leduc_holdem")
+    count = 1024
     step = jax.vmap(auto_reset(game.step, game.init))
 
     @jax.jit
@@ -133,15 +143,19 @@ def pgx_leduc(seconds: float) -> dict[str, float]:
     return {"rate": rate(work, seconds)}
 
 
-def vector_stepper(version: int, count: int, threads: int = 1) -> Work:
-    """Return a function that plays a learner's step against `expert`. For -v0, Gymnasium loops over single games."""
+def vector_stepper(mode: str, count: int, threads: int = 1) -> Work:
+    """Return a function that plays a learner's step against `expert`. In the mode `sync`, Gymnasium loops."""
     import gymnasium
 
     from .. import agents  # noqa: F401 (registers the ids)
 
-    options: dict[str, Any] = {"opponents": "expert", "encoding": "compact"} | ({"threads": threads} if version else {})
-    tables = gymnasium.make_vec(f"thirtyone/ThirtyOne-v{version}", count, **options)
-    info, actions, calls = tables.reset(seed=0)[1], np.empty(count, np.int64), itertools.count()
+    options: dict[str, Any] = {"opponents": "expert", "encoding": "compact"}
+    if threads > 1:
+        options["threads"] = threads
+    tables = gymnasium.make_vec("thirtyone/ThirtyOne-v1", count, vectorization_mode=mode, **options)
+    info = tables.reset(seed=0)[1]
+    actions = np.empty(count, np.int64)
+    calls = itertools.count()
 
     def work() -> int:
         _choose(info["action_mask"], next(calls), actions, threads)
@@ -151,9 +165,9 @@ def vector_stepper(version: int, count: int, threads: int = 1) -> Work:
     return work
 
 
-def vector_env(seconds: float, version: int) -> dict[str, float]:
+def vector_env(seconds: float, mode: str) -> dict[str, float]:
     """Time 1,024 tables of `make_vec`."""
-    return {"rate": rate(vector_stepper(version, 1024), seconds)}
+    return {"rate": rate(vector_stepper(mode, 1024), seconds)}
 
 
 def sb3_stepper(count: int, threads: int = 1) -> Work:
@@ -161,7 +175,8 @@ def sb3_stepper(count: int, threads: int = 1) -> Work:
     from ..train import sb3_env
 
     tables: Any = sb3_env(count, opponents="expert", encoding="compact", seed=0, threads=threads)
-    actions, calls = np.empty(count, np.int64), itertools.count()
+    actions = np.empty(count, np.int64)
+    calls = itertools.count()
     tables.reset()
 
     def work() -> int:

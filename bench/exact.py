@@ -20,7 +20,8 @@ def open_spiel_exploitability(seconds: float) -> dict[str, float]:
     """Time the exploitability of the uniform policy in Leduc poker."""
     import pyspiel
 
-    policy = pyspiel.UniformRandomPolicy(game := pyspiel.load_game("leduc_poker"))
+    game = pyspiel.load_game("leduc_poker")
+    policy = pyspiel.UniformRandomPolicy(game)
 
     def work() -> int:
         pyspiel.exploitability(game, policy)
@@ -48,14 +49,16 @@ def network_exploitability(seconds: float, samples: bool) -> dict[str, float]:
     """Time all of `exploitability` on `small`, for `quickstart`'s network after a little training there."""
     with tempfile.TemporaryDirectory() as folder:
         settings = {"rules": "small", "total_steps": 200_000, "threads": 1, "eval_every": 10**12, "eval_matches": 2}
-        train("quickstart", run := Path(folder, "run"), settings)
+        run = Path(folder, "run")
+        train("quickstart", run, settings)
         agent = Checkpoint.load(run).agent("quickstart", sample=samples)
     return {"rate": rate(lambda: exploitability(agent, "small").states, seconds)}
 
 
 def cfr(seconds: float) -> dict[str, float]:
     """Time an iteration of `solve` on `small`."""
-    solver = DiscountedCFR(Traversal(tree := game_tree(load_rules("small"))))
+    tree = game_tree(load_rules("small"))
+    solver = DiscountedCFR(Traversal(tree))
 
     def work() -> int:
         solver.iterate()

@@ -12,12 +12,15 @@ from typing import Any
 from . import environments
 from .timing import Work, start_together, window_rate
 
-TABLES, _TURNS, _TRAINING_TURNS = 8192, 30, 5
+TABLES = 8192
+_TURNS = 30
+_TRAINING_TURNS = 5
 
 
 @functools.cache
 def _stepper(name: str, *arguments: Any) -> Work:
-    (work := getattr(environments, name)(*arguments))()
+    work = getattr(environments, name)(*arguments)
+    work()
     return work
 
 
@@ -27,7 +30,9 @@ def _rate(seconds: float, *stepper: Any) -> float:
 
 def two_threads(seconds: float, *stepper: Any) -> dict[str, float]:
     """Time the function of `environments` that `stepper` names and gives the first arguments of."""
-    window, half, turns = seconds / _TURNS, (*stepper, TABLES // 2), []
+    window = seconds / _TURNS
+    half = (*stepper, TABLES // 2)
+    turns = []
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
         for _ in range(1 + _TURNS):
             other = process.submit(_rate, window, *half)
@@ -40,7 +45,8 @@ def two_workers(seconds: float, config: str) -> dict[str, float]:
     """Time one run with two workers, beside two runs with one."""
     from . import agents  # late, as it loads torch
 
-    context, turns = multiprocessing.get_context("spawn"), []
+    context = multiprocessing.get_context("spawn")
+    turns = []
     with ProcessPoolExecutor(2, context, start_together, (context.Barrier(2),)) as processes:
         for _ in range(_TRAINING_TURNS):
             apart = sum(each["rate"] for each in processes.map(agents.training, [seconds] * 2, [config] * 2, [1, 1]))

@@ -8,8 +8,6 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
-from ..common.machine import available_cores
-
 
 @dataclass(frozen=True)
 class Benchmark:
@@ -26,11 +24,14 @@ class Benchmark:
 Figures = dict[str, float] | None  # None for a peer that is not installed
 
 _TURNS = 3
-_SPIEL, _PGX, _LEDUC = "OpenSpiel crazy_eights", "pgx Leduc, 1,024 games", "PettingZoo Leduc"
+_SPIEL = "OpenSpiel crazy_eights"
+_PGX = "pgx Leduc, 1,024 games"
+_LEDUC = "PettingZoo Leduc"
 _PLAIN = "default MaskablePPO, one environment"
-_LOOPED = "looped make_vec -v0, 1,024"
-_SPIEL_EXPLOITABILITY, _SPIEL_CFR = "OpenSpiel exploitability, Leduc", "OpenSpiel CFR+, Leduc"
-_THREADS = min(available_cores(), 4)
+_LOOPED = "looped make_vec, 1,024"
+_SPIEL_EXPLOITABILITY = "OpenSpiel exploitability, Leduc"
+_SPIEL_CFR = "OpenSpiel CFR+, Leduc"
+_NATIVE = "vector_entry_point"
 
 
 def _threaded(name: str, *stepper: Any, peers: tuple[str, ...] = ()) -> Benchmark:
@@ -42,8 +43,8 @@ BENCHMARKS = (
     Benchmark("environments", _PGX, "environments.pgx_leduc"),
     Benchmark("environments", _LEDUC, "environments.pettingzoo_leduc"),
     Benchmark("environments", "env()", "environments.aec", peers=(_SPIEL, _LEDUC)),
-    Benchmark("environments", _LOOPED, "environments.vector_env", (0,)),
-    Benchmark("environments", "make_vec -v1, 1,024", "environments.vector_env", (1,), (_LOOPED,)),
+    Benchmark("environments", _LOOPED, "environments.vector_env", ("sync",)),
+    Benchmark("environments", "make_vec, 1,024", "environments.vector_env", (_NATIVE,), (_LOOPED,)),
     *(
         Benchmark("environments", f"Tables {name}, 1,024", "environments.tables", (name, 1024), (_SPIEL, _PGX))
         for name in ("cards", "compact")
@@ -54,12 +55,12 @@ BENCHMARKS = (
         for count in (10_000, 100_000)
     ),
     *(_threaded(f"Tables {name}", "tables_stepper", name, peers=(_SPIEL,)) for name in ("cards", "compact")),
-    _threaded("make_vec -v1", "vector_stepper", 1),
+    _threaded("make_vec", "vector_stepper", _NATIVE),
     _threaded("sb3_env", "sb3_stepper"),
     Benchmark("parallel", "train quickstart, 2 workers", "parallel.two_workers", ("quickstart",), (), False),
     Benchmark("training", _PLAIN, "agents.plain_maskable_ppo", one_core=False),
     Benchmark("training", "train quickstart, 1 thread", "agents.training", ("quickstart", 1), (_PLAIN,)),
-    Benchmark("training", f"train dqn, {_THREADS} threads", "agents.training", ("dqn", _THREADS), (_PLAIN,), False),
+    Benchmark("training", "train dqn, 1 thread", "agents.training", ("dqn", 1), (_PLAIN,)),
     Benchmark("agents", "100,000 matches, champion against expert", "agents.evaluation"),
     Benchmark("agents", "champion-2.act(view)", "agents.single_move"),
     Benchmark("agents", "thirtyone --help", "agents.help_command"),
@@ -85,23 +86,25 @@ BENCHMARKS = (
 )
 
 
-def _measure(benchmark: Benchmark, seconds: float, beside: str | None) -> Figures:
+def _measure(benchmark: Benchmark, seconds: float) -> Figures:
     if benchmark.one_core and hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     module, _, name = benchmark.function.partition(".")
     function = getattr(importlib.import_module(f".{module}", __package__), name)
     try:
-        return function(beside if benchmark.group == "waits" else seconds, *benchmark.arguments)
+        if benchmark.group == "waits":  # these have a fixed length
+            return function(*benchmark.arguments)
+        return function(seconds, *benchmark.arguments)
     except ImportError:
         if benchmark.name not in (_SPIEL, _PGX, _LEDUC, _SPIEL_EXPLOITABILITY, _SPIEL_CFR):
             raise
         return None
 
 
-def _measured(benchmarks: list[Benchmark], seconds: float, beside: str | None) -> Iterator[tuple[Benchmark, Figures]]:
+def _measured(benchmarks: list[Benchmark], seconds: float) -> Iterator[tuple[Benchmark, Figures]]:
     def apart(benchmark: Benchmark, seconds: float) -> Figures:
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-            return process.submit(_measure, benchmark, seconds, beside).result()
+            return process.submit(_measure, benchmark, seconds).result()
 
     # The environments take turns, so that a busy spell of the machine does not fall on one of them alone.
     in_turns = [each for each in benchmarks if each.group == "environments"]
@@ -111,13 +114,10 @@ def _measured(benchmarks: list[Benchmark], seconds: float, beside: str | None) -
     yield from ((each, apart(each, seconds)) for each in benchmarks if each not in in_turns)
 
 
-def run_benchmarks(groups: Sequence[str], seconds: float, beside: str | None = None) -> Iterator[dict[str, Any]]:
-    """Yield each result as it comes, with `speedups` over its peers. A peer that is not installed is `skipped`.
-
-    The group `waits` has a fixed length, and also times the installation whose Python is `beside`.
-    """
+def run_benchmarks(groups: Sequence[str], seconds: float) -> Iterator[dict[str, Any]]:
+    """Yield each result as it comes, with `speedups` over its peers. A peer that is not installed is `skipped`."""
     rates: dict[str, float] = {}
-    for benchmark, figures in _measured([each for each in BENCHMARKS if each.group in groups], seconds, beside):
+    for benchmark, figures in _measured([each for each in BENCHMARKS if each.group in groups], seconds):
         result: dict[str, Any] = {"name": benchmark.name, **(figures or {"skipped": True})}
         if "rate" in result:
             rates[benchmark.name] = result["rate"]

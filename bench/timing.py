@@ -24,7 +24,8 @@ def wait_for_others() -> None:
 
 def window_rate(work: Work, seconds: float) -> float:
     """Return units a second over one stretch of time."""
-    count, start = 0, time.perf_counter()
+    count = 0
+    start = time.perf_counter()
     while not count or time.perf_counter() - start < seconds:
         count += work()
     return count / (time.perf_counter() - start)

@@ -1,4 +1,6 @@
+# The run behind the agent `dqn`: thirtyone train checkpoints/dqn.yaml
 algorithm: dqn
+optimizer: adam
 seed: 0
 total_steps: 30000000
 players: 2
@@ -28,7 +30,6 @@ eval_against: [random, guide, expert]
 save_seconds: 30.0
 device: cpu
 threads: 1
-precision: bfloat16
 buffer_size: 250000
 learning_starts: 50000
 replay_ratio: 2.0

@@ -14,6 +14,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 
 from .. import __version__
+from .precompile import compiling_ahead
 from .status import BAD_INPUT, FAILED, INTERRUPTED
 
 __all__ = ["main"]
@@ -60,7 +61,8 @@ def _plain_warnings() -> Iterator[None]:
     from ..common.progress import say
 
     with warnings.catch_warnings():
-        show_others, say_once = warnings.showwarning, functools.cache(say)
+        show_others = warnings.showwarning
+        say_once = functools.cache(say)
         warnings.simplefilter("always", ThirtyOneWarning)
         warnings.showwarning = lambda message, kind, *place, **more: (
             say_once(f"warning: {message}") if kind is ThirtyOneWarning else show_others(message, kind, *place, **more)
@@ -70,8 +72,8 @@ def _plain_warnings() -> Iterator[None]:
 
 def _run(arguments: argparse.Namespace) -> int:
     from ..agents.base import AgentError
+    from ..common.compilation.jit import on_first_compilation
     from ..common.errors import InputError, WorkerError, on_command_line
-    from ..common.jit import on_first_compilation
     from ..common.progress import say
     from ..common.stopping import signal_number, signals_as_interrupts
     from .output import explain_agent_error, load_user_classes
@@ -92,14 +94,17 @@ def _run(arguments: argparse.Namespace) -> int:
         say("\nInterrupted.")
         return 128 + signal_number(interruption)
     except AgentError as error:
-        message, status = explain_agent_error(error), BAD_INPUT
+        message = explain_agent_error(error)
+        status = BAD_INPUT
     except (InputError, WorkerError) as error:
-        message, status = str(error), FAILED if isinstance(error, WorkerError) else BAD_INPUT
+        message = str(error)
+        status = FAILED if isinstance(error, WorkerError) else BAD_INPUT
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # so that the flush at exit stays quiet
         return FAILED
     except OSError as error:
-        message, status = f"{error.filename}: {error.strerror}" if error.filename else str(error), BAD_INPUT
+        message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+        status = BAD_INPUT
     say(f"thirtyone {arguments.command}: error: {message}")
     return status
 
@@ -128,8 +133,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
     try:
-        from .precompile import compiling_ahead
-
         with compiling_ahead(arguments.command):
             return contextvars.copy_context().run(_run, arguments)
     except KeyboardInterrupt:

@@ -4,6 +4,7 @@ import argparse
 import json
 from typing import Any
 
+from ..common.agent_names import STRONGEST
 from . import options
 
 
@@ -25,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="three cards, or four before a discard: AS 10h 5d",
     )
     parser.add_argument("--top", metavar="CARD", help="the top discard; without it, taking is not considered")
-    parser.add_argument("--agent", default=options.STRONGEST, metavar="SPEC", help="whom to ask (default: %(default)s)")
+    parser.add_argument("--agent", default=STRONGEST, metavar="SPEC", help="whom to ask (default: %(default)s)")
     options.add_game(parser)
     options.add_house_rules(parser)
     parser.add_argument(
@@ -66,6 +67,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    from ..agents.specs import load_agent
     from ..common.errors import InputError
     from ..play.advice import advice_text, advise
     from .output import stdout_to_stderr
@@ -73,11 +75,12 @@ def run(arguments: argparse.Namespace) -> None:
     if not arguments.hand and not arguments.call:
         raise InputError("--hand is required, except with --call")
     with stdout_to_stderr():
+        agent = load_agent(arguments.agent)
         advice = advise(
             " ".join(arguments.hand),
             arguments.top,
             players=arguments.players,
-            rules=options.house_rules(arguments),
+            rules=options.chosen_rules(arguments, [agent]),
             lives=[number for numbers in arguments.lives for number in numbers],  # type: ignore[misc]
             points=[number for numbers in arguments.points for number in numbers],
             turns=arguments.turns,
@@ -86,7 +89,7 @@ def run(arguments: argparse.Namespace) -> None:
             discarded=[" ".join(words) for words in arguments.discarded],
             took=arguments.took,
             low=arguments.low,
-            agent=arguments.agent,
+            agent=arguments.agent if arguments.agent == STRONGEST else agent,
             phase="widow" if arguments.widow else "call" if arguments.call else None,
         )
     print(

@@ -2,8 +2,6 @@
 
 import argparse
 import json
-import os
-import shutil
 from typing import Any
 
 _GROUPS = ("environments", "scaling", "parallel", "training", "agents", "exact")
@@ -17,9 +15,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=_GROUPS,
         help="run just these groups (default: all but waits, which takes minutes)",
     )
-    parser.add_argument(
-        "--beside", metavar="PYTHON", help="also run waits, in turns with the installation of this Python"
-    )
     parser.add_argument("--seconds", type=float, default=3.0, metavar="S", help="time for each figure (default: 3)")
     parser.add_argument("--json", action="store_true", help="print JSON instead of lines")
 
@@ -28,10 +23,6 @@ def describe(result: dict[str, Any]) -> str:
     """Put one benchmark's result into words."""
     if result.get("skipped"):
         return "not installed"
-    if "beside_seconds" in result:
-        other = {name.removeprefix("beside_"): value for name, value in result.items() if name.startswith("beside_")}
-        own = describe({name: result[name] for name in other})
-        return f"{own}; the other: {describe(other)}; ratio {result['seconds'] / other['seconds']:.2f}"
     if "win_rate" in result:
         return f"{result['seconds']:.1f} s, wins {result['win_rate']:.2%}"
     if "seconds" in result:
@@ -55,10 +46,8 @@ def run(arguments: argparse.Namespace) -> None:
 
     if not 0 < arguments.seconds <= 600:
         raise InputError(f"--seconds must be above 0 and at most 600, not {arguments.seconds}")
-    if (beside := arguments.beside) and not (beside := shutil.which(os.path.expanduser(beside))):
-        raise InputError(f"--beside must be a Python program, such as old-venv/bin/python, not {arguments.beside}")
-    results, groups = [], [*arguments.only, *["waits"] * bool(beside)]
-    for result in run_benchmarks(groups, arguments.seconds, beside and os.path.abspath(beside)):
+    results = []
+    for result in run_benchmarks(arguments.only, arguments.seconds):
         results.append(result)
         (say if arguments.json else print)(f"{result['name']:42}{describe(result)}")
     if arguments.json:

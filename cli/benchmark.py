@@ -39,7 +39,8 @@ def run(arguments: argparse.Namespace) -> None:
     except KeyboardInterrupt:
         say(f"The runs are saved. To go on, give the same command with --out {shell_words(out)}")
         raise
-    found.save_plot(plot := arguments.plot or out.expanduser() / "benchmark.png")
+    plot = arguments.plot or out.expanduser() / "benchmark.png"
+    found.save_plot(plot)
     if arguments.json:
         print(json.dumps(found.to_dict(), indent=2))
     else:

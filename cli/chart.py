@@ -2,15 +2,19 @@
 
 import argparse
 
+from ..common.agent_names import STRONGEST
 from . import options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "agent", nargs="?", default=options.STRONGEST, metavar="AGENT", help="whose strategy (default: %(default)s)"
+        "agent", nargs="?", default=STRONGEST, metavar="AGENT", help="whose strategy (default: %(default)s)"
     )
-    parser.add_argument("--players", nargs="+", type=options.count, metavar="N", help="table sizes (default: 2 4 9)")
-    parser.add_argument("--rules", default="texas", help="a preset or a YAML file (default: texas)")
+    parser.add_argument(
+        "--players", nargs="+", type=options.count, metavar="N", help="table sizes (default: the agent's own, or 2 4 9)"
+    )
+    parser.add_argument("--rules", help="a preset or a YAML file (default: the agent's own, or texas)")
+    options.add_house_rules(parser)
     parser.add_argument(
         "--matches",
         type=options.count,
@@ -23,6 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    from ..agents.specs import load_agent
     from ..common.errors import printable
     from ..common.progress import ProgressBar
     from ..eval.reporting.figures import figure_output
@@ -30,11 +35,12 @@ def run(arguments: argparse.Namespace) -> None:
     from .output import other_files
 
     figure_output(arguments.out, other_files(arguments, "out"))
+    agent = load_agent(arguments.agent)
     with ProgressBar("matches") as bar:
         found = chart(
-            arguments.agent,
+            agent,
             players=arguments.players,
-            rules=arguments.rules,
+            rules=options.chosen_rules(arguments, [agent]),
             matches=arguments.matches,
             seed=arguments.seed,
             progress=bar,

@@ -15,6 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="opponents (default: random guide expert)",
     )
     options.add_game(parser, several=True)
+    options.add_house_rules(parser)
     options.add_reports(parser)
     parser.add_argument(
         "--precision", type=float, metavar="P", help="play until the interval is within ±P, such as 0.005"
@@ -35,6 +36,7 @@ def _run_on_records(arguments: argparse.Namespace) -> int:
         "against",
         "players",
         "rules",
+        "set",
         "matches",
         "seed",
         "precision",
@@ -55,25 +57,25 @@ def _run_on_records(arguments: argparse.Namespace) -> int:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from ..agents.specs import is_built_in
+    from ..agents.specs import is_built_in, load_agent, run_checkpoints
     from ..common.progress import ProgressBar
     from ..eval.evaluation import DEFAULT_MATCHES, DEFAULT_OPPONENTS, evaluate
     from ..eval.recorded import record_files
-    from .output import are_many, worker_count
+    from .output import are_many, stdout_to_stderr, worker_count
     from .reports import Reports
 
     if not is_built_in(arguments.agent) and record_files(arguments.agent):
         return _run_on_records(arguments)
-    against, players, rules = (
-        arguments.against or DEFAULT_OPPONENTS,
-        arguments.players or [2],
-        arguments.rules or ["texas"],
-    )
+    against = arguments.against or DEFAULT_OPPONENTS
+    reports = Reports(arguments)
+    with stdout_to_stderr():
+        agent = run_checkpoints(arguments.agent)[-1][0] if arguments.curve else load_agent(arguments.agent)
+    players, rules = options.chosen_games(arguments, [agent])
     size = (arguments.matches or DEFAULT_MATCHES) * len(against) * len(players) * len(rules)
-    reports, specs = Reports(arguments), [arguments.agent, *against, arguments.versus or ""]
+    specs = [arguments.agent, *against, arguments.versus or ""]
     with reports.working(), ProgressBar("matches") as bar:
         outcome = evaluate(
-            arguments.agent,
+            arguments.agent if arguments.curve else agent,
             against,
             players=players,
             rules=rules,
@@ -88,5 +90,6 @@ def run(arguments: argparse.Namespace) -> int:
             progress=bar,
             remove_luck=arguments.remove_luck,
         )
-    reports.add_curves([] if arguments.curve or outcome.interrupted else [arguments.agent], against)
+    if not (arguments.curve or outcome.interrupted):
+        reports.add_curves([arguments.agent], against, players, rules)
     return reports.deliver(outcome)

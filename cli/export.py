@@ -2,11 +2,12 @@
 
 import argparse
 
+from ..common.agent_names import SHIPPED
 from . import options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("agent", metavar="AGENT", help="champion-2, champion, dqn, a checkpoint or a run folder")
+    parser.add_argument("agent", metavar="AGENT", help=f"{', '.join(SHIPPED)}, a checkpoint or a run folder")
     parser.add_argument("--out", required=True, metavar="FILE.onnx", help="the file to write")
     options.add_encoding(parser)
 

@@ -1,20 +1,22 @@
 """Options that several commands share."""
 
 import argparse
+from collections.abc import Sequence
 from typing import Any
 
+from ..common.agent_names import BASELINES, LEVELS, SHIPPED
 from ..common.values import typed_count
 
 AGENT_HELP = (
-    "random, guide, expert, search, search:ROLLOUTS, champion-2, champion, dqn, level:1 to level:5, "
+    f"{', '.join(BASELINES)}, search:ROLLOUTS, {', '.join(SHIPPED)}, {LEVELS[0]} to {LEVELS[-1]}, "
     "a checkpoint, a run folder, a solution or FILE.py:Class; sample: or greedy: before a network says how it plays"
 )
-STRONGEST = "champion-2"
 
 
 def count(text: str) -> int:
     """Read a whole number as people type it, for argparse."""
-    if (number := typed_count(text)) is None:
+    number = typed_count(text)
+    if number is None:
         raise argparse.ArgumentTypeError(f"expected a whole number, not '{text}'")
     return number
 
@@ -23,19 +25,10 @@ def add_game(parser: argparse.ArgumentParser, *, several: bool = False) -> None:
     """Add --players and --rules, which with `several` take lists."""
     many: dict[str, Any] = {"nargs": "+", "action": "extend"} if several else {}
     parser.add_argument(
-        "--players",
-        type=count,
-        metavar="N",
-        default=None if several else 2,
-        help="table size, 2 to 9 (default: 2)",
-        **many,
+        "--players", type=count, metavar="N", help="table size, 2 to 9 (default: the agent's own, or 2)", **many
     )
     parser.add_argument(
-        "--rules",
-        metavar="RULES",
-        default=None if several else "texas",
-        help="a preset or a YAML file (default: texas)",
-        **many,
+        "--rules", metavar="RULES", help="a preset or a YAML file (default: the agent's own, or texas)", **many
     )
     add_encoding(parser)
 
@@ -58,20 +51,39 @@ def add_house_rules(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def house_rules(arguments: argparse.Namespace) -> Any:
-    """Return the rules of --rules with the changes of --set."""
+def house_rules(rules: Any, settings: Sequence[str]) -> Any:
+    """Return `rules` with the changes of --set, which may be written `lives=4` or `rules.lives=4`."""
+    from ..common.overrides import parse_overrides
     from ..envs.game.rules import with_changes
-    from ..train.config.loading import parse_overrides
 
-    return with_changes(
-        arguments.rules, {key.removeprefix("rules."): value for key, value in parse_overrides(arguments.set)}
-    )
+    return with_changes(rules, {key.removeprefix("rules."): value for key, value in parse_overrides(settings)})
+
+
+def chosen_rules(arguments: argparse.Namespace, agents: Sequence[Any]) -> Any:
+    """Return the rules of --rules, or else the agents' own, with the house rules of --set."""
+    from ..agents.default_game import rules_for
+
+    return house_rules(rules_for(agents, arguments.rules), arguments.set)
+
+
+def chosen_games(arguments: argparse.Namespace, agents: Sequence[Any]) -> tuple[list[int], list[Any]]:
+    """Return the table sizes and the rule sets of a command that takes several, with the agents' own as defaults."""
+    from ..agents.default_game import players_for, rules_for
+
+    sizes = arguments.players or [players_for(agents)]
+    rule_sets = arguments.rules or [rules_for(agents)]
+    return sizes, [house_rules(rules, arguments.set) for rules in rule_sets]
 
 
 def add_overrides(parser: argparse.ArgumentParser) -> None:
     """Add --set, for config keys."""
     parser.add_argument(
-        "--set", nargs="+", action="extend", default=[], metavar="KEY=VALUE", help="override config keys"
+        "--set",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="KEY=VALUE",
+        help="config keys, such as seed=1, or house rules, such as lives=4",
     )
 
 

@@ -4,6 +4,7 @@ import argparse
 import contextlib
 import random
 
+from ..common.agent_names import STRONGEST
 from . import options
 
 
@@ -17,10 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     options.add_game(parser)
     options.add_house_rules(parser)
-    parser.set_defaults(players=None)
-    parser.add_argument(
-        "--agent", default=options.STRONGEST, metavar="SPEC", help="who gives the hints (default: %(default)s)"
-    )
+    parser.add_argument("--agent", default=STRONGEST, metavar="SPEC", help="who gives the hints (default: %(default)s)")
     parser.add_argument("--seed", type=options.count, metavar="N", help="fixes the deals")
     parser.add_argument("--ride-the-bus", action="store_true", help="penalty rounds for whoever goes out")
     parser.add_argument("--save", metavar="FILE", help="write the match as a game record, even if you leave early")
@@ -29,6 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from ..agents.base import check_game
+    from ..agents.default_game import players_for
     from ..agents.specs import load_agent
     from ..common.errors import InputError
     from ..common.outputs import Output
@@ -38,9 +37,13 @@ def run(arguments: argparse.Namespace) -> None:
     from ..play.terminal.keys import Quit
     from .output import other_files
 
-    opponents = [load_agent(spec) for spec in arguments.against or [options.STRONGEST]]
-    players = len(opponents) + 1 if arguments.players is None else arguments.players
-    match, adviser = Match(players, options.house_rules(arguments), seed=arguments.seed), load_agent(arguments.agent)
+    opponents = [load_agent(spec) for spec in arguments.against or [STRONGEST]]
+    adviser = load_agent(arguments.agent)
+    if arguments.players is None and len(opponents) > 1:
+        players = len(opponents) + 1
+    else:
+        players = players_for(opponents, arguments.players)
+    match = Match(players, options.chosen_rules(arguments, opponents), seed=arguments.seed)
     if len(opponents) not in (1, players - 1):
         raise InputError(f"name one opponent or {players - 1}, one for each other seat, not {len(opponents)}")
     for agent in (*opponents, adviser):

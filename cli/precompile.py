@@ -1,6 +1,7 @@
-"""On first use, a second process compiles the encodings, which are the largest kernels, while a command does the rest.
+"""On first use, a second process compiles the largest kernel, that of `odds`, while the command compiles the rest.
 
-Each compiles by running a little of the real work. Imports are late, so that the second process starts at once.
+On two cores this saves 5 seconds of the first `train` and 8 of the first `advise`. Each process compiles by doing a
+little of the real work. Imports are late, so that `--help` stays fast.
 """
 
 import contextlib
@@ -10,27 +11,34 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-from ..common.kernel_cache import is_cached
-from ..common.machine import available_cores
-
-_ENCODINGS = {"advise": "odds", "review": "odds", "train": "compact"}  # by command, the one that it usually needs
-
 
 @contextlib.contextmanager
 def compiling_ahead(command: str) -> Iterator[None]:
-    """Run the second process within this context, if the command has anything to compile and a core to spare."""
-    if command not in _ENCODINGS or is_cached(f"{_ENCODINGS[command]}._write") or available_cores() < 2:
+    """Run the second process within this context, if the command has much to compile and a core to spare."""
+    if command not in _OWN_WORK:
         yield
         return
-    words, silent = [sys.executable, "-P", "-m", __name__, command], subprocess.DEVNULL
-    with subprocess.Popen(words, stdin=silent, stdout=silent, stderr=silent) as helper:
-        from ..common.jit import work_while_waiting
+    from ..common.compilation.kernel_cache import cache_folder
+    from ..common.machine import available_cores
+    from ..envs.encodings.odds import OddsEncoding
 
-        work_while_waiting[:] = [_compile_playing if command == "train" else _compile_search]
+    kernel: Any = OddsEncoding.write
+    if kernel.signatures or cache_folder(kernel.py_func).exists() or available_cores() < 2:
+        yield
+        return
+    silent = subprocess.DEVNULL
+    with subprocess.Popen([sys.executable, "-P", "-m", __name__], stdin=silent, stdout=silent, stderr=silent) as helper:
+
+        def work_and_wait() -> None:
+            kernel.before_first_call = None
+            _OWN_WORK[command]()
+            helper.wait()
+
+        kernel.before_first_call = work_and_wait
         try:
             yield
         finally:
-            work_while_waiting.clear()
+            kernel.before_first_call = None
             helper.kill()
 
 
@@ -41,40 +49,41 @@ def _empty_batch() -> Any:
     return Batch(0, [(2, load_rules())])
 
 
-def _compile_in_helper(command: str) -> None:
+def _compile_odds() -> None:
     from ..envs.encodings import load_encoding
 
-    load_encoding(_ENCODINGS[command]).observe(batch := _empty_batch(), batch.rows)
-    if command == "train":  # go on with the critic's features and the opponents of the curves
-        from ..agents import load_agent
-        from ..agents.neural.critic import critic_inputs
-
-        critic_inputs(batch, batch.rows, 2)
-        for agent in ("expert", "guide", "random"):
-            load_agent(agent).act_batch(batch, batch.rows)
-        _compile_network(load_agent("champion"))
+    batch = _empty_batch()
+    load_encoding("odds").observe(batch, batch.rows)
 
 
-def _compile_network(network: Any) -> None:
+def _compile_network() -> None:
     """Compile all that a network's move needs but the encoding."""
     import numpy as np
 
-    from ..common.sampling import greedy_actions
+    from ..agents.neural.checkpoint import Checkpoint
+    from ..common.agent_names import STRONGEST
+    from ..common.sampling import greedy_actions, sample_actions, softmax
 
+    network = Checkpoint.load(STRONGEST).agent(STRONGEST)
     observations, masks = map(np.ones_like, network.encoding.empty(1, 2))
-    greedy_actions(network.scores(observations, masks), masks)
-    network.encoding.decode(batch := _empty_batch(), batch.rows, batch.rows)
+    scores = network.scores(observations, masks)
+    greedy_actions(scores, masks)
+    sample_actions(softmax(scores, masks), np.zeros(1))
 
 
-def _compile_playing() -> None:
-    import numpy as np
-
-    from ..common.sampling import sample_actions, softmax
+def _compile_training() -> None:
+    from ..agents import load_agent
+    from ..agents.neural.critic import critic_inputs
     from ..envs.game.paired import play_paired
 
-    play_paired(batch := _empty_batch(), batch.rows, batch.rows)
-    batch.play(batch.rows, batch.rows)
-    sample_actions(softmax(np.ones((1, 1), np.float32), np.ones((1, 1), np.int8)), np.zeros(1))
+    batch = _empty_batch()
+    no_rows = batch.rows
+    critic_inputs(batch, no_rows, 2)
+    batch.play(no_rows, no_rows)
+    for name in ("expert", "guide", "random"):
+        load_agent(name).act_batch(batch, no_rows)
+    play_paired(batch, no_rows, no_rows)
+    _compile_network()
 
 
 def _compile_search() -> None:
@@ -83,16 +92,20 @@ def _compile_search() -> None:
     from ..agents.scripted.baselines import ThresholdAgent
     from ..agents.search import BeliefTracker, OpponentModel, choose_action, evaluate_actions, sample_worlds
     from ..envs import DRAW, TAKE, load_rules
-    from ..play.adviser import strongest
     from ..play.position_parsing import parse_position
 
-    agent, random = ThresholdAgent("any", 20, 1), np.random.default_rng(0)
+    agent = ThresholdAgent("any", 20, 1)
+    random = np.random.default_rng(0)
     view = parse_position(2, load_rules(), "AS 10S 5H", "9S", (), (), None).view()
-    (beliefs := BeliefTracker(OpponentModel(agent, view.players, view.rules), random, 10)).update(view)
-    choose_action(evaluate_actions(sample_worlds(view, beliefs, 2, random), [DRAW, TAKE], agent), DRAW)
-    _compile_network(OpponentModel(strongest(), view.players, view.rules).agent)
+    beliefs = BeliefTracker(OpponentModel(agent, view.players, view.rules), random, 10)
+    beliefs.update(view)
+    worlds = sample_worlds(view, beliefs, 2, random)
+    choose_action(evaluate_actions(worlds, [DRAW, TAKE], agent), DRAW)
+    _compile_network()
 
+
+_OWN_WORK = {"train": _compile_training, "advise": _compile_search, "review": _compile_search}
 
 if __name__ == "__main__":
     gc.disable()  # compiling makes millions of objects, and this process is soon over
-    _compile_in_helper(sys.argv[1])
+    _compile_odds()

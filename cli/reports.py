@@ -28,8 +28,10 @@ from .status import FAILED
 class Reports:
     """The outputs that a command's arguments ask for. Building this checks that they can be written."""
 
-    def __init__(self, arguments: argparse.Namespace, note: str = "") -> None:
-        self._arguments, self.note, self.curves = arguments, note, list[Result]()
+    def __init__(self, arguments: argparse.Namespace) -> None:
+        self._arguments = arguments
+        self.note = ""
+        self.curves: list[Result] = []
         self.extra: dict[str, Any] = {}  # for the JSON
         if arguments.csv and (is_built_in(arguments.csv) or split_class_spec(arguments.csv)):
             raise InputError(f"--csv took the agent {arguments.csv} for its file; put --csv last, or give it a file")
@@ -53,19 +55,20 @@ class Reports:
             with stdout_to_stderr():
                 yield
         except Exception as error:
-            if (partial := getattr(error, "partial", None)) and partial.results:
+            partial = getattr(error, "partial", None)
+            if partial and partial.results:
                 with contextlib.suppress(OSError):  # the first error is the one to tell
                     self.deliver(partial)
             raise
 
-    def add_curves(self, specs: Sequence[str], against: Sequence[str]) -> None:
+    def add_curves(self, specs: Sequence[str], against: Sequence[str], players: Any, rules: Any) -> None:
         """Add to the HTML page the curve of each spec that is a run folder, on a tenth of the matches."""
         arguments = self._arguments
-        options = {"players": arguments.players or 2, "rules": arguments.rules or "texas", "seed": arguments.seed}
+        options = {"players": players, "rules": rules, "seed": arguments.seed}
         matches = max((arguments.matches or DEFAULT_MATCHES) // 10, 1)
-        for spec in (
-            spec for spec in specs if arguments.html and any(Path(split_mode(spec)[1], SNAPSHOTS).glob("*.safetensors"))
-        ):
+        for spec in specs:
+            if not (arguments.html and any(Path(split_mode(spec)[1], SNAPSHOTS).glob("*.safetensors"))):
+                continue
             try:
                 with stdout_to_stderr(), ProgressBar("matches for the learning curve") as bar:
                     self.curves += evaluate(spec, against, curve=True, matches=matches, progress=bar, **options).results

@@ -5,11 +5,14 @@ import json
 import math
 import time
 
+from . import options
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--rules", metavar="RULES", default="texas", help="tiny, small, medium, or a YAML file of a game as small"
     )
+    options.add_house_rules(parser)
     parser.add_argument("--out", metavar="FILE", required=True, help="the agent's file")
     parser.add_argument(
         "--target", type=float, default=0.001, metavar="X", help="the exploitability to reach (default: 0.001)"
@@ -25,7 +28,9 @@ def run(arguments: argparse.Namespace) -> int:
     from ..eval.exact.cfr import solve
     from .output import file_output
 
-    output, started = file_output(arguments, "out", KIND), time.monotonic()
+    output = file_output(arguments, "out", KIND)
+    rules = options.house_rules(arguments.rules, arguments.set)
+    started = time.monotonic()
     with ProgressBar("iterations") as bar:
 
         def show(iterations: int, reached: float) -> None:
@@ -34,7 +39,7 @@ def run(arguments: argparse.Namespace) -> int:
             done = max(done, (time.monotonic() - started) / (arguments.seconds or math.inf))
             bar(round(1000 * done), 1000, f"exploitability {reached:.6f} after {iterations:,} iterations")
 
-        solution = solve(arguments.rules, target=arguments.target, seconds=arguments.seconds, progress=show)
+        solution = solve(rules, target=arguments.target, seconds=arguments.seconds, progress=show)
     output = output.for_unfinished_work() if solution.stopped_by else output
     output.write(solution.agent.to_bytes())
     say(f"Wrote {output.path}")

@@ -1,3 +1,5 @@
 """The exit statuses. A signal gives 128 plus its number."""
 
-FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
+FAILED = 1
+BAD_INPUT = 2
+INTERRUPTED = 130

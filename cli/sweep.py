@@ -39,7 +39,8 @@ def _plan_options(arguments: argparse.Namespace) -> dict[str, Any]:
 
     def pairs(flag: str) -> dict[str, str]:
         texts = getattr(arguments, flag) or []
-        if bad := [text for text in texts if "=" not in text]:
+        bad = [text for text in texts if "=" not in text]
+        if bad:
             raise InputError(f"--{flag} needs KEY=VALUES, not '{bad[0]}'")
         return dict(text.split("=", 1) for text in texts)
 

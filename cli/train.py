@@ -86,16 +86,19 @@ def _overrides(arguments: argparse.Namespace) -> list[str]:
     from ..agents.neural.checkpoint import Checkpoint, checkpoint_path
     from ..agents.specs import TABULAR, split_mode
     from ..common.errors import InputError
+    from ..common.overrides import parse_overrides
     from ..common.plugins import split_class_spec
     from ..common.tensor_file import kind_of_file
     from ..envs.encodings import load_encoding
-    from ..train.config.loading import apply_overrides, config_from, parse_overrides, read_config
+    from ..train.config.loading import checked_keys, read_config
+    from ..train.config.overriding import apply_overrides
 
     given = [(key, spec) for key in ("encoding", "network") for spec in getattr(arguments, key) or ()]
     if not given or arguments.resume:
         return [f"{key}={json.dumps(spec)}" for key, spec in given if not split_class_spec(spec)] + arguments.set
-    apply_overrides(document := read_config(arguments.config), arguments.set)
-    specs = config_from(document, check_references=False).agent_specs
+    document = read_config(arguments.config)
+    apply_overrides(document, arguments.set)
+    specs = checked_keys(document).agent_specs
     paths = [checkpoint_path(split_mode(spec)[1]) for spec in specs]
     others = [Checkpoint.load(path) for path in paths if path.exists() and kind_of_file(path) != TABULAR]
     needed = {("encoding", each.encoding.name) for each in others} | {("network", each.network) for each in others}
@@ -104,10 +107,8 @@ def _overrides(arguments: argparse.Namespace) -> list[str]:
         name = load_encoding(spec).name if key == "encoding" else kind_of(spec)
         if split_class_spec(spec) and (key, name) in needed and document.data.get(key) != name:
             continue
-        if chosen.setdefault(key, spec) != spec or dict(parse_overrides(arguments.set)).get(key, spec) not in (
-            spec,
-            name,
-        ):
+        by_set = dict(parse_overrides(arguments.set)).get(key, spec)
+        if chosen.setdefault(key, spec) != spec or by_set not in (spec, name):
             raise InputError(f"--{key} {spec} has no use: no opponent needs it, and the run has another {key}")
     return arguments.set + [f"{key}={json.dumps(spec)}" for key, spec in chosen.items()]
 
@@ -124,7 +125,20 @@ def _flags_for(status: "RunStatus", arguments: argparse.Namespace) -> str:
     return "".join(f" --{key} {shell_words(spec)}" for key, spec in dict.fromkeys(own) if split_class_spec(spec))
 
 
-def _run_seeds(arguments: argparse.Namespace, out: Path) -> int:
+def _game_flags(status: "RunStatus") -> str:
+    """Return flags for one of the run's games, if it mixes several and the default game is not among them."""
+    config = status.config
+    flags = ""
+    if len(set(config.players)) > 1 and 2 not in config.players:
+        flags += f" --players {config.players[0]}"
+    names = [str(rules) for rules in config.rules]
+    is_mixed = len(set(names)) > 1 or config.random_rules
+    if is_mixed and "texas" not in names and names[0].isidentifier():
+        flags += f" --rules {names[0]}"
+    return flags
+
+
+def _run_seeds(arguments: argparse.Namespace, out: Path, overrides: list[str]) -> int:
     from ..common.progress import ProgressBar, say
     from ..train import resume_seeds, train_seeds
 
@@ -132,10 +146,11 @@ def _run_seeds(arguments: argparse.Namespace, out: Path) -> int:
     say(f"Watch the curves with: tensorboard --logdir {folder}")
     with failing_cleanly(), ProgressBar("steps") as bar:
         if arguments.resume:
-            statuses = resume_seeds(out, _overrides(arguments), progress=bar)
+            statuses = resume_seeds(out, overrides, progress=bar)
         else:
-            statuses = train_seeds(arguments.config, out, arguments.seeds, _overrides(arguments), progress=bar)
-    if stopped_by := max(status.stopped_by or 0 for status in statuses):
+            statuses = train_seeds(arguments.config, out, arguments.seeds, overrides, progress=bar)
+    stopped_by = max(status.stopped_by or 0 for status in statuses)
+    if stopped_by:
         say(f"Stopped and saved. Continue with: thirtyone train --resume {folder}")
         return 128 + stopped_by
     for status in statuses:
@@ -154,26 +169,20 @@ def run(arguments: argparse.Namespace) -> int:
         raise InputError("--out and --seeds do not go with --resume: a run continues in its own folder")
     if arguments.exist_ok and not arguments.out:
         raise InputError("--exist-ok goes with --out")
-    out = Path(arguments.resume or arguments.out or default_folder(arguments.config, _overrides(arguments)))
+    overrides = _overrides(arguments)
+    out = Path(arguments.resume or arguments.out or default_folder(arguments.config, overrides))
     if arguments.seeds or (arguments.resume and seed_folders(out)):
-        return _run_seeds(arguments, out)
+        return _run_seeds(arguments, out, overrides)
     with training_progress() as show:
         if arguments.config is None:
-            status = resume(out, _overrides(arguments), progress=show)
+            status = resume(out, overrides, progress=show)
         else:
-            status = train(arguments.config, out, _overrides(arguments), progress=show, exist_ok=arguments.exist_ok)
+            status = train(arguments.config, out, overrides, progress=show, exist_ok=arguments.exist_ok)
     if status.stopped_by:
         return explain_stop(status)
     if status.memory_note:  # under torchrun, only the leader reports
-        folder, config = shell_words(status.folder), status.config
-        size = "" if 2 in config.players else f" --players {config.players[0]}"
-        rules = config.rules[0].to_spec()
-        game = size + (
-            f" --rules {rules}"
-            if isinstance(rules, str) and all(each.to_spec() != "texas" for each in config.rules)
-            else ""
-        )
+        folder = shell_words(status.folder)
         print(f"Finished {status.steps:,} steps in {status.seconds:.0f} s of training. Win rates: {_rates(status)}")
         print(f"Curves:   tensorboard --logdir {folder}")
-        print(f"Evaluate: thirtyone eval {folder}{game}{_flags_for(status, arguments)}")
+        print(f"Evaluate: thirtyone eval {folder}{_game_flags(status)}{_flags_for(status, arguments)}")
     return 0

@@ -99,17 +99,15 @@ class Settings(pydantic.BaseModel):
 Model = TypeVar("Model", bound=Settings)
 
 
-def validate(model: type[Model], data: Any, context: Any = None) -> Model:
-    """Build `model` from data, or raise a `SettingError` about the first thing that is wrong.
-
-    `context` is passed on to the model's validators.
-    """
+def validate(model: type[Model], data: Any) -> Model:
+    """Build `model` from data, or raise a `SettingError` about the first thing that is wrong."""
     try:
-        return model.model_validate(data, context=context)
+        return model.model_validate(data)
     except pydantic.ValidationError as failure:
         # A misspelt key is also reported as a missing one. That message helps less, so it comes last.
         problem = min(failure.errors(), key=lambda problem: problem["type"] == "missing")
-    path, cause = problem["loc"], problem.get("ctx", {}).get("error")
+    path = problem["loc"]
+    cause = problem.get("ctx", {}).get("error")
     if isinstance(cause, InputError):
         with at_key(*path):
             raise cause

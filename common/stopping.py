@@ -74,3 +74,20 @@ def deferred_signals() -> Iterator[list[int]]:
 
     with signals_handled_by(note):
         yield received
+
+
+@contextlib.contextmanager
+def ctrl_c_postponed() -> Iterator[None]:
+    """Hold back Ctrl-C until the end of the context, which must be short."""
+    previous = signal.getsignal(signal.SIGINT)
+    if not (_in_main_thread() and callable(previous)):
+        yield
+        return
+    received = []
+    signal.signal(signal.SIGINT, lambda number, _frame: received.append(number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    if received:
+        signal.raise_signal(signal.SIGINT)

@@ -5,6 +5,7 @@ import contextlib
 import ctypes
 import functools
 import os
+import queue
 import signal
 import sys
 import threading
@@ -28,13 +29,40 @@ _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM
 _unpickle = functools.lru_cache(maxsize=2)(cloudpickle.loads)
 
 
+class Channel:
+    """Lets the workers of a pool send messages to their parent, and the parent ask them to stop."""
+
+    def __init__(self) -> None:
+        context = loky.backend.get_context()
+        self.stop = context.Event()
+        self.messages = context.Queue()
+
+    def receive(self) -> Any:
+        """Return the next message, or None if none comes within a tenth of a second."""
+        try:
+            return self.messages.get(timeout=0.1)
+        except queue.Empty:
+            return None
+
+
+_channel: Channel | None = None  # an event or a queue can reach a process only as it starts
+
+
+def parent_channel() -> Channel:
+    """In a worker, return the channel that its pool was given."""
+    assert _channel
+    return _channel
+
+
 def _exit_after(parent: int) -> None:
     with contextlib.suppress(psutil.NoSuchProcess):
         psutil.Process(parent).wait()
     os._exit(1)
 
 
-def _initialise_worker(parent: int) -> None:
+def _initialise_worker(parent: int, channel: Channel | None) -> None:
+    global _channel
+    _channel = channel
     for number in STOP_SIGNALS:  # signals reach every process of the job, but only the parent should answer
         signal.signal(number, signal.SIG_IGN)
     os.dup2(2, 1)
@@ -44,9 +72,10 @@ def _initialise_worker(parent: int) -> None:
 
 
 @contextlib.contextmanager
-def processes(count: int) -> Iterator[Any]:
+def processes(count: int, channel: Channel | None = None) -> Iterator[Any]:
     """Yield an executor with `count` processes, which are killed at the end. One that dies raises `WorkerError`."""
-    pool = loky.ProcessPoolExecutor(count, initializer=_initialise_worker, initargs=(os.getpid(),), env=_ONE_THREAD)
+    arguments = os.getpid(), channel
+    pool = loky.ProcessPoolExecutor(count, initializer=_initialise_worker, initargs=arguments, env=_ONE_THREAD)
     try:
         yield pool
     except TerminatedWorkerError as error:
@@ -73,7 +102,8 @@ def _pickle(function: Callable[[Any], Any]) -> bytes:
 
 
 def _receive(label: Any, wait: Callable[[], Any]) -> tuple[Any, Any]:
-    if isinstance(result := wait(), InputError):
+    result = wait()
+    if isinstance(result, InputError):
         raise result
     return label, result
 
@@ -91,7 +121,8 @@ class Workers(contextlib.ExitStack):
         super().__init__()
         self._ahead = ahead
         count = whole_number("workers", count, 1, MOST_WORKERS)
-        self._count, self._address = min(count, _MOST_ON_WINDOWS) if sys.platform == "win32" else count, address
+        self._count = min(count, _MOST_ON_WINDOWS) if sys.platform == "win32" else count
+        self._address = address
         self._submit: Callable[[bytes, Any], Callable[[], Any]] | None = None
 
     def __enter__(self) -> Self:
@@ -113,10 +144,12 @@ class Workers(contextlib.ExitStack):
             yield from ((label, function(argument)) for label, function, argument in jobs)
             return
         pending: collections.deque[tuple[Any, Callable[[], Any]]] = collections.deque()
-        pickled, payload = None, b""
+        pickled = None
+        payload = b""
         for label, function, argument in jobs:
             if function != pickled:
-                pickled, payload = function, _pickle(function)
+                pickled = function
+                payload = _pickle(function)
             pending.append((label, self._submit(payload, argument)))
             if len(pending) > self._ahead * self._count:  # a bounded queue keeps memory flat
                 yield _receive(*pending.popleft())

@@ -12,24 +12,19 @@ opponents: {self: 9, champion: 9, expert: 1, guide: 1}
 encoding: odds
 net_arch: [256, 128, 128, 128, 128]
 critic_arch: [128, 128, 128]
-critic_reads_observation: yes
 critic_head_start: 1.5e6
-share_exponent: 1.7
 hindsight: 0.15
 exploration: 0.02
-removes_luck: yes
 temperature: 0.02
 final_temperature: 0.01
 compare_within: 0.07
 tables: 2048
 rollout_steps: 12
 batch_size: 4096
-optimizer: muon
 learning_rate: 4e-4
 muon_learning_rate: 0.008
-muon_weight_decay: 0.03
+plays_replies: no
 
 eval_every: 2e7
 eval_matches: 8000
 eval_against: [champion]
-threads: 1

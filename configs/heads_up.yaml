@@ -3,11 +3,8 @@ algorithm: playout
 seed: 31
 start_from: champion
 total_steps: 7e6
-players: 2
 rules: [texas, texas, texas, texas, texas, texas, texas, texas, texas, scat, scat, scat, scat, scat, blitz, county, blind, points, wild, high_low]
 
-share_exponent: 1.7
-net_arch: [256, 128]
 tables: 4000
 batch_size: 1024
 learning_rate: 8e-4
@@ -17,4 +14,3 @@ compare_within: 0.35
 
 eval_matches: 8000
 eval_against: [guide, expert]
-threads: 1

@@ -8,19 +8,21 @@ players: [2, 2, 2, 3, 4, 4, 6, 9]
 rules: [texas, scat]
 random_rules: 0.25
 
-net_arch: [256, 128]
 critic_arch: [96, 64]
-share_exponent: 1.7
 temperature: 0.04
 final_temperature: 0.04
 compare_within: 0.03
 td_lambda: 0.6
-rollout_steps: 16
-optimizer: muon
 learning_rate: 1e-3
 muon_learning_rate: 0.01
+muon_weight_decay: 0
+batch_size: 2048
+critic_reads_observation: no
+hindsight: 0
+plays_replies: no
+removes_luck: no
+exploration: 0
 
 eval_every: 1e9
 eval_matches: 100
 eval_against: [expert]
-threads: 1

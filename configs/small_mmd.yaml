@@ -6,15 +6,15 @@ total_steps: 4e6
 magnet_coef: 0.15
 final_magnet_coef: 0.02
 exploration: 0.25
-equal_stakes: yes
 critic_reads_observation: yes
 
 net_arch: [128, 128]
-rollout_steps: 16
 batch_size: 1024
-optimizer: muon
+encoding: compact
+learning_rate: 2e-3
+muon_learning_rate: 0.02
+muon_weight_decay: 0
 
 eval_every: 1e6
 eval_exploitability: yes
 eval_against: expert
-threads: 1

@@ -3,8 +3,7 @@
 import pettingzoo
 
 from ..common.errors import IllegalActionError, InputError
-from .aec import ThirtyOneEnv, env
-from .aec_v1 import ThirtyOneEnvV1
+from .aec import ThirtyOneEnvV1, env
 from .encodings import Encoding, Field, Layout, load_encoding, register_encoding, state_layout
 from .game.actions import CALL_HIGH, CALL_LOW, DISCARD, DRAW, KEEP, KNOCK, SWAP, TAKE, Event, action_name
 from .game.cards import card_name, parse_cards
@@ -38,7 +37,6 @@ __all__ = [
     "RoundResult",
     "Rules",
     "Tables",
-    "ThirtyOneEnv",
     "ThirtyOneEnvV1",
     "View",
     "action_name",
@@ -54,6 +52,4 @@ __all__ = [
     "state_layout",
 ]
 
-if hasattr(pettingzoo, "register"):  # older releases have no registry
-    pettingzoo.register("aec", "thirtyone/thirty_one-v0", entry_point="thirtyone.envs:env")
-    pettingzoo.register("aec", "thirtyone/thirty_one-v1", entry_point="thirtyone.envs:ThirtyOneEnvV1")
+pettingzoo.register("aec", "thirtyone/thirty_one-v1", entry_point="thirtyone.envs:env")

@@ -1,6 +1,5 @@
 """The PettingZoo environment: one match, one decision a step."""
 
-import secrets
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -9,8 +8,8 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
+from ..common.compilation.jit import frequent_kernel
 from ..common.errors import IllegalActionError, InputError, brief
-from ..common.jit import frequent_kernel
 from ..common.values import choose, whole_number
 from .encodings import EncodingSpec, load_encoding
 from .encodings.base import CompiledEncoding
@@ -19,40 +18,38 @@ from .encodings.single import Observer
 from .game.actions import ACTIONS, action_id
 from .game.match import Match
 from .game.rng import play_seed
-from .game.round_result import RoundResult
 from .game.rules import RulesSpec, load_rules
 from .game.state import check_players
 from .game.view import View
 from .rendering.modes import RENDER_MODES, render
-from .rewards import collect, has_finished, reward_id
+from .rewards import collect, reward_id
 
 
 @frequent_kernel
-def _collect(tables: np.ndarray, reward: int, paid: np.ndarray, owed: np.ndarray) -> int:
-    """Fill `owed`, and return the seats that have finished as a bit set."""
+def _collect(tables: np.ndarray, reward: int, paid: np.ndarray, owed: np.ndarray) -> None:
     collect(tables[0], reward, paid, owed)
-    finished = 0
-    for seat in range(tables[0].players):
-        finished |= has_finished(tables[0], seat) << seat
-    return finished
 
 
 @dataclass
 class _Turns:
     """What `agent_iter` returns. Its generator is faster than PettingZoo's own iterator."""
 
-    game: "ThirtyOneEnv"
+    game: "ThirtyOneEnvV1"
     most: int
 
     def __iter__(self) -> Iterator[str]:
-        game, left = self.game, self.most
+        game = self.game
+        left = self.most
         while game.agents and left > 0:
             left -= 1
             yield game.agent_selection
 
 
-class ThirtyOneEnv(AECEnv):
+class ThirtyOneEnvV1(AECEnv):
     """31 for PettingZoo's AEC API. It checks its own input, so it needs none of the usual wrappers.
+
+    Everyone's episode ends with the match, and a player who is out just has no more turns. Each info has `round`,
+    `lives`, `in_game` and `is_success`, and `match.results` has each round's result.
 
     Args:
         players: The size of the table, from 2 to 9.
@@ -68,7 +65,7 @@ class ThirtyOneEnv(AECEnv):
     """
 
     metadata: ClassVar[dict[str, Any]] = {
-        "name": "thirty_one_v0",
+        "name": "thirty_one_v1",
         "render_modes": list(RENDER_MODES),
         "render_fps": 2,
         "is_parallelizable": False,
@@ -86,11 +83,9 @@ class ThirtyOneEnv(AECEnv):
         render_seat: int | None = None,
     ) -> None:
         super().__init__()
-        self.players, self.rules, self.encoding = (
-            check_players(players),
-            load_rules(rules),
-            load_encoding(encoding),
-        )
+        self.players = check_players(players)
+        self.rules = load_rules(rules)
+        self.encoding = load_encoding(encoding)
         self.rules.check_players(self.players)
         self.render_mode = None if render_mode is None else choose("render mode", render_mode, RENDER_MODES)
         self.render_seat = None if render_seat is None else whole_number("render_seat", render_seat, 0, players - 1)
@@ -100,10 +95,11 @@ class ThirtyOneEnv(AECEnv):
         self._reward = reward_id(reward)
         self._size = self.encoding.layout(self.players).size
         self._match: Match | None = None
-        self._seed, self._matches = secrets.randbits(64), 0
+        self._np_random: np.random.Generator | None = None  # made late, so that copies of a fresh environment differ
         self._takes_ids = isinstance(self.encoding, CompiledEncoding) and self.encoding.actions == ACTIONS
         self._observer = Observer(self.encoding, self.players)
-        self._paid, self._owed = np.zeros(self.players), np.zeros(self.players)
+        self._paid = np.zeros(self.players)
+        self._owed = np.zeros(self.players)
         self._leaving: list[str] = []  # agents that have finished, and must now call `step(None)`
 
         low, high = self.encoding.bounds
@@ -132,41 +128,53 @@ class ThirtyOneEnv(AECEnv):
             raise InputError("call reset() before using the environment")
         return self._match
 
+    @property
+    def np_random(self) -> np.random.Generator:
+        """The generator from which unseeded matches are dealt."""
+        self._np_random = self._np_random or np.random.default_rng()
+        return self._np_random
+
+    @np_random.setter
+    def np_random(self, generator: np.random.Generator) -> None:
+        self._np_random = generator
+
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
         """Start a match.
 
         Args:
-            seed: Fixes the deals. Without one, this is the next match of the last seed given.
+            seed: Fixes this match, and reseeds `np_random` for later ones.
             options: `dealer` is the first dealer's seat, and `decks` the first rounds' decks, top card first.
 
         Raises:
             InputError: The seed or an option is not valid.
         """
         options = {} if options is None else options
-        if options != {} and not isinstance(options, Mapping):
+        if not isinstance(options, Mapping):
             raise InputError(f"options must be a mapping, not {brief(options)}")
-        seed, index = (self._seed, self._matches) if seed is None else (seed, 0)
+        random = self.np_random if seed is None else np.random.default_rng(whole_number("seed", seed, 0))
         decks = options.get("decks")
-        match = Match(
+        self._match = Match(
             self.players,
             self.rules,
             dealer=options.get("dealer"),
             decks=() if decks is None else decks,
-            engine_seed=play_seed(seed, index),
+            engine_seed=play_seed(int(random.integers(2**63)) if seed is None else seed, 0),
         )
-        self._match, self._seed, self._matches = match, seed, index + 1
+        self.np_random = random
         self.agents = self.possible_agents.copy()
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self._cumulative_rewards = self.rewards.copy()
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = self.terminations.copy()
-        self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
+        self._update_infos()
         self._paid.fill(0)
-        self._steps = self._rounds_reported = 0
-        self._rewards_are_set, self._leaving = False, []
+        self._steps = 0
+        self._rewards_are_set = False
+        self._leaving = []
         # The rewards for a dealt 31 wait for the first step, unless a stacked deck has put someone out.
-        self._settlement_is_due = bool(match.results)
-        if match.results and (match.is_over or not all(match.results[-1].in_game)):
+        results = self._match.results
+        self._settlement_is_due = bool(results)
+        if results and (self._match.is_over or not all(results[-1].in_game)):
             self._settle()
         self._select_agent()
         if self.render_mode == "human":
@@ -199,13 +207,11 @@ class ThirtyOneEnv(AECEnv):
         """
         if self._leaving:
             raise IllegalActionError(f"{self.agent_selection} has finished; call step(None)")
-        match, agent = self._match or self.match, self.agent_selection
+        match = self._match or self.match
         round_ended = match.play(action)
-        self._cumulative_rewards[agent] = 0.0
+        self._cumulative_rewards[self.agent_selection] = 0.0
         if self._rewards_are_set:
             self._clear_rewards()
-        if self.infos[agent]:
-            self._clear_info(agent)
         if round_ended or self._settlement_is_due:
             self._settle()
         self._steps += 1
@@ -215,9 +221,6 @@ class ThirtyOneEnv(AECEnv):
         self._select_agent()
         if self.render_mode == "human":
             self.render()
-
-    def _clear_info(self, agent: str) -> None:
-        self.infos[agent] = {}
 
     def _decode(self, match: Match, action: Any) -> int:
         encoding = self.encoding
@@ -232,32 +235,41 @@ class ThirtyOneEnv(AECEnv):
         return decoded
 
     def _clear_rewards(self) -> None:
-        self.rewards, self._rewards_are_set = dict.fromkeys(self.agents, 0.0), False
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        self._rewards_are_set = False
 
     def _settle(self) -> None:
         """Pay and report the rounds that have ended since the last call."""
-        match = self.match
-        finished = _collect(match.tables, self._reward, self._paid, self._owed)
-        results, self._rounds_reported = tuple(match.results[self._rounds_reported :]), len(match.results)
-        owed = self._owed.tolist()
-        for agent in self.agents:
-            seat = self._seats[agent]
-            self.rewards[agent] = owed[seat]
-            self._cumulative_rewards[agent] += owed[seat]
-            if self._report(agent, results, finished >> seat & 1):
-                self.terminations[agent] = True
-                self._leaving.append(agent)
-        self._rewards_are_set, self._settlement_is_due = True, False
+        _collect(self.match.tables, self._reward, self._paid, self._owed)
+        for agent, owed in zip(self.agents, self._owed.tolist(), strict=True):
+            self.rewards[agent] = owed
+            self._cumulative_rewards[agent] += owed
+        self._update_infos()
+        if self.match.is_over:
+            self.terminations = dict.fromkeys(self.agents, True)
+            self._leaving = self.agents.copy()
+        self._rewards_are_set = True
+        self._settlement_is_due = False
 
-    def _report(self, agent: str, results: tuple[RoundResult, ...], has_finished: int) -> int:
-        """Put the results of these rounds in a player's info. Returns whether its episode is over."""
-        self.infos[agent] = {"rounds": self.infos[agent].get("rounds", ()) + results}
-        return has_finished
+    def _update_infos(self) -> None:
+        match = self.match
+        latest = match.results[-1] if match.results else None
+        self.infos = {
+            agent: {
+                "round": len(match.results),
+                "lives": latest.lives[seat] if latest else self.rules.lives,
+                "in_game": latest.in_game[seat] if latest else True,
+                "is_success": match.winner == seat,
+            }
+            for agent, seat in self._seats.items()
+        }
 
     def _select_agent(self) -> None:
         if self._leaving:
             self.agent_selection = self._leaving[0]
-        elif (seat := self._match.to_act) is not None:  # type: ignore[union-attr]
+            return
+        seat = self._match.to_act  # type: ignore[union-attr]
+        if seat is not None:
             self.agent_selection = self.possible_agents[seat]
 
     def _remove(self, action: Any) -> None:
@@ -265,7 +277,8 @@ class ThirtyOneEnv(AECEnv):
             raise IllegalActionError(
                 f"{self.agent_selection} has finished, so its only valid action is None, not {brief(action)}"
             )
-        self.agents.remove(agent := self._leaving.pop(0))
+        agent = self._leaving.pop(0)
+        self.agents.remove(agent)
         del self._cumulative_rewards[agent], self.terminations[agent], self.truncations[agent], self.infos[agent]
         self._clear_rewards()
         self._select_agent()
@@ -304,4 +317,4 @@ class ThirtyOneEnv(AECEnv):
         """Do nothing, as there is nothing to release."""
 
 
-env = ThirtyOneEnv
+env = ThirtyOneEnvV1  # the name that PettingZoo's users look for

@@ -6,7 +6,7 @@ life.
 
 import numpy as np
 
-from ..common.jit import as_int, inline, kernel, subroutine
+from ..common.compilation.jit import as_int, inline, kernel, subroutine
 from ..common.values import choose
 from .game.state import NOBODY, Table
 

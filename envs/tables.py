@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from ..common.compilation.intrinsics import prefetch_ahead
+from ..common.compilation.jit import kernel
 from ..common.errors import IllegalActionError, InputError, warn
-from ..common.intrinsics import prefetch_ahead
-from ..common.jit import kernel
 from ..common.machine import require_memory
 from ..common.threads import check_threads, in_parts
 from ..common.values import whole_number
@@ -65,8 +65,10 @@ def check_actions(
     `masks` is a function that returns the action masks. It is called only to word the error.
     """
     rows = batch.rows if rows is None else rows
-    if (index := first_illegal(batch.tables, rows, ids)) >= 0:
-        row, mask = rows[index], masks()[rows[index]]
+    index = first_illegal(batch.tables, rows, ids)
+    if index >= 0:
+        row = rows[index]
+        mask = masks()[row]
         fault = "illegal" if 0 <= actions[row] < len(mask) else "out of range"
         raise IllegalActionError(
             f"action {actions[row]} is {fault} at table {row}; legal actions: {np.flatnonzero(mask).tolist()}"
@@ -75,7 +77,8 @@ def check_actions(
 
 def usable_threads(threads: int, encoding: Encoding) -> int:
     """Check the argument `threads`. A user's encoding is Python that may not be thread-safe, so it gets only one."""
-    if (threads := check_threads(threads)) > 1 and not is_built_in(encoding):
+    threads = check_threads(threads)
+    if threads > 1 and not is_built_in(encoding):
         warn(f"threads has no effect with the encoding {encoding.name}, which is not compiled")
         return 1
     return threads
@@ -92,18 +95,17 @@ def observe_rows(
     return observations, masks
 
 
-def decode_rows(
-    encoding: Encoding, batch: Batch, rows: np.ndarray, actions: np.ndarray, threads: int
-) -> tuple[np.ndarray, bool]:
-    """Do as `encoding.decode`, on so many threads, and also say whether all the actions are legal."""
-    ids, faults = np.empty(len(rows), np.int64), []
+def decode_rows(encoding: Encoding, batch: Batch, rows: np.ndarray, actions: np.ndarray, threads: int) -> np.ndarray:
+    """Do as `encoding.decode`, on so many threads."""
+    if threads == 1:
+        return encoding.decode(batch, rows, actions)
+    ids = np.empty(len(rows), np.int64)
 
     def decode(part: slice) -> None:
         ids[part] = encoding.decode(batch, rows[part], actions[part])
-        faults.append(first_illegal(batch.tables, rows[part], ids[part]) >= 0)
 
     in_parts(decode, len(rows), threads)
-    return ids, not any(faults)
+    return ids
 
 
 class Tables:
@@ -138,9 +140,11 @@ class Tables:
         threads: int = 1,
     ) -> None:
         self.count = whole_number("count", count, 1, MOST_TABLES)
-        self.players, self.rules = check_players(players), load_rules(rules)
+        self.players = check_players(players)
+        self.rules = load_rules(rules)
         self.encoding = load_encoding(encoding)
-        self._reward, self._threads = reward_id(reward), usable_threads(threads, self.encoding)
+        self._reward = reward_id(reward)
+        self._threads = usable_threads(threads, self.encoding)
         require_tables(self.count, self.encoding.layout(self.players).size)
         self._batch = Batch(self.count, [(self.players, self.rules)], logged=views or self.encoding.needs_views)
         self.reset(seed)
@@ -190,18 +194,22 @@ class Tables:
         Raises:
             IllegalActionError: An action is not legal. No table has moved.
         """
-        batch, actions = self._batch, action_array(actions, self.count)
-        ids, is_legal = decode_rows(self.encoding, batch, batch.rows, actions, self._threads)
-        if not is_legal:
-            check_actions(batch, actions, ids, lambda: self.observe()[1])
-        rewards, done = np.zeros((self.count, self.players), np.float32), np.empty(self.count, bool)
+        batch = self._batch
+        actions = action_array(actions, self.count)
+        ids = decode_rows(self.encoding, batch, batch.rows, actions, self._threads)
+        check_actions(batch, actions, ids, lambda: self.observe()[1])
+        rewards = np.zeros((self.count, self.players), np.float32)
+        done = np.empty(self.count, bool)
         batch.make_room_in_log()
 
         def play(part: slice) -> None:
             outputs = self._paid[part], rewards[part], done[part], self._seats[part]
             _step(batch.tables[part], batch.log[part], batch.tallies, ids[part], self._reward, *outputs)
 
-        in_parts(play, self.count, self._threads)
+        if self._threads == 1:  # slicing would cost a few percent of a step
+            _step(batch.tables, batch.log, batch.tallies, ids, self._reward, self._paid, rewards, done, self._seats)
+        else:
+            in_parts(play, self.count, self._threads)
         return rewards, done
 
     def state(self) -> np.ndarray:

@@ -1,8 +1,6 @@
 """Evaluation on paired deals, tournaments, exploitability, reports and game records."""
 
 from ..common.errors import WorkerError
-from .best_response import exploit_by_search
-from .deviations import Exploitability
 from .evaluation import evaluate
 from .exact.best_response import ExactResult, exploitability
 from .exact.cfr import Solution, solve
@@ -12,6 +10,8 @@ from .reporting.figures import save_plot
 from .reporting.page import notebook_html, to_html
 from .reporting.spreadsheet import to_csv
 from .results import Comparison, Evaluation, Result
+from .search.deviations import Exploitability
+from .search.local_best_response import exploit_by_search
 from .tournaments import MixedTable, Rating, Tournament, tournament
 
 __all__ = [

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from ..agents.base import Agent, mode_of
+from ..agents.default_game import players_for, rules_for
 from ..agents.language import retry_counts
 from ..agents.neural.critic import Critic
 from ..agents.specs import AgentSpec, is_built_in, load_agent, run_checkpoints
@@ -20,15 +21,15 @@ from ..common.errors import InputError, brief
 from ..common.values import as_list, plain, whole_number
 from ..common.workers import Workers
 from ..envs.game.rng import Purpose
-from ..envs.game.rules import RulesSpec, load_rules
-from ..envs.game.state import check_players
+from ..envs.game.rules import RulesSpec
 from .matches import Lineup, Span, play_lineups, spans
 from .results import Evaluation, PartialResults, Result, Totals
 
 Progress = Callable[[int, int], None]  # matches done, and expected in all
 
 DEFAULT_OPPONENTS = ("random", "guide", "expert")
-DEFAULT_MATCHES, _MOST_MATCHES = 20_000, 10**12
+DEFAULT_MATCHES = 20_000
+_MOST_MATCHES = 10**12
 _DEALS_BETWEEN_CHECKS = 500  # fixed, so that where a run to a precision stops does not depend on batching
 
 
@@ -44,7 +45,8 @@ def check_batch_size(batch_size: int | None) -> int | None:
 
 def _play(lineups: Sequence[Lineup], span: Span) -> tuple[list[np.ndarray], np.ndarray]:
     """Return the tallies of a batch, and the `retry_counts` of the first agent in it. This runs in a worker."""
-    before = retry_counts(agent := lineups[0].agents[0])
+    agent = lineups[0].agents[0]
+    before = retry_counts(agent)
     return play_lineups(lineups, span), np.subtract(retry_counts(agent), before)
 
 
@@ -60,7 +62,8 @@ class _Pairing:
     retries: np.ndarray = dataclasses.field(default_factory=lambda: np.zeros(2, np.int64))
 
     def add(self, tallies: list[Any], precision: float | None) -> None:
-        start, totals = 0, copy.deepcopy(self.totals)
+        totals = copy.deepcopy(self.totals)
+        start = 0
         while start < len(tallies[0]) and not self.is_precise:
             stop = start + _DEALS_BETWEEN_CHECKS - totals.wins.deals % _DEALS_BETWEEN_CHECKS
             totals.add(*(each[start:stop] for each in tallies))
@@ -70,14 +73,18 @@ class _Pairing:
         self.totals = totals  # in one step, so that Ctrl-C cannot leave half a batch counted
 
     def expected_matches(self, precision: float | None) -> int:
-        played, limit = self.totals.wins.matches, self.deals * self.lineups[0].players
-        if self.is_precise or not precision:
-            return played if self.is_precise else limit
+        played = self.totals.wins.matches
+        limit = self.deals * self.lineups[0].players
+        if self.is_precise:
+            return played
+        if not precision:
+            return limit
         needed = played * (self.totals.margin() / precision) ** 2 if played else 1 / precision**2
         return min(max(math.ceil(needed), played), limit)
 
     def result(self) -> Result:
-        (agent, opponent, *_), rules = self.lineups[0].agents, self.lineups[0].rules
+        agent, opponent, *_ = self.lineups[0].agents
+        rules = self.lineups[0].rules
         versus = self.lineups[1].agents[0].name if len(self.lineups) > 1 else None
         caveat = "; ".join(dict.fromkeys(filter(None, (lineup.caveat for lineup in self.lineups)))) or None
         result = self.totals.result(agent.name, opponent.name, str(rules), versus)
@@ -106,8 +113,8 @@ def evaluate(
     agent: AgentSpec,
     against: AgentSpec | Sequence[AgentSpec] = DEFAULT_OPPONENTS,
     *,
-    players: int | Sequence[int] = 2,
-    rules: RulesSpec | Sequence[RulesSpec] = "texas",
+    players: int | Sequence[int] | None = None,
+    rules: RulesSpec | Sequence[RulesSpec] | None = None,
     matches: int | None = None,
     seed: int = 0,
     precision: float | None = None,
@@ -125,8 +132,8 @@ def evaluate(
     Args:
         agent: Anything that `load_agent` takes.
         against: One opponent, or several.
-        players: One table size, or several.
-        rules: One rule set, or several.
+        players: One table size, or several. By default the agent's own, if it was trained for just one, and else 2.
+        rules: One rule set, or several. By default likewise the agent's own, and else `texas`.
         matches: For each result, rounded up to whole deals; 20,000 by default. With `precision`, a cap.
         seed: Fixes the deals.
         precision: Play until the 95% interval reaches no further than this on either side.
@@ -156,25 +163,20 @@ def evaluate(
     seed = whole_number("seed", seed, 0)
     subjects = run_checkpoints(agent) if curve else [(load_agent(agent), None)]
     rivals = [] if versus is None else [load_agent(versus)]
-    pairings = [
-        _Pairing(
-            [Lineup((first, *[opponent] * (size - 1)), options, seed, purpose) for first in (subject, *rivals)],
-            deals_for(matches, size),
-            Totals(size),
-            steps,
-        )
-        for options, size, opponent, (subject, steps) in itertools.product(
-            map(load_rules, as_list("rules", rules)),
-            map(check_players, as_list("players", players)),
-            _named_apart([load_agent(spec) for spec in as_list("against", against)]),
-            subjects,
-        )
-    ]
+    tested = [subject for subject, _ in subjects]
+    rule_sets = [rules_for(tested, each) for each in as_list("rules", rules)]
+    sizes = [players_for(tested, each) for each in as_list("players", players)]
+    opponents = _named_apart([load_agent(spec) for spec in as_list("against", against)])
+    pairings = []
+    for game_rules, size, opponent, (subject, steps) in itertools.product(rule_sets, sizes, opponents, subjects):
+        others = [opponent] * (size - 1)
+        lineups = [Lineup((first, *others), game_rules, seed, purpose) for first in (subject, *rivals)]
+        pairings.append(_Pairing(lineups, deals_for(matches, size), Totals(size), steps))
 
     def jobs() -> Iterator[Any]:
         for pairing in pairings:
             if remove_luck:
-                pairing.lineups = [lineup.without_luck(remove_luck, matches) for lineup in pairing.lineups]
+                pairing.lineups = [lineup.without_luck(remove_luck) for lineup in pairing.lineups]
             size = min(lineup.deals_per_batch(batch_size) for lineup in pairing.lineups)
             play = functools.partial(_play, pairing.lineups)
             for span in spans(pairing.deals, size):

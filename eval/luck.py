@@ -7,14 +7,13 @@ varies.
 
 import functools
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from ..agents.neural.checkpoint import shipped_file
 from ..agents.neural.critic import Critic
+from ..common.compilation.jit import as_int, inline, kernel
 from ..common.errors import InputError
-from ..common.jit import as_int, inline, kernel
 from ..envs.encodings.all_hands import feature_count
 from ..envs.game.actions import CALL_HIGH, DRAW, SWAP
 from ..envs.game.batch import Batch
@@ -39,18 +38,26 @@ def shipped_critic(players: int) -> Critic:
     )
 
 
+@inline
+def _stand_alike(table: Table, other: Table) -> bool:
+    """Say whether two tables have the same lives, points and winner."""
+    for seat in range(table.players):
+        if table.lives[seat] != other.lives[seat] or table.points[seat] != other.points[seat]:
+            return False
+    return table.winner == other.winner
+
+
 @kernel
 def write_shares_and_stakes(tables: np.ndarray, shares: np.ndarray, stakes: np.ndarray) -> None:
     """Write each seat's `share` and `stake` at each table. A seat that has finished has a stake of 0."""
     for row in range(len(tables)):
-        table, earlier = tables[row], tables[max(row - 1, 0)]
-        is_same = row > 0 and table.winner == earlier.winner  # most outcomes of one move have the same lives and points
+        table = tables[row]
+        if row > 0 and _stand_alike(table, tables[row - 1]):  # as most outcomes of one move do
+            for seat in range(table.players):
+                shares[row, seat] = shares[row - 1, seat]
+                stakes[row, seat] = stakes[row - 1, seat]
+            continue
         for seat in range(table.players):
-            is_same &= table.lives[seat] == earlier.lives[seat] and table.points[seat] == earlier.points[seat]
-        for seat in range(table.players):
-            if is_same:
-                shares[row, seat], stakes[row, seat] = shares[row - 1, seat], stakes[row - 1, seat]
-                continue
             shares[row, seat] = share(table, seat, SHARE_EXPONENT)
             stakes[row, seat] = 0.0 if has_finished(table, seat) else stake(table, seat, SHARE_EXPONENT)
 
@@ -67,7 +74,9 @@ def _reshuffle(table: Table, action: int, sample: int) -> None:
     table.seed = table.stream = derive(derive(derive(table.seed, LUCK_SAMPLES), table.decisions), sample)
     if action >= SWAP:
         shuffle_stock(table)
-    for slot in range(3 * (action == SWAP)):
+    if action != SWAP:
+        return
+    for slot in range(3):
         depth = random_below(table, table.stock_size + 3 - slot)
         if depth < table.stock_size:
             table.widow[slot], table.stock[depth] = table.stock[depth], table.widow[slot]
@@ -82,17 +91,20 @@ def _list_outcomes(before: np.ndarray, actions: np.ndarray, outcomes: np.ndarray
     total = 0
     for row in range(len(before)):
         outcomes[total] = before[row]
-        table, action = outcomes[total], actions[row]
+        table = outcomes[total]
+        action = actions[row]
         if action == DRAW:
             counts[row] = 0 if stock_is_known(table) else table.stock_size
         elif action == SWAP or action >= CALL_HIGH:
             counts[row] = _OTHER_DEALS
         else:
             play(table, action)
-            counts[row] = _OTHER_DEALS * (table.phase == ROUND_OVER and table.winner == NOBODY)
+            is_dealt_again = table.phase == ROUND_OVER and table.winner == NOBODY
+            counts[row] = _OTHER_DEALS if is_dealt_again else 0
         for sample in range(counts[row]):
             outcomes[total] = before[row]
-            table, total = outcomes[total], total + 1
+            table = outcomes[total]
+            total = total + 1
             if action == DRAW:
                 top = table.stock_size - 1
                 table.stock[sample], table.stock[top] = table.stock[top], table.stock[sample]
@@ -111,80 +123,64 @@ def _deal_alternatives(tables: np.ndarray, dealer: int) -> None:
         _settle(table)
 
 
-def role_flags(order: np.ndarray, subjects: np.ndarray) -> np.ndarray:
-    """Mark the place of the evaluated agent, whose seat is `subjects`. A critic fitted to a line-up reads this."""
-    return (order == subjects[:, None]).astype(np.float32)
-
-
 @dataclass(frozen=True)
 class LuckEstimator:
-    """Measures luck, in probability to win, with a critic.
-
-    In each call, `subjects` is the evaluated agent's seat at each table. It matters only to a critic that
-    `reads_roles`.
-    """
+    """Measures luck, in probability to win, with a critic."""
 
     critic: Critic
-    reads_roles: bool = False
 
-    def _values(self, like: Batch, tables: np.ndarray, subjects: np.ndarray) -> np.ndarray:
+    def _values(self, like: Batch, tables: np.ndarray) -> np.ndarray:
         """Return each seat's probability to win."""
-        shares, stakes = np.empty((2, len(tables), like.games[0][0]))
+        players = like.games[0][0]
+        shares = np.empty((len(tables), players))
+        stakes = np.empty((len(tables), players))
         write_shares_and_stakes(tables, shares, stakes)
-        batch: Any = like.copy_of(like.rows[:0])
-        batch.tables, rows = tables, np.flatnonzero(tables["winner"] == NOBODY)
-        inputs, order = self.critic.inputs(batch, rows)
-        inputs = np.hstack([inputs, role_flags(order, subjects[rows])]) if self.reads_roles else inputs
-        shares[rows] += stakes[rows] * self.critic.by_seat(inputs, order, shares.shape[1])
+        batch = like.copy_of(like.rows[:0])
+        batch.tables = tables
+        rows = np.flatnonzero(tables["winner"] == NOBODY)
+        shares[rows] += stakes[rows] * self.critic.batch_values(batch, rows)
         return shares
 
-    def _luck(
-        self, like: Batch, actual: np.ndarray, outcomes: np.ndarray, counts: np.ndarray, subjects: np.ndarray
-    ) -> np.ndarray:
-        alternatives = self._values(like, outcomes, subjects.repeat(counts))
-        return (
-            self._values(like, actual, subjects)
-            - np.add.reduceat(alternatives, counts.cumsum() - counts) / counts[:, None]
-        )
+    def _luck(self, like: Batch, actual: np.ndarray, outcomes: np.ndarray, counts: np.ndarray) -> np.ndarray:
+        """Return the value of each `actual` table less the mean of its `outcomes`, of which it has `counts`."""
+        sums = np.add.reduceat(self._values(like, outcomes), counts.cumsum() - counts)
+        return self._values(like, actual) - sums / counts[:, None]
 
-    def of_first_deals(self, batch: Batch, subjects: np.ndarray, dealer: int = NOBODY) -> np.ndarray:
+    def of_first_deals(self, batch: Batch, dealer: int = NOBODY) -> np.ndarray:
         """Return the luck of the first deal as `[row, seat]`, for matches that have just begun."""
         parts = []
-        for rows in np.array_split(batch.rows, -(-len(batch.rows) // _CHUNK)):
-            _deal_alternatives(others := copy_tables(batch.tables, rows.repeat(_OTHER_DEALS)), dealer)
-            parts.append(
-                self._luck(
-                    batch, copy_tables(batch.tables, rows), others, np.full(len(rows), _OTHER_DEALS), subjects[rows]
-                )
-            )
+        for start in range(0, len(batch.rows), _CHUNK):
+            rows = batch.rows[start : start + _CHUNK]
+            others = copy_tables(batch.tables, rows.repeat(_OTHER_DEALS))
+            _deal_alternatives(others, dealer)
+            parts.append(self._luck(batch, copy_tables(batch.tables, rows), others, np.full(len(rows), _OTHER_DEALS)))
         return np.concatenate(parts)
 
-    def of_moves(
-        self, like: Batch, before: np.ndarray, actions: np.ndarray, after: np.ndarray, subjects: np.ndarray
-    ) -> np.ndarray:
+    def of_moves(self, like: Batch, before: np.ndarray, actions: np.ndarray, after: np.ndarray) -> np.ndarray:
         """Return the luck of the cards that each move brought out, as `[move, seat]`.
 
         `before` and `after` are the table records at that decision and the next. `like` is a batch of the same game.
         """
-        luck, outcomes = np.zeros((len(before), like.games[0][0])), np.empty(_CHUNK * _MOST_OUTCOMES + 1, TABLE)
+        luck = np.zeros((len(before), like.games[0][0]))
+        outcomes = np.empty(_CHUNK * _MOST_OUTCOMES + 1, TABLE)
         may_be_lucky = np.flatnonzero((actions == DRAW) | (actions >= SWAP) | (before["round"] != after["round"]))
         for start in range(0, len(may_be_lucky), _CHUNK):
             rows = may_be_lucky[start : start + _CHUNK]
-            total = _list_outcomes(
-                copy_tables(before, rows), actions[rows], outcomes, counts := np.empty(len(rows), np.int64)
-            )
+            counts = np.empty(len(rows), np.int64)
+            total = _list_outcomes(copy_tables(before, rows), actions[rows], outcomes, counts)
             if total:
-                rows, counts = rows[counts > 0], counts[counts > 0]
-                luck[rows] = self._luck(like, copy_tables(after, rows), outcomes[:total], counts, subjects[rows])
+                rows = rows[counts > 0]
+                counts = counts[counts > 0]
+                luck[rows] = self._luck(like, copy_tables(after, rows), outcomes[:total], counts)
         return luck
 
     def of_record(self, record: GameRecord) -> np.ndarray:
         """Return a record's luck as `[move, seat]`, with the first deal in row 0. A stacked round has none."""
         tables = np.concatenate([match.tables.copy() for match, _ in record.positions()]).astype(TABLE)
-        like, subjects = Batch(1, [(len(record.names), record.rules)]), np.zeros(len(tables), np.int64)
+        like = Batch(1, [(len(record.names), record.rules)])
         like.tables[:] = tables[:1]
-        first = self.of_first_deals(like, subjects, NOBODY if record.dealer is None else record.dealer)
-        moves = self.of_moves(like, tables[:-1], np.array(record.actions, np.int64), tables[1:], subjects)
+        first = self.of_first_deals(like, NOBODY if record.dealer is None else record.dealer)
+        moves = self.of_moves(like, tables[:-1], np.array(record.actions, np.int64), tables[1:])
         is_shuffled = np.append(not record.decks, tables["round"][:-1] >= len(record.decks))
         return np.concatenate([first, moves]) * is_shuffled[:, None]
 

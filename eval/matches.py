@@ -5,24 +5,20 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from ..agents.base import Agent, AgentError, check_game, training_caveat
 from ..agents.neural.critic import Critic
-from ..agents.seating import play_seats
+from ..agents.seating import Act, play_seats
 from ..envs.game.batch import Batch
 from ..envs.game.rng import Purpose, match_seeds
 from ..envs.game.rules import Rules
 from ..envs.game.state import copy_tables
 from ..envs.game.tally import WINS
 from .luck import LuckEstimator, check_critic, shipped_critic
-from .luck_fitting import fitted_critic
 from .records import GameRecord
 from .statistics import WIN_UNIT
 
 _BATCH_WITH_LUCK = 512  # matches played at once
-# In matches: the least evaluation that repays fitting a critic, those played to fit it, and those to choose one.
-_LEAST_TO_FIT, _TO_FIT, _TO_CHOOSE = 2000, 14_000, 400
 
 Span = tuple[int, int]  # the first deal, and how many
 
@@ -73,19 +69,6 @@ class Lineup:
         usual = min(*(agent.batch_size for agent in self.agents), _BATCH_WITH_LUCK if self.luck else 10**6)
         return max((batch_size or usual) // self.players, 1)
 
-    def _dealt(self, first: int, deals: int) -> tuple[Batch, np.ndarray, list[Agent], np.ndarray]:
-        """Deal the matches.
-
-        Returns them with their seating, the agents that it refers to, and the first agent's seats.
-        """
-        players, distinct = self.players, list(dict.fromkeys(self.agents))
-        logged = any(agent.needs_views for agent in distinct)
-        batch = Batch(deals * players, [(players, self.rules)], logged=logged, tallied=True)
-        batch.start(batch.rows, match_seeds(self.seed, self.purpose, deals, first).repeat(players))
-        indices = [distinct.index(agent) for agent in self.agents]
-        seating = np.tile([np.roll(indices, rotation) for rotation in range(players)], (deals, 1))
-        return batch, seating, distinct, batch.rows % players
-
     def play(self, first: int, deals: int) -> np.ndarray:
         """Play deals, and return tallies as `[deal, rotation, position in the line-up, counter]`.
 
@@ -93,52 +76,44 @@ class Lineup:
         finish would favour short ones. With `luck`, a last counter has the wins less their luck, in which a win is
         `WIN_UNIT`.
         """
-        (batch, seating, distinct, subjects), estimator, players = self._dealt(first, deals), self.luck, self.players
-        luck = estimator.of_first_deals(batch, subjects) if estimator else np.zeros(0)
+        players = self.players
+        distinct = list(dict.fromkeys(self.agents))
+        indices = [distinct.index(agent) for agent in self.agents]
+        rotations = [np.roll(indices, rotation) for rotation in range(players)]
+        seating = np.tile(rotations, (deals, 1))
+        logged = any(agent.needs_views for agent in distinct)
+        batch = Batch(deals * players, [(players, self.rules)], logged=logged, tallied=True)
+        batch.start(batch.rows, match_seeds(self.seed, self.purpose, deals, first).repeat(players))
 
-        def play_and_add_luck(rows: np.ndarray, actions: np.ndarray) -> None:
-            assert estimator
-            before = copy_tables(batch.tables, rows)
-            batch.play(rows, actions)
-            luck[rows] += estimator.of_moves(batch, before, actions, copy_tables(batch.tables, rows), subjects[rows])
-
+        acts = [agent.act_batch for agent in distinct]
         with recorded_failures(batch, lambda row: [distinct[index].name for index in seating[row]]):
-            play_seats(
-                batch,
-                batch.rows,
-                seating,
-                [agent.act_batch for agent in distinct],
-                play_and_add_luck if estimator else None,
-            )
-        tallies = (with_luck_taken_out(batch.tallies, luck) if estimator else batch.tallies).reshape(
-            deals, players, players, -1
-        )
-        return np.stack([np.roll(tallies[:, rotation], -rotation, axis=1) for rotation in range(players)], axis=1)
+            if self.luck:
+                tallies = _play_without_luck(batch, seating, acts, self.luck)
+            else:
+                play_seats(batch, batch.rows, seating, acts)
+                tallies = batch.tallies
+        by_seat = tallies.reshape(deals, players, players, -1)
+        return np.stack([np.roll(by_seat[:, rotation], -rotation, axis=1) for rotation in range(players)], axis=1)
 
-    def without_luck(self, critic: Critic | bool, matches: int) -> "Lineup":
-        """Return this line-up with a luck estimator: of the given critic, or else of the shipped one.
+    def without_luck(self, critic: Critic | bool) -> "Lineup":
+        """Return this line-up with a luck estimator: of the given critic, or else of the shipped one."""
+        if not isinstance(critic, Critic):
+            critic = shipped_critic(self.players)
+        check_critic(critic, self.players)
+        return replace(self, luck=LuckEstimator(critic))
 
-        If there are enough matches to repay it, the shipped critic is also fitted to these agents on other deals, and
-        the one that leaves less variance is used.
-        """
-        if isinstance(critic, Critic):
-            check_critic(critic, self.players)
-            return replace(self, luck=LuckEstimator(critic))
-        estimators, trial = (
-            [LuckEstimator(shipped_critic(self.players))],
-            replace(self, purpose="validation", seed=self.seed + 1),
-        )
-        if matches >= _LEAST_TO_FIT and all(agent.batch_size > Agent.batch_size for agent in self.agents):
-            deals = 2 * _TO_FIT // self.players**2
-            with threadpool_limits(1):  # on such small matrices, more threads only wait for each other
-                fitted = fitted_critic(shipped_critic(self.players), *trial._dealt(_TO_CHOOSE, deals))
-            estimators.append(LuckEstimator(fitted, reads_roles=True))
-            estimators.sort(
-                key=lambda estimator: (
-                    replace(trial, luck=estimator).play(0, _TO_CHOOSE // self.players)[:, :, 0, -1].sum(1).var()
-                )
-            )
-        return replace(self, luck=estimators[0])
+
+def _play_without_luck(batch: Batch, seating: np.ndarray, acts: Sequence[Act], estimator: LuckEstimator) -> np.ndarray:
+    """Play matches that have just been dealt, and return their tallies with a counter of the wins less their luck."""
+    luck = estimator.of_first_deals(batch)
+
+    def play_and_add_luck(rows: np.ndarray, actions: np.ndarray) -> None:
+        before = copy_tables(batch.tables, rows)
+        batch.play(rows, actions)
+        luck[rows] += estimator.of_moves(batch, before, actions, copy_tables(batch.tables, rows))
+
+    play_seats(batch, batch.rows, seating, acts, play_and_add_luck)
+    return with_luck_taken_out(batch.tallies, luck)
 
 
 def with_luck_taken_out(tallies: np.ndarray, luck: np.ndarray) -> np.ndarray:

@@ -22,7 +22,8 @@ def _fit(wins: np.ndarray) -> np.ndarray:
 def rate(wins: np.ndarray) -> list[tuple[float, Interval]]:
     """Return each agent's rating and 95% interval from `wins[group, winner, loser]`. The ratings average 0."""
     wins = wins[wins.any(axis=(1, 2))]
-    total, groups = wins.sum(axis=0), len(wins)
+    total = wins.sum(axis=0)
+    groups = len(wins)
     ratings = _fit(total)
     partial = np.array([_fit(total - group) for group in wins] or [ratings])
     variance = (groups - 1) * partial.var(axis=0)

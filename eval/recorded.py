@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from ..agents.neural.checkpoint import LATEST
+from ..common.compilation.jit import kernel
 from ..common.errors import InputError, warn
-from ..common.jit import kernel
 from ..envs.game.match import Match
 from ..envs.game.tally import COUNTERS, count_round
 from .evaluation import Progress
@@ -30,16 +30,15 @@ def record_files(folder: str | os.PathLike[str]) -> list[Path]:
     """Return the JSON files in a folder. A run folder, or a path that is no folder, has none."""
     path = Path(folder).expanduser()
     is_other = not os.path.isdir(path) or (path / LATEST).exists() or (path / "config.yaml").exists()
-    return (
-        []
-        if is_other
-        else sorted(file for file in path.iterdir() if file.suffix.lower() == ".json" and file.name[0] != ".")
-    )
+    if is_other:
+        return []
+    return sorted(file for file in path.iterdir() if file.suffix.lower() == ".json" and file.name[0] != ".")
 
 
 def _readable(files: Sequence[Path]) -> list[tuple[Path, GameRecord]]:
     """Load the files that are game records, and warn of the others. Raises `InputError` if none is."""
-    records, faults = [], []
+    records = []
+    faults = []
     for file in files:
         try:
             records.append((file, GameRecord.load(file)))
@@ -56,14 +55,17 @@ def _finished_once(records: Iterable[tuple[object, GameRecord]]) -> Iterator[tup
     """Yield each finished match once, given pairs of a label for warnings and a record."""
     seen: dict[GameRecord, object] = {}
     for label, record in records:
-        if not (match := record.replay()).is_over:
+        match = record.replay()
+        if not match.is_over:
             warn(
                 f"skipped {label}: its match is unfinished. Leaving out matches that were going badly flatters a player"
             )
-        elif (original := seen.setdefault(dataclasses.replace(record, names=()), label)) != label:
+            continue
+        original = seen.setdefault(dataclasses.replace(record, names=()), label)
+        if original != label:
             warn(f"skipped {label}: it has the same deals and moves as {original}")
-        else:
-            yield dataclasses.replace(record, names=without_seat_numbers(record.names)), match
+            continue
+        yield dataclasses.replace(record, names=without_seat_numbers(record.names)), match
 
 
 def without_seat_numbers(names: Sequence[str]) -> tuple[str, ...]:
@@ -96,7 +98,8 @@ def evaluate_records(
         InputError: The folder holds no record that can be read.
     """
     if isinstance(records, str | os.PathLike):
-        if not (files := record_files(records)):
+        files = record_files(records)
+        if not files:
             raise InputError(f"{records} is not a folder with game records")
         matches = list(_finished_once(_readable(files)))
     else:
@@ -112,7 +115,8 @@ def evaluate_records(
 
     with PartialResults(so_far) as kept:
         for done, (record, match) in enumerate(matches, 1):
-            _count_rounds(match.finished_tables(), (tallies := np.zeros((1, match.players, COUNTERS), np.int64))[0])
+            tallies = np.zeros((1, match.players, COUNTERS), np.int64)
+            _count_rounds(match.finished_tables(), tallies[0])
             if remove_luck:
                 tallies = with_luck_taken_out(
                     tallies, LuckEstimator(shipped_critic(match.players)).of_record(record).sum(0)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from ..agents.base import check_game
+from ..agents.default_game import rules_for
 from ..agents.seating import play_match
 from ..agents.specs import AgentSpec, load_agent
 from ..common.errors import InputError, brief
@@ -203,20 +204,22 @@ def _layout(value: Any, indent: str = "") -> str:
     """Write JSON in which a list of plain values stays on one line."""
     inner = indent + "  "
     if isinstance(value, dict):
-        lines, brackets = [f"{json.dumps(key)}: {_layout(item, inner)}" for key, item in value.items()], "{}"
+        lines = [f"{json.dumps(key)}: {_layout(item, inner)}" for key, item in value.items()]
+        brackets = "{}"
     elif isinstance(value, list) and value and isinstance(value[0], dict):
-        lines, brackets = [_layout(item, inner) for item in value], "[]"
+        lines = [_layout(item, inner) for item in value]
+        brackets = "[]"
     else:
         return json.dumps(value, ensure_ascii=False)
     return f"{brackets[0]}\n{inner}" + f",\n{inner}".join(lines) + f"\n{indent}{brackets[1]}"
 
 
-def record_match(agents: Sequence[AgentSpec], rules: RulesSpec = "texas", seed: int | None = None) -> GameRecord:
+def record_match(agents: Sequence[AgentSpec], rules: RulesSpec | None = None, seed: int | None = None) -> GameRecord:
     """Play one match.
 
     Args:
         agents: An agent for each seat.
-        rules: The rules of the game.
+        rules: The rules of the game. By default the agents' own, if they have just one set, and else `texas`.
         seed: Fixes the deals. By default it is random.
 
     Returns:
@@ -226,7 +229,7 @@ def record_match(agents: Sequence[AgentSpec], rules: RulesSpec = "texas", seed: 
         InputError: An agent cannot be loaded, or cannot play this game.
     """
     seated = [load_agent(spec) for spec in as_list("agents", agents)]
-    match = Match(len(seated), rules, seed=seed)
+    match = Match(len(seated), rules_for(seated, rules), seed=seed)
     for agent in seated:
         check_game(agent, match.players, match.rules)
     play_match(match, seated)

@@ -155,7 +155,9 @@ class Totals:
     """Adds up batches of tallies for the first agent of one line-up, and of a second to compare it with."""
 
     def __init__(self, players: int) -> None:
-        self.wins, self.lead = DealSums(players), DealSums(players)  # less their luck, if the tallies have that counter
+        # Both are less their luck, if the tallies have that counter.
+        self.wins = DealSums(players)
+        self.lead = DealSums(players)
         self.counts = np.zeros(tally.COUNTERS, np.int64)
 
     def add(self, own: np.ndarray, other: np.ndarray | None = None) -> None:
@@ -175,8 +177,11 @@ class Totals:
 
     def result(self, agent: str, opponent: str, rules: str, versus: str | None) -> Result:
         """Summarise the deals so far under these names."""
-        counts, wins, lead = self.counts.tolist(), self.wins, self.lead
-        rounds, knocks = counts[tally.ROUNDS], counts[tally.KNOCKS]
+        counts = self.counts.tolist()
+        wins = self.wins
+        lead = self.lead
+        rounds = counts[tally.ROUNDS]
+        knocks = counts[tally.KNOCKS]
         comparison = None
         if versus is not None:
             rate = (wins.total - lead.total) / wins.unit / wins.matches

@@ -91,7 +91,9 @@ class Moments:
 
     def add(self, value: float) -> None:
         """Count one more match's estimate."""
-        self.count, self.total, self.squares = self.count + 1, self.total + value, self.squares + value**2
+        self.count = self.count + 1
+        self.total = self.total + value
+        self.squares = self.squares + value**2
 
     @property
     def variance_of_mean(self) -> float:
@@ -103,5 +105,6 @@ class Moments:
 
     def as_rate(self) -> tuple[float, Interval]:
         """Return the mean and Student's interval. Neither is clipped to the range of a rate, which would bias it."""
-        mean, half = self.total / self.count, t_quantile(self.count) * math.sqrt(self.variance_of_mean)
+        mean = self.total / self.count
+        half = t_quantile(self.count) * math.sqrt(self.variance_of_mean)
         return mean, (mean - half, mean + half)

@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 
 from ..agents.base import Agent, mode_of
+from ..agents.default_game import players_for, rules_for
 from ..agents.neural.critic import Critic
 from ..agents.specs import AgentSpec, load_agent
 from ..common.errors import InputError
 from ..common.values import as_list, whole_number
 from ..common.workers import Workers
-from ..envs.game.rules import Rules, RulesSpec, load_rules
-from ..envs.game.state import check_players
+from ..envs.game.rules import Rules, RulesSpec
 from .evaluation import DEFAULT_MATCHES, Progress, check_batch_size, deals_for
 from .matches import Lineup, play_lineups, spans
 from .ratings import GROUPS, rate
@@ -102,7 +102,9 @@ class _Table:
     """One seating and its running totals."""
 
     def __init__(self, entrants: tuple[int, ...], lineup: Lineup, is_duel: bool) -> None:
-        self.entrants, self.lineup, self.is_duel = entrants, lineup, is_duel
+        self.entrants = entrants
+        self.lineup = lineup
+        self.is_duel = is_duel
         self.totals = [Totals(len(entrants)) for _ in entrants]
         self.group_wins = np.zeros((GROUPS, len(entrants)))
 
@@ -121,21 +123,27 @@ class _Table:
 def _summarise(outcome: Tournament, names: list[str], players: int, rules: Rules, tables: list[_Table]) -> None:
     wins = np.zeros((GROUPS, len(names), len(names)))
     duels: dict[tuple[int, int], tuple[_Table, int]] = {}
-    for table in (table for table in tables if table.wins[-1].deals):
+    for table in tables:
+        if not table.wins[-1].deals:
+            continue
         entrants = table.entrants
         # A match's winner counts as beating each other seat. Under Luce's choice model that keeps the odds between any
         # two agents.
         for place, loser in itertools.product(range(players), entrants):
-            wins[:, entrants[place], loser] += table.group_wins[:, place] * (loser != entrants[place])
+            if loser != entrants[place]:
+                wins[:, entrants[place], loser] += table.group_wins[:, place]
         if table.is_duel:
-            duels |= {(entrants[place], entrants[1 - place]): (table, place) for place in range(1 + (players == 2))}
+            duels[entrants[0], entrants[1]] = table, 0
+            if players == 2:
+                duels[entrants[1], entrants[0]] = table, 1
         else:
             rates, intervals = zip(*((sums.rate, sums.rate_interval()) for sums in table.wins), strict=True)
             seated = tuple(names[entrant] for entrant in entrants)
             outcome.mixed.append(MixedTable(seated, players, str(rules), table.wins[0].matches, rates, intervals))
     for (a, b), (table, place) in sorted(duels.items(), key=lambda duel: duel[0]):
-        result, agents = table.totals[place].result(names[a], names[b], str(rules), None), table.lineup.agents
-        mode, opponent_mode = mode_of(agents[place]), mode_of(agents[1 - place])
+        result = table.totals[place].result(names[a], names[b], str(rules), None)
+        mode = mode_of(table.lineup.agents[place])
+        opponent_mode = mode_of(table.lineup.agents[1 - place])
         outcome.results.append(
             dataclasses.replace(result, caveat=table.lineup.caveat, mode=mode, opponent_mode=opponent_mode)
         )
@@ -156,8 +164,8 @@ def _seat(agents: list[Agent], players: int, rules: Rules, seed: int) -> list[_T
 def tournament(
     agents: Sequence[AgentSpec],
     *,
-    players: int | Sequence[int] = 2,
-    rules: RulesSpec | Sequence[RulesSpec] = "texas",
+    players: int | Sequence[int] | None = None,
+    rules: RulesSpec | Sequence[RulesSpec] | None = None,
     matches: int = DEFAULT_MATCHES,
     seed: int = 0,
     batch_size: int | None = None,
@@ -170,8 +178,8 @@ def tournament(
 
     Args:
         agents: Two or more agents, with different names.
-        players: One table size, or several.
-        rules: One rule set, or several.
+        players: One table size, or several. By default the agents' own, if they have just one, and else 2.
+        rules: One rule set, or several. By default likewise the agents' own, and else `texas`.
         matches: The matches at each table.
         seed: Fixes the deals and the mixed tables.
         batch_size: The matches played at once. Like `workers` and `address`, it changes no result.
@@ -193,21 +201,19 @@ def tournament(
         raise InputError(f"a tournament needs at least two agents, each named once, not {', '.join(names)}")
     batch_size = check_batch_size(batch_size)
     seed = whole_number("seed", seed, 0)
-    sizes = [check_players(size) for size in as_list("players", players)]
-    games = {
-        (size, options): _seat(entrants, size, options, seed)
-        for options in map(load_rules, as_list("rules", rules))
-        for size in sizes
-    }
+    sizes = [players_for(entrants, size) for size in as_list("players", players)]
+    rule_sets = [rules_for(entrants, each) for each in as_list("rules", rules)]
+    games = {(size, each): _seat(entrants, size, each, seed) for each in rule_sets for size in sizes}
     tables = [(table, deals_for(matches, size)) for (size, _), seated in games.items() for table in seated]
 
     def jobs() -> Iterator[Any]:
         for table, deals in tables:
-            lineup = table.lineup.without_luck(remove_luck, matches) if remove_luck else table.lineup
+            lineup = table.lineup.without_luck(remove_luck) if remove_luck else table.lineup
             play = functools.partial(play_lineups, [lineup])
             yield from ((table, play, span) for span in spans(deals, lineup.deals_per_batch(batch_size)))
 
-    done, total = 0, sum(deals * len(table.entrants) for table, deals in tables)
+    done = 0
+    total = sum(deals * len(table.entrants) for table, deals in tables)
 
     def so_far() -> Tournament:
         outcome = Tournament(seed=seed)

@@ -8,16 +8,16 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..agents.base import Agent, check_game, require_turn
-from ..agents.neural.checkpoint import STRONGEST
+from ..agents.default_game import players_for, rules_for
 from ..agents.neural.network_agent import NetworkAgent
 from ..agents.specs import AgentSpec, load_agent
+from ..common.agent_names import STRONGEST
 from ..common.errors import printable
 from ..common.values import choose, plain, whole_number
 from ..envs.game.actions import DISCARD, TAKE, action_name, is_discard
 from ..envs.game.cards import card_name
-from ..envs.game.rules import RulesSpec, load_rules
+from ..envs.game.rules import RulesSpec
 from ..envs.game.scoring import hand_score
-from ..envs.game.state import check_players
 from ..envs.game.view import View
 from ..envs.rendering.text import TextStyle, wrap
 from ..eval.reporting.grids import Grid, percent, span
@@ -98,6 +98,8 @@ class Advice:
         """Return the advice as plain data, as `--json` prints it."""
         return move_dict(self.action, self.view) | {
             "agent": self.agent,
+            "players": self.view.players,
+            "rules": str(self.view.rules),
             "best": move_dict(self.best.action, self.view),
             "alternatives": [
                 dataclasses.asdict(each) | move_dict(each.action, self.view) for each in self.alternatives
@@ -160,8 +162,8 @@ def advise(
     hand: str | Sequence[int | str] | View = "",
     top: str | int | None = None,
     *,
-    players: int = 2,
-    rules: RulesSpec = "texas",
+    players: int | None = None,
+    rules: RulesSpec | None = None,
     lives: int | Sequence[int] = (),
     points: float | Sequence[float] = (),
     turns: int | None = None,
@@ -178,8 +180,8 @@ def advise(
     Args:
         hand: A `View`, or your cards: three, or four before a discard. With a view, only `agent` matters too.
         top: The top discard. Without it, taking is not considered.
-        players: The size of the table.
-        rules: The rules of the game.
+        players: The size of the table. By default the agent's own, if it was trained for just one, and else 2.
+        rules: The rules of the game. By default likewise the agent's own, and else `texas`.
         lives: Yours, or everyone's from yours leftwards.
         points: Likewise, in the points version.
         turns: The turns that you have had in this round. By default, the first on which you may knock.
@@ -204,11 +206,11 @@ def advise(
         return _advice(asked, hand, [(hand, set())], hand.legal_actions)
     facts: dict[str, Any] = {"lives": _numbers(lives), "points": _numbers(points), "turns": turns, "low": bool(low)}
     facts["phase"] = None if phase is None else choose("phase", phase, ("widow", "call"))
-    players = check_players(players)
+    players = players_for([asked], players)
     facts["knocker"] = (
         None if knocked is None else whole_number("the knocker", 1 if knocked is True else knocked, 1, players - 1)
     )
-    position = parse_position(players, load_rules(rules), hand, top, taken, discarded, took, **facts)
+    position = parse_position(players, rules_for([asked], rules), hand, top, taken, discarded, took, **facts)
     view, generator = position.view(), random.Random(0)
     if position.phase:  # nobody has moved yet, so there is no history to sample
         return _advice(asked, view, [(view, set())], view.legal_actions)
@@ -220,8 +222,11 @@ def advice_text(advice: Advice, style: TextStyle) -> str:
     """Write advice for a terminal."""
     view = advice.view
     held = f" ({hand_score(view.hand, view.rules, low=view.low):g} points)" if len(view.hand) == 3 else ""
+    position = (
+        f"{style.cards(view.hand, 0)}{held}, turn {view.turns[view.seat] + 1}" if view.hand else "Before the deal"
+    )
     lines = [
-        f"{style.cards(view.hand, 0)}{held}, turn {view.turns[view.seat] + 1}" if view.hand else "Before the deal",
+        f"{position}; {view.players} players, {view.rules}",
         f"{style.name(printable(advice.agent), 40)} says: {move_text(advice.action, view, style)}",
         "",
         "match won  95% interval  favoured  move",

@@ -13,7 +13,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..agents.base import Agent
-from ..agents.neural.checkpoint import STRONGEST
 from ..agents.scripted.baselines import ThresholdAgent
 from ..agents.search import (
     ActionValues,
@@ -25,6 +24,7 @@ from ..agents.search import (
     sample_worlds,
 )
 from ..agents.specs import load_agent
+from ..common.agent_names import STRONGEST
 from ..envs.game.actions import KNOCK
 from ..envs.game.view import View, redacted_table
 from ..eval.statistics import Interval

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 
 from ..agents.base import Agent, check_game
-from ..agents.neural.checkpoint import STRONGEST
+from ..agents.default_game import rules_for, sole_table_size
 from ..agents.specs import AgentSpec, load_agent
+from ..common.agent_names import STRONGEST
 from ..common.errors import InputError
 from ..common.values import as_list, whole_number
-from ..envs.game.rules import Rules, RulesSpec, load_rules
+from ..envs.game.rules import Rules, RulesSpec
 from ..envs.game.state import check_players
 from ..eval.reporting.figures import figure_bytes, figure_output
 from ..eval.reporting.grids import Grid
@@ -74,7 +75,13 @@ class Chart:
 
 
 def _usual_sizes(agent: Agent, rules: Rules) -> list[int]:
-    """Return those of 2, 4 and 9 players that the agent and the deck allow or, if none, the sizes that they do."""
+    """Return those of 2, 4 and 9 players that the agent and the deck allow or, if none, the sizes that they do.
+
+    An agent that was trained for just one size gets that.
+    """
+    own_size = sole_table_size([agent])
+    if own_size:
+        return [own_size]
 
     def can_play(size: int) -> bool:
         try:
@@ -92,7 +99,7 @@ def chart(
     agent: AgentSpec = STRONGEST,
     *,
     players: int | Sequence[int] | None = None,
-    rules: RulesSpec = "texas",
+    rules: RulesSpec | None = None,
     matches: int | None = None,
     seed: int = 0,
     progress: Callable[[int, int], None] | None = None,
@@ -101,8 +108,8 @@ def chart(
 
     Args:
         agent: Anything that `load_agent` takes.
-        players: One table size, or several. By default 2, 4 and 9.
-        rules: The rules of the game.
+        players: One table size, or several. By default the agent's own, if it has just one, and else 2, 4 and 9.
+        rules: The rules of the game. By default likewise the agent's own, and else `texas`.
         matches: The matches at each size. By default 10,000, or fewer for a slow agent.
         seed: Fixes the deals.
         progress: Called with the matches done and their total.
@@ -113,7 +120,8 @@ def chart(
     Raises:
         InputError: An argument is not valid.
     """
-    player, options = load_agent(agent), load_rules(rules)
+    player = load_agent(agent)
+    options = rules_for([player], rules)
     sizes = (
         _usual_sizes(player, options)
         if players is None

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..agents.base import Agent
-from ..common.jit import as_int, kernel
+from ..common.compilation.jit import as_int, kernel
 from ..envs.game.actions import KNOCK, TAKE
 from ..envs.game.batch import Batch
 from ..envs.game.engine import may_knock, top_discard

@@ -16,7 +16,8 @@ from experiments import trained
 from trials import SURE_KNOCK_FLAGS, facing_a_known_hand
 
 from thirtyone.agents import Checkpoint
-from thirtyone.agents.neural.checkpoint import STRONGEST, shipped_file
+from thirtyone.agents.neural.checkpoint import shipped_file
+from thirtyone.common.agent_names import STRONGEST
 from thirtyone.envs import KNOCK
 
 _CONFIGS = "champion-2", "champion-2-heads-up"

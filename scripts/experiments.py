@@ -18,13 +18,12 @@ from finished import finished
 from pages import ROOT
 
 from thirtyone.agents import Agent, Checkpoint, Critic, load_agent
-from thirtyone.agents.neural.checkpoint import STRONGEST
 from thirtyone.agents.neural.levels import FAULTS
 from thirtyone.agents.specs import load_starting_checkpoint
+from thirtyone.common.agent_names import STRONGEST
 from thirtyone.envs import load_rules
 from thirtyone.envs.game import tally
 from thirtyone.eval import evaluate, exploit_by_search, exploitability, solve
-from thirtyone.eval.best_response import MOST_SECONDS
 from thirtyone.eval.matches import Lineup
 from thirtyone.eval.over_seeds import chance_to_beat, iqm_with_interval, mean_with_interval, verdict
 from thirtyone.eval.statistics import DealSums
@@ -39,7 +38,7 @@ _CHAMPION = ("champion", "champion#heads_up")
 _ONE_PAGE = os.path.relpath(ROOT / "examples/one_page.py") + ":OnePage"  # relative, since results store it
 SEED = 2026  # of the reported deals; nothing is chosen on them
 
-AS_MLP: dict[str, Any] = {"network": "mlp", "encoding": "compact"}
+AS_MLP: dict[str, Any] = {"network": "mlp", "encoding": "compact"}  # what `sequence` has, less the order of the turns
 NOT_MODELLED = ("guide", "expert", "champion", "dqn", "level:3")  # by the advice
 SOLVED = {"tiny": 0.00001, "small": 0.0001, "medium": 0.002}  # the exploitability to reach
 CALIBRATED = {
@@ -56,16 +55,16 @@ METHODS: dict[str, ConfigSpec] = {  # those of the benchmark
 }
 THREE_LIVES = {"preset": "small", "lives": 3}
 
-RECIPE = BOTH | {"total_steps": 5_000_000, "equal_stakes": True, "share_exponent": 1.7}
+RECIPE = BOTH | {"total_steps": 5_000_000}
 ABLATIONS: dict[str, dict[str, Any]] = {
-    "recipe": {},
-    "recipe, another seed": {"seed": 1},
-    "no hidden cards for the critic": {"critic_sees_cards": False},
-    "no hidden cards, and λ 0.8": {"critic_sees_cards": False, "gae_lambda": 0.8},
-    "entropy from 0.03, not 0.08": {"ent_coef": 0.03, "final_ent_coef": 0.005},
+    "the defaults": {},
+    "the defaults, another seed": {"seed": 1},
+    "`encoding: compact`": {"encoding": "compact"},
+    "`optimizer: adam`": {"optimizer": "adam"},
+    "`learning_seats: one`": {"learning_seats": "one"},
+    "entropy from 0.03, not 0.14": {"ent_coef": 0.03, "final_ent_coef": 0.005},
     "no equal stakes, plain share of lives": {"equal_stakes": False, "share_exponent": 1},
     "with a league of past selves": {"opponents": {"self": 1, "past": 1}, "snapshot_every": 300_000},
-    "`algorithm: playout`": {"algorithm": "playout", "total_steps": 360_000, "compare_within": 0.3},
 }
 
 
@@ -76,7 +75,8 @@ def played(agent: Any, against: Any, matches: int, **options: Any) -> list[dict[
 
 def trained(name: str, config: ConfigSpec) -> RunStatus:
     """The finished run. Its `seconds` are processor time, which other work on the machine does not inflate."""
-    folder, marks = RUNS / name, []
+    folder = RUNS / name
+    marks = []
     meter = folder / "processor-seconds.txt"
     earlier = float(meter.read_text()) if meter.exists() else 0.0
 
@@ -104,11 +104,9 @@ def run_and_play(name: str, config: ConfigSpec, against: Any, matches: int, **op
     return cost(status) | {"results": played(agent, against, matches, **options)}
 
 
-def exploiter(target: str, steps: int | None) -> dict[str, Any]:
-    overrides = QUIET | {"eval_against": target} | ({"total_steps": steps} if steps else {})
-    return run_and_play(
-        f"exploit-{target}", exploiter_config(target, 2, "texas", "auto", 0, overrides), target, 100_000
-    )
+def exploiter(target: str) -> dict[str, Any]:
+    config = exploiter_config(target, 2, "texas", "auto", 0, QUIET | {"eval_against": target})
+    return run_and_play(f"exploit-{target}", config, target, 100_000)
 
 
 def fingerprint(agent: str) -> str:
@@ -120,8 +118,6 @@ def fingerprint(agent: str) -> str:
 def ablation(label: str) -> dict[str, Any]:
     name = "ablation-" + "".join(letter if letter.isascii() and letter.isalnum() else "-" for letter in label)
     config = QUIET | RECIPE | ABLATIONS[label]
-    if config.get("algorithm") == "playout":
-        del config["equal_stakes"]  # it has them built in
     return run_and_play(name, config, first_network(), 40_000, purpose="validation", **BOTH)
 
 
@@ -132,13 +128,14 @@ def first_network() -> Agent:
 
 
 def averaging(steps: int | None) -> dict[str, Any]:
-    config = load_config("dqn", QUIET | {"total_steps": 3_000_000, "snapshot_every": 300_000, "average_steps": steps})
-    return run_and_play(f"averaging-{steps}", config, ["guide", "expert"], 400_000, purpose="validation")
+    config = load_config("dqn", QUIET | {"average_steps": steps})
+    return run_and_play(f"averaging-{steps}", config, ["guide", "expert"], 100_000)
 
 
 def coverage() -> list[dict[str, Any]]:
     """Resample real deals many times, and count how often the interval holds the pool's own win rate."""
-    rows, generator = [], np.random.default_rng(SEED)
+    rows = []
+    generator = np.random.default_rng(SEED)
     for agent, opponent, players in (
         ("expert", "guide", 2),
         ("expert", "guide", 4),
@@ -168,7 +165,7 @@ def coverage() -> list[dict[str, Any]]:
 def speed(*groups: str) -> list[dict[str, Any]]:
     from thirtyone.bench.suite import run_benchmarks
 
-    return list(run_benchmarks(groups, 3.0, os.environ.get("BESIDE")))
+    return list(run_benchmarks(groups, 3.0))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -185,7 +182,7 @@ def _experiment(
 
 def recipe(name: str, config: Any, seed: int, **changes: Any) -> dict[str, Any]:
     whole = load_config(config, QUIET | {"seed": seed} | changes)
-    return run_and_play(f"{name}-seed-{seed}", whole, ["champion", "expert"], 20_000)
+    return run_and_play(f"{name}-seed-{seed}", whole, ["champion", "expert"], 100_000)
 
 
 def over_seeds(name: str, config: str, seeds: int, **changes: Any) -> list[dict[str, Any]]:
@@ -203,11 +200,13 @@ def exchange() -> dict[str, float]:
 
 
 def searched(agent: Any, rules: Any, matches: int) -> dict[str, Any]:
-    return finished(exploit_by_search(agent, rules=rules, seconds=MOST_SECONDS, matches=matches, seed=SEED)).to_dict()
+    found = finished(exploit_by_search(agent, rules=rules, matches=matches, seed=SEED)).to_dict()
+    return found | {"results": found["results"][-1:]}  # the search's own, without the yardstick's
 
 
 def solved(rules: str, target: float) -> dict[str, Any]:
-    started, solution = time.process_time(), finished(solve(rules, target=target))
+    started = time.process_time()
+    solution = finished(solve(rules, target=target))
     seconds = time.process_time() - started
     solution.agent.save(RUNS / f"solution-{rules}.safetensors")
     greedy = exploitability(solution.agent.with_sampling(False), rules)
@@ -228,7 +227,8 @@ def calibration(label: str) -> dict[str, Any]:
         agent = f"greedy:{RUNS / 'solution-small.safetensors'}" if label == "solution" else label
     config = exploiter_config(agent, 2, "small", "auto", 0, QUIET | {"total_steps": 4_000_000})
     (by_ppo,) = run_and_play(f"exploit-small-{label}", config, agent, 400_000, rules="small")["results"]
-    (by_search,), exact = searched(agent, "small", 4000)["results"], exploitability(agent, "small")
+    (by_search,) = searched(agent, "small", 4000)["results"]
+    exact = exploitability(agent, "small")
     found = {
         name: {key: row[key] for key in ("win_rate", "ci95")} for name, row in (("search", by_search), ("ppo", by_ppo))
     }
@@ -246,8 +246,9 @@ def luck(players: int, matches: int) -> dict[str, Any]:
 
 def verdicts() -> list[dict[str, float]]:
     """For two groups of runs of one method: how often `compare` gives a verdict, and how often its intervals hold."""
-    rows, generator = [], np.random.default_rng(SEED)
-    for seeds in (5, 7, 10):
+    rows = []
+    generator = np.random.default_rng(SEED)
+    for seeds in (5, 7):
         hits = np.zeros(4)
         for first, second in generator.normal(0.5, 0.01, (4000, 2, seeds)):
             intervals = mean_with_interval(first)[1], iqm_with_interval(first)[1], chance_to_beat(first, second)[1]
@@ -284,8 +285,8 @@ EXPERIMENTS: dict[str, Experiment] = {
     f"search-{STRONGEST}-scat": _about_the_champion(searched, STRONGEST, "scat", 1600),
     "search-champion-texas": _experiment(searched, "champion", "texas", 2700, agents=_CHAMPION),
     "search-champion-scat": _experiment(searched, "champion", "scat", 256, agents=_CHAMPION),
-    "exploit-champion": _experiment(exploiter, "champion", 22_000_000, agents=_CHAMPION),
-    **{f"exploit-{target}": _experiment(exploiter, target, None) for target in ("guide", "expert")},
+    "exploit-champion": _experiment(exploiter, "champion", agents=_CHAMPION),
+    **{f"exploit-{target}": _experiment(exploiter, target) for target in ("guide", "expert")},
     "dqn": _experiment(played, "dqn", ["guide", "expert"], 100_000, agents=("dqn",)),
     "search": _experiment(played, "search", "expert", 2000, players=[2, 4]),
     **{
@@ -299,7 +300,8 @@ EXPERIMENTS: dict[str, Experiment] = {
     "network-mlp-longer": _experiment(over_seeds, "mlp-longer", "gru", 2, total_steps=4_000_000, **AS_MLP),
     "exchange": _experiment(exchange),
     "averaging-off": _experiment(averaging, None),
-    "averaging-on": _experiment(averaging, 300_000),
+    "averaging-on": _experiment(averaging, 500_000),
+    "scat4": _experiment(run_and_play, "scat4", QUIET | {"players": 4, "rules": "scat"}, "expert", 100_000),
     "luck-2": _experiment(luck, 2, 5000),
     "luck-4": _experiment(luck, 4, 2000),
     "coverage": _experiment(coverage, agents=(*_CHAMPION, "dqn")),

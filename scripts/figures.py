@@ -296,10 +296,10 @@ def exploit(data: Data) -> str:
 def ablations(data: Data) -> str:
     rows = []
     for index, label in enumerate(ABLATIONS):
-        if run := data.get(f"ablation-{index}"):
-            rates = [row["win_rate"] for row in run["results"]]
-            edge = statistics.fmean(1 / row["players"] - row["win_rate"] for row in run["results"])
-            rows.append((label, *(f"{value:.1%}" for value in rates), f"{100 * edge:.1f}", f"{run['seconds']:.0f} s"))
+        run = data[f"ablation-{index}"]
+        rates = [row["win_rate"] for row in run["results"]]
+        edge = statistics.fmean(1 / row["players"] - row["win_rate"] for row in run["results"])
+        rows.append((label, *(f"{value:.1%}" for value in rates), f"{100 * edge:.1f}", f"{run['seconds']:.0f} s"))
     return table(
         ("", "`texas`, 2", "`texas`, 4", "`scat`, 2", "`scat`, 4", "mean points short of a fair share", "time"), rows
     )
@@ -328,21 +328,26 @@ def speeds(results: list[Data]) -> str:
 
 
 def waits(data: Data) -> str:
-    def cell(row: Data, prefix: str) -> str:
-        wins = f", wins {row[f'{prefix}win_rate']:.2%}" if "win_rate" in row else ""
-        return f"{row[f'{prefix}seconds']:.1f} s{wins}"
+    def cell(row: Data) -> str:
+        wins = f", wins {row['win_rate']:.2%}" if "win_rate" in row else ""
+        return f"{row['seconds']:.1f} s{wins}"
 
+    return table(("", "time"), [(row["name"], cell(row)) for row in data["waits"]])
+
+
+def defaults(data: Data) -> str:
+    runs = {"`algorithm: dqn`": data["averaging-on"], "`players: 4`, `rules: scat`": data["scat4"]}
     rows = [
-        (row["name"], cell(row, ""), cell(row, "beside_"), f"{row['seconds'] / row['beside_seconds']:.2f}")
-        for row in data["waits"]
+        (keys, f"{run['steps'] / 1e6:.0f} million", f"{run['seconds']:.0f} s", rate(find(run, opponent="expert")))
+        for keys, run in runs.items()
     ]
-    return table(("", "this version", "0.2.0", "ratio of the times"), rows)
+    return table(("a config of only", "steps", "processor time", "against `expert`"), rows)
 
 
 _TABLES = (
     headline, champion_baselines, exploitability, known_hands, random_rules, levels, quickstart, networks, scaling,
     luck, advice, advice_gain, verdicts, one_page, exploit, ablations, coverage, search,
-    search_counted, waits, solved, calibration, benchmark, benchmark_headline, small_best,
+    search_counted, waits, defaults, solved, calibration, benchmark, benchmark_headline, small_best,
 )  # fmt: skip
 _BLOCKS: dict[str, Callable[[Data], str]] = {
     **{make.__name__: make for make in _TABLES},

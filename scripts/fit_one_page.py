@@ -12,7 +12,7 @@ import numpy as np
 from pages import ROOT
 
 from thirtyone.agents import load_agent
-from thirtyone.agents.neural.checkpoint import STRONGEST
+from thirtyone.common.agent_names import STRONGEST
 from thirtyone.envs import KNOCK, Match
 
 PAGE = runpy.run_path(str(ROOT / "examples" / "one_page.py"))

@@ -20,7 +20,8 @@ def written(value: Any) -> str:
 
 
 def allowed(field: FieldInfo) -> str:
-    if choices := literal_values(field.annotation):
+    choices = literal_values(field.annotation)
+    if choices:
         return ", ".join(map(written, choices))
     signs = {"ge": "≥", "gt": ">", "le": "≤"}
     limits = [

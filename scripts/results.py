@@ -1,8 +1,7 @@
 """Regenerates every measured figure and picture in the docs.
 
 Measurements are kept in docs/measurements/. One that is missing, or was made with other shipped
-weights, is made again; from nothing, that takes some hours of one core. For `waits`, set the
-variable BESIDE to the Python of an installation of version 0.2.0.
+weights, is made again; from nothing, that takes some hours of one core.
 """
 
 import argparse

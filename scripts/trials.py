@@ -8,9 +8,9 @@ import numpy as np
 from finished import finished
 
 from thirtyone.agents import Checkpoint, FunctionAgent, load_agent
-from thirtyone.agents.neural.checkpoint import STRONGEST
 from thirtyone.agents.neural.network_agent import NetworkAgent
 from thirtyone.agents.specs import load_starting_checkpoint
+from thirtyone.common.agent_names import STRONGEST
 from thirtyone.envs import DISCARD, DRAW, KNOCK, TAKE, load_encoding, load_rules
 from thirtyone.envs.encodings.odds_layout import ODDS_AT
 from thirtyone.envs.game.batch import Batch

@@ -16,6 +16,7 @@ TINY = {
     "tables": 32,
     "rollout_steps": 8,
     "batch_size": 128,
+    "encoding": "compact",
     "net_arch": [16],
     "eval_every": 512,
     "eval_matches": 10,
@@ -29,7 +30,7 @@ TINY_DQN = TINY | {
     "target_update_interval": 500,
 }
 TINY_PLAYOUT = TINY | {"algorithm": "playout"}
-TINY_ALL_SEATS = TINY | {"learning_seats": "all", "optimizer": "muon", "critic_arch": [16]}
+TINY_ONE_SEAT = TINY | {"learning_seats": "one", "optimizer": "adam", "n_epochs": 2}
 TINY_LOOKAHEAD = TINY | {"algorithm": "lookahead", "critic_arch": [16]}
 TINY_MMD = TINY | {"algorithm": "mmd", "critic_arch": [16], "magnet_steps": 1000}
 TINY_NFSP = TINY | {

@@ -8,8 +8,8 @@ import re
 
 import pytest
 from helpers import ROOT
-from surface import PACKAGES, members
 
+PACKAGES = ("envs", "envs.encodings", "agents", "agents.search", "eval", "train", "play", "cli")
 SOURCES = sorted(file for marker in ROOT.glob("*/py.typed") for file in marker.parent.rglob("*.py"))
 COMMAND_PROTOCOL = {"add_arguments", "run"}  # of each module in cli/, whose docstring is the command's help
 
@@ -42,6 +42,15 @@ def undocumented(file):
 
 def test_every_public_definition_has_a_docstring():
     assert [name for file in SOURCES for name in undocumented(file)] == []
+
+
+def members(kind):
+    ours = [base for base in kind.__mro__ if base.__module__.startswith("thirtyone")]
+    names = {name for base in ours for name in (*vars(base), *vars(base).get("__annotations__", ()))}
+    if dataclasses.is_dataclass(kind):
+        names.add("__init__")
+    public = {name for name in names if name == "__init__" or not name.startswith(("_", "model_"))}
+    return {name: getattr(kind, name, None) for name in sorted(public)}
 
 
 def unexplained(label, names, text):

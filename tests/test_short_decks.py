@@ -3,11 +3,9 @@
 import json
 
 import gymnasium
-import pyspiel
 import pytest
-from helpers import TINY_ALL_SEATS, TINY_DQN, TINY_LOOKAHEAD, TINY_PLAYOUT, card, positions
+from helpers import TINY, TINY_DQN, TINY_LOOKAHEAD, TINY_PLAYOUT, card, positions
 
-import thirtyone.envs.openspiel  # noqa: F401
 from thirtyone.envs import PRESETS, SMALL_PRESETS, InputError, Match, load_rules
 from thirtyone.envs.game.actions import KNOCK, action_name
 from thirtyone.eval import GameRecord, evaluate, exploit_by_search, record_match
@@ -62,13 +60,12 @@ def test_every_agent_plays_and_its_record_reads_back(agent, tmp_path):
     assert GameRecord.load(tmp_path / "match.json").replay().actions == record.replay().actions
 
 
-@pytest.mark.parametrize("config", [TINY_ALL_SEATS, TINY_DQN, TINY_PLAYOUT, TINY_LOOKAHEAD], ids=range(4))
+@pytest.mark.parametrize("config", [TINY, TINY_DQN, TINY_PLAYOUT, TINY_LOOKAHEAD], ids=range(4))
 def test_every_algorithm_trains(config, tmp_path):
     assert train(config | {"rules": [STANDING, "small"]}, tmp_path / "run").steps == 2048
 
 
-def test_the_environments_of_other_libraries():
-    pyspiel.random_sim_test(pyspiel.load_game("python_thirty_one", {"rules": "small"}), 5, False, False)
+def test_the_vector_environment():
     tables = gymnasium.make_vec("thirtyone/ThirtyOne-v1", 64, opponents="expert", rules="small")
     _, info = tables.reset(seed=0)
     for _ in range(3):
@@ -94,4 +91,3 @@ def test_the_commands(cli, tmp_path):
     words = "--hand", "AC KC 7C", "--top", "7D", "--rules", "rules.yaml", "--knocked", 1
     assert "stand" in cli("advise", *words).out.lower()
     assert cli("chart", "--rules", "small", "--out", "chart.png").status == 0
-    assert cli("export", "greedy:dqn", "--out", "dqn.onnx").status == 0

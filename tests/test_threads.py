@@ -2,6 +2,8 @@
 
 import copy
 import multiprocessing
+import signal
+import threading
 
 import gymnasium
 import numpy as np
@@ -12,7 +14,12 @@ from thirtyone.common.threads import in_parts
 from thirtyone.envs import IllegalActionError, InputError, Tables
 from thirtyone.train import sb3_env
 
-COUNT = 3100  # enough for three threads, in unequal parts
+COUNT = 310  # enough for three threads, in unequal parts
+
+
+@pytest.fixture(autouse=True)
+def threads_for_small_batches(monkeypatch):
+    monkeypatch.setattr("thirtyone.common.threads.LEAST_ROWS", 100)
 
 
 def random_legal(masks, step):
@@ -79,6 +86,23 @@ def test_every_row_is_worked_on_once_and_a_helper_s_error_is_passed_on():
             in_parts(work, COUNT, 3)
         in_parts(work, COUNT, 3)
     assert (visits == 40).all()
+
+
+def test_ctrl_c_leaks_no_thread_and_leaves_no_batch_half_done():
+    visits = np.zeros(COUNT, int)
+    workers = set()
+
+    def work(part):
+        if part.start == 0:
+            signal.raise_signal(signal.SIGINT)
+        visits[part] += 1
+        workers.add(threading.current_thread())
+
+    for _ in range(20):
+        with pytest.raises(KeyboardInterrupt):
+            in_parts(work, COUNT, 3)
+    assert (visits == 20).all()
+    assert 2 <= len(workers) <= 3
 
 
 def test_sb3_env():

@@ -3,21 +3,24 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from ..agents.environments import sb3_env
 from . import algorithms  # noqa: F401 (registers them)
 from .config.algorithms import AlgorithmConfig
 from .config.loading import load_config
 from .config.schema import TrainConfig
 from .experience.replay_buffer import SelfPlayBuffer, Transitions
 from .experience.rollout import Rollout
-from .experience.stream import Observation, SelfPlayStream, Step
+from .experience.steps import Observation, Step
+from .experience.stream import SelfPlayStream
 from .experience.user_reward import Outcomes
 from .runs.benchmark import Benchmark, benchmark
-from .runs.comparison import RunComparison, compare
-from .runs.driver import RunStatus, TrainingError, resume, train
+from .runs.comparison import compare
+from .runs.comparison_results import RunComparison
+from .runs.driver import resume, train
 from .runs.exploiters import Exploit, exploit
 from .runs.seeds import resume_seeds, train_seeds
+from .runs.status import RunStatus, TrainingError
 from .saving import save_policy
-from .sb3 import sb3_env
 from .streams import make_stream
 from .sweeps.plan import plan_sweep
 from .sweeps.tuning import SweepResult, resume_sweep, sweep

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..agents.base import check_game
+from ..agents.default_game import rules_for
 from ..agents.neural.architectures import ModuleWeights, network_classes
 from ..agents.neural.checkpoint import Checkpoint
 from ..agents.neural.mlp import CompiledMLP, Layer
@@ -19,7 +20,7 @@ from ..common.errors import InputError, describe_error
 from ..common.plugins import USER_ERRORS
 from ..common.values import as_list, whole_number
 from ..envs.encodings import Encoding, EncodingSpec, load_encoding
-from ..envs.game.rules import Rules, RulesSpec, load_rules
+from ..envs.game.rules import RulesSpec, load_rules
 from ..envs.game.state import check_players
 from ..envs.tree.game_tree import game_tree
 from ..eval.exact.policies import policies_of
@@ -48,7 +49,8 @@ def _from_module(module: Any, encoding: Encoding, players: int) -> Checkpoint:
         with torch.no_grad():
             return torch.as_tensor(network(torch.from_numpy(probes))).numpy()
 
-    size, name = encoding.layout(players).size, type(module).__name__
+    size = encoding.layout(players).size
+    name = type(module).__name__
     probes = np.random.default_rng(0).uniform(-1, 1, (64, size)).astype(np.float32)
     module = copy.deepcopy(module).to("cpu", torch.float32).eval()
     try:
@@ -98,8 +100,10 @@ def _from_layers(pairs: Sequence[Any], encoding: Encoding, players: int) -> Chec
     return Checkpoint(layers, encoding, _ALGORITHM)
 
 
-def _as_table(policy: Any, rules: Rules) -> TabularAgent:
-    check_game(agent := load_agent(policy), 2, rules)
+def _as_table(policy: Any, rules: RulesSpec | None) -> TabularAgent:
+    agent = load_agent(policy)
+    rules = rules_for([agent], rules)
+    check_game(agent, 2, rules)
     return TabularAgent(rules, np.stack(policies_of(agent, Traversal(game_tree(rules)))), agent.name)
 
 
@@ -108,8 +112,8 @@ def save_policy(
     path: str | os.PathLike[str],
     *,
     encoding: EncodingSpec = "compact",
-    rules: RulesSpec = "texas",
-    players: int | Sequence[int] = 2,
+    rules: RulesSpec | None = None,
+    players: int | Sequence[int] | None = None,
     samples: bool = True,
     gives_values: bool = False,
     steps: int = 0,
@@ -123,8 +127,8 @@ def save_policy(
             again on loading.
         path: The `.safetensors` file to write.
         encoding: What the network reads.
-        rules: The rules that it was trained on.
-        players: The table size that it was trained on, or a list.
+        rules: The rules that it was trained on. Without them, the file does not say.
+        players: The table size that it was trained on, or a list. Without it, the file does not say either.
         samples: Whether a network draws its moves by default. Otherwise it plays the most likely.
         gives_values: The scores are action values rather than logits. It then plays the best.
         steps: The steps that it was trained for.
@@ -132,18 +136,23 @@ def save_policy(
     Raises:
         InputError: The policy cannot be stored in any of these ways, or the file cannot be written.
     """
-    sizes, game, reads = (
-        list(map(check_players, as_list("players", players))),
-        load_rules(rules),
-        load_encoding(encoding),
-    )
+    sizes = [] if players is None else [check_players(size) for size in as_list("players", players)]
+    rule_sets = [] if rules is None else [load_rules(rules)]
+    reads = load_encoding(encoding)
+    layout_size = sizes[0] if sizes else 2
     if isinstance(policy, list | tuple):
-        checkpoint = _from_layers(policy, reads, sizes[0])
+        checkpoint = _from_layers(policy, reads, layout_size)
     elif hasattr(policy, "state_dict"):
-        checkpoint = _from_module(policy, reads, sizes[0])
+        checkpoint = _from_module(policy, reads, layout_size)
     else:
-        return _as_table(policy, game).save(path)
-    details: dict[str, Any] = {"steps": whole_number("steps", steps, 0), "players": sizes, "rules": [game.model_dump()]}
-    dataclasses.replace(checkpoint, **details, samples=samples and not gives_values, action_values=gives_values).save(
-        path
+        _as_table(policy, rules).save(path)
+        return
+    described = dataclasses.replace(
+        checkpoint,
+        steps=whole_number("steps", steps, 0),
+        players=sizes,
+        rules=[each.model_dump() for each in rule_sets],
+        samples=samples and not gives_values,
+        action_values=gives_values,
     )
+    described.save(path)

@@ -13,7 +13,8 @@ from ..common.settings import validate
 from ..envs.encodings import EncodingSpec, load_encoding
 from ..envs.game.rules import RulesSpec
 from .config.algorithms import AlgorithmConfig
-from .config.loading import resolve_references
+from .config.plans import reward_plan, table_plan
+from .config.references import resolve_references
 from .experience.league import PAST, League
 from .experience.stream import SelfPlayStream
 from .experience.user_reward import Outcomes
@@ -49,13 +50,27 @@ def make_stream(
     Raises:
         InputError: An argument is not valid.
     """
-    keys = {"tables": tables, "players": players, "rules": rules, "episode": episode, "opponents": opponents}
-    keys |= {"seed": seed, "encoding": load_encoding(encoding).name, "reward": "share" if callable(reward) else reward}
-    config = resolve_references(validate(AlgorithmConfig, keys | {"eval_against": "random"}))
+    keys = {
+        "tables": tables,
+        "players": players,
+        "rules": rules,
+        "encoding": load_encoding(encoding).name,
+        "reward": "share" if callable(reward) else reward,
+        "episode": episode,
+        "opponents": opponents,
+        "seed": seed,
+        # A reward means here what it means in the environments.
+        "share_exponent": 1,
+        "equal_stakes": False,
+        "eval_against": "random",
+    }
+    config = resolve_references(validate(AlgorithmConfig, keys))
     if config.opponents.get(PAST):
         raise InputError("the opponent past needs the trainer, which keeps the snapshots; name a checkpoint instead")
     # You play all the seats against `self`, so the agent that stands for it never moves.
     league = League(config.opponents, load_agent, lambda _: RandomAgent(), 1, np.random.default_rng(config.seed))
     league.set_current({})
-    plan = dataclasses.replace(config.reward_plan(), function=reward) if callable(reward) else config.reward_plan()
-    return SelfPlayStream(config.table_plan(), plan, league)
+    rewards = reward_plan(config)
+    if callable(reward):
+        rewards = dataclasses.replace(rewards, function=reward)
+    return SelfPlayStream(table_plan(config), rewards, league)

@@ -67,9 +67,9 @@ def known_classes() -> list[Any]:
     return list(_named.get().values())
 
 
-def spec_of(kind: str) -> str:
-    """Return what a config says for this kind of network.
+def spec_of(kind: str, owner: str) -> str:
+    """Return what a config says for this kind of network, which the checkpoint `owner` has.
 
     A user's file comes from the class, never from a checkpoint.
     """
-    return kind if kind in (MLP, *SEQUENCE_NETWORKS) else f"{inspect.getfile(_named.get()[kind])}:{kind}"
+    return kind if kind in (MLP, *SEQUENCE_NETWORKS) else f"{inspect.getfile(known_class(kind, owner))}:{kind}"

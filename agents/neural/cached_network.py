@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...common.jit import kernel
+from ...common.compilation.jit import kernel
 from ...envs.game.batch import Batch
 from ...envs.game.rng import derive, match_seeds, scale
 from .network_agent import NetworkAgent
@@ -33,7 +33,9 @@ def _look_up(hashes: np.ndarray, table: np.ndarray, used: int, places: np.ndarra
     for row in range(len(hashes)):
         entry = table[scale(hashes[row], len(table))]
         if entry[0] != hashes[row]:
-            entry[0], entry[1], misses[count] = hashes[row], used + count, row
+            entry[0] = hashes[row]
+            entry[1] = used + count
+            misses[count] = row
             count += 1
         places[row] = entry[1]
     return count
@@ -44,22 +46,26 @@ class CachedNetwork(NetworkAgent):
 
     def __init__(self, agent: NetworkAgent) -> None:
         vars(self).update(vars(agent), heads_up=agent.heads_up and CachedNetwork(agent.heads_up))
-        self.is_thread_safe, self._uncached = False, agent
+        self.is_thread_safe = False
+        self._uncached = agent
         self._salts = match_seeds(0, "agent", self._inputs + self.encoding.actions) | np.uint64(1)
-        self._table, self._stored = (
-            np.zeros((_CAPACITY, 2), np.uint64),
-            np.empty((_CAPACITY, self.encoding.actions), "f4"),
-        )
+        self._table = np.zeros((_CAPACITY, 2), np.uint64)
+        self._stored = np.empty((_CAPACITY, self.encoding.actions), "f4")
         self._used = np.zeros((), np.int64)  # an array, as the copies that `with_sampling` makes share the cache
 
     def _outputs(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         if len(masks) > _CAPACITY:
             return self._uncached.scores(observations, masks)
-        if (used := int(self._used)) + len(masks) > _CAPACITY:
-            self._table[:] = used = 0
-        places, misses = np.empty((2, len(masks)), np.int64)
-        _write_hashes(observations.view(np.uint32), masks, self._salts, hashes := np.empty(len(masks), np.uint64))
-        if len(new := misses[: _look_up(hashes, self._table, used, places, misses)]):
+        used = int(self._used)
+        if used + len(masks) > _CAPACITY:
+            self._table[:] = 0
+            used = 0
+        places = np.empty(len(masks), np.int64)
+        misses = np.empty(len(masks), np.int64)
+        hashes = np.empty(len(masks), np.uint64)
+        _write_hashes(observations.view(np.uint32), masks, self._salts, hashes)
+        new = misses[: _look_up(hashes, self._table, used, places, misses)]
+        if len(new):
             self._stored[used : used + len(new)] = self._uncached.scores(observations.take(new, 0), masks.take(new, 0))
         self._used[()] = used + len(new)
         return self._stored.take(places, 0)

@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from ...common.agent_names import SHIPPED
 from ...common.errors import InputError, brief, option_name
 from ...common.outputs import Output
+from ...common.plugins import split_class_spec
 from ...common.tensor_file import Tensors, prefixed, read_tensor_file, tensor_bytes, under
-from ...envs.encodings import ENCODINGS, Encoding
+from ...envs.encodings import ENCODINGS, Encoding, is_built_in
 from .architectures import MLP, SEQUENCE_NETWORKS, ModuleWeights, NetworkSpec, network_classes
 from .mlp import Layer, MLPAgent, layers_from_tensors, layers_to_tensors
 from .network_agent import NetworkAgent
@@ -20,12 +22,10 @@ from .training_distribution import TrainingDistribution
 if TYPE_CHECKING:
     import torch
 
-FORMAT_VERSION = 3  # a checkpoint is written in the oldest version that can hold it
+FORMAT_VERSION = 3
 LATEST = "latest.safetensors"
 SNAPSHOTS = "checkpoints"  # the folder of a run's checkpoints along the way
 HEADS_UP = "heads_up"
-STRONGEST = "champion-2"
-SHIPPED = ("champion", STRONGEST, "dqn")
 
 _DETAILS = ("algorithm", "steps", "players", "rules", "config")
 _USERS_CLASS = "class"
@@ -90,6 +90,11 @@ class Checkpoint:
         return self.action_values or self.algorithm == "dqn"
 
     @property
+    def trained_on(self) -> TrainingDistribution:
+        """The games that it was trained for."""
+        return TrainingDistribution(self.players, self.rules, bool(self.config.get("random_rules")))
+
+    @property
     def weights(self) -> Tensors:
         """The network's tensors, by name."""
         return self.module.tensors if self.module else layers_to_tensors(self.layers)
@@ -118,7 +123,7 @@ class Checkpoint:
             "gives_values": self.gives_values,
             "sample": sample,
             "heads_up": self.heads_up and self.heads_up.agent(name).with_sampling(sample),
-            "trained_on": TrainingDistribution(self.players, self.rules, bool(self.config.get("random_rules"))),
+            "trained_on": self.trained_on,
         }
         if self.module is None:
             return MLPAgent(self.layers, self.encoding, name, **options)
@@ -159,15 +164,12 @@ class Checkpoint:
 
     def to_bytes(self) -> bytes:
         """Return the content of the checkpoint's safetensors file."""
-        header, tensors = self._header(), prefixed("layers", self.weights, ".")
+        header = self._header() | {"samples": self.samples, "action_values": self.action_values}
+        tensors = prefixed("layers", self.weights, ".")
         if self.heads_up:
             header[HEADS_UP] = self.heads_up._header()
             tensors |= prefixed(HEADS_UP, self.heads_up.weights, ".")
-        has_module = self.module or (self.heads_up and self.heads_up.module)
-        flags = {"samples": self.samples, "action_values": self.action_values and self.algorithm != "dqn"}
-        if any(flags.values()):
-            return tensor_bytes("checkpoint", 3, header | flags, tensors)
-        return tensor_bytes("checkpoint", 2 if has_module else 1, header, tensors)
+        return tensor_bytes("checkpoint", FORMAT_VERSION, header, tensors)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the checkpoint to `path`. Raises `InputError` rather than replace a file of another kind."""
@@ -204,7 +206,7 @@ class Checkpoint:
     @classmethod
     def _read(cls, file: Path, header: dict[str, Any], weights: Tensors) -> Self:
         try:
-            encoding = stored_encoding(file, header["encoding"]["name"], header["encoding"]["version"])
+            encoding = stored_encoding(file, _encoding_name(file, header), header["encoding"]["version"])
             module = _module(file, header["network"], weights)
             details = (header[name] for name in _DETAILS)
             checkpoint = replace(cls([], encoding, *details), module=module).with_weights(weights)
@@ -219,7 +221,8 @@ class Checkpoint:
         shapes = [((sizes[index + 1], sizes[index]), (sizes[index + 1],)) for index in range(len(sizes) - 1)]
         if not self.module and [(weight.shape, bias.shape) for weight, bias in self.layers] != shapes:
             return f"its tensors do not form a network of sizes {sizes}"
-        if wrong := [array.dtype for layer in self.layers for array in layer if array.dtype.kind != "f"]:
+        wrong = [array.dtype for layer in self.layers for array in layer if array.dtype.kind != "f"]
+        if wrong:
             return f"its weights are {wrong[0]}, not floats"
         inputs = {self.encoding.layout(players).size for players in range(2, 10)}
         if sizes[0] not in inputs or sizes[-1] != self.encoding.actions:
@@ -230,7 +233,8 @@ class Checkpoint:
 
 
 def _module(file: Path, network: dict[str, Any], weights: Tensors) -> ModuleWeights | None:
-    kind, activation = network.get("type", MLP), network.get("activation", "relu")
+    kind = network.get("type", MLP)
+    activation = network.get("activation", "relu")
     if activation != "relu":
         raise InputError(f"{file} has the activation {brief(activation)}; only relu can be played")
     if kind == MLP:
@@ -238,6 +242,21 @@ def _module(file: Path, network: dict[str, Any], weights: Tensors) -> ModuleWeig
     if kind not in (*SEQUENCE_NETWORKS, _USERS_CLASS) or "players" not in network:
         raise InputError(f"{file} says that its network is {brief(kind)}, but holds none that can be played")
     return ModuleWeights(network.get("name", kind), tuple(network["sizes"][1:-1]), network["players"], weights)
+
+
+def _encoding_name(file: Path, header: dict[str, Any]) -> str:
+    """Return the name of a checkpoint's encoding. A user's may have had a name that now belongs to one of ours."""
+    name = header["encoding"]["name"]
+    own_class = split_class_spec(str(header["config"].get("encoding")))
+    if not (own_class and name.lower() in ENCODINGS and is_built_in(ENCODINGS[name.lower()])):
+        return name
+    for encoding in ENCODINGS.values():
+        if type(encoding).__name__ == own_class[1]:
+            return encoding.name
+    raise InputError(
+        f"{file} needs your encoding {own_class[1]}, whose name '{name}' now belongs to a built-in one. Give the class "
+        "another `name`, and " + option_name("call register_encoding first", f"pass --encoding FILE.py:{own_class[1]}")
+    )
 
 
 def stored_encoding(file: Path, name: str, version: int) -> Encoding:

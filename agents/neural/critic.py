@@ -25,7 +25,8 @@ CRITIC = "critic.safetensors"
 
 def critic_inputs(batch: Batch, rows: np.ndarray, places: int) -> tuple[np.ndarray, np.ndarray]:
     """Return the all-hands features of the rows, and the seat in each of the critic's places."""
-    features, order = np.empty((len(rows), feature_count(places)), np.float32), np.empty((len(rows), places), np.int8)
+    features = np.empty((len(rows), feature_count(places)), np.float32)
+    order = np.empty((len(rows), places), np.int8)
     write_all_hands(batch.tables, rows, features, order)
     return features, order
 
@@ -69,7 +70,8 @@ class Critic:
         Raises:
             InputError: More players are in than the critic has places.
         """
-        if len(rows) and (most := batch.tables["players_in"][rows].max()) > self.places:
+        most = batch.tables["players_in"][rows].max(initial=0)
+        if most > self.places:
             raise InputError(f"this critic was trained for at most {self.places} players, not {most}")
         features, order = critic_inputs(batch, rows, self.places)
         return np.hstack([self.encoding.observe(batch, rows)[0], features]) if self.encoding else features, order
@@ -138,8 +140,10 @@ class Critic:
             InputError: It is missing or damaged.
         """
         file = Path(path).expanduser()
-        if file.is_dir() and not (file := file / CRITIC).exists():
-            raise InputError(f"{path} holds no {CRITIC}; a run saves one where all seats learn")
+        if file.is_dir():
+            file /= CRITIC
+            if not file.exists():
+                raise InputError(f"{path} holds no {CRITIC}; a run saves one where a critic values every seat")
         header, tensors = read_tensor_file(file, "critic", FORMAT_VERSION)
         try:
             encoding = header["encoding"] and stored_encoding(file, **header["encoding"])

@@ -28,7 +28,8 @@ def export(
     source = None if isinstance(agent, Checkpoint) else checkpoint_path(os.fspath(agent))
     if source and not source.exists():
         raise InputError(f"only a network can be exported, and {agent} is no checkpoint, run folder or shipped network")
-    checkpoint, output = Checkpoint.load(source) if source else agent, Output.checked(out, "ONNX", [source])
+    checkpoint = Checkpoint.load(source) if source else agent
+    output = Output.checked(out, "ONNX", [source])
     require("onnxscript", "onnx")
     from .onnx_graph import onnx_bytes  # late, as it loads torch
 

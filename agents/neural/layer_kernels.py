@@ -1,7 +1,8 @@
 """The compiled arithmetic of an MLP.
 
 It is not left to BLAS for two reasons. BLAS rounds differently for different batch sizes, which would now and then
-change a move. And most inputs and ReLU outputs are zero, so skipping them saves more than BLAS gains.
+change a move. And most inputs and ReLU outputs are zero, so skipping them makes `champion-2`'s network twice as fast
+as in NumPy, and its evaluations 1.6 times.
 """
 
 from collections.abc import Sequence
@@ -13,7 +14,7 @@ from llvmlite import binding, ir
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from ...common.jit import inline, kernel, summing_kernel
+from ...common.compilation.jit import inline, kernel, summing_kernel
 
 # A hidden layer is computed in blocks of rows and units, as large as fit in the processor's vector registers.
 _BLOCK_UNITS = 64
@@ -26,7 +27,8 @@ def pack_layers(layers: Sequence[tuple[np.ndarray, np.ndarray]]) -> tuple[np.nda
     Each block of units has a row for each input, and then one for its bias. The last block of a layer is padded with
     zeros. A shape is the number of inputs and the padded number of units.
     """
-    blocks, shapes = [np.empty((0, _BLOCK_UNITS))], np.empty((len(layers), 2), np.int64)
+    blocks = [np.empty((0, _BLOCK_UNITS))]
+    shapes = np.empty((len(layers), 2), np.int64)
     for depth, (weight, bias) in enumerate(layers):
         padded = np.pad(np.vstack([weight.T, bias]), ((0, 0), (0, -len(bias) % _BLOCK_UNITS)))
         blocks += np.hsplit(padded, padded.shape[1] // _BLOCK_UNITS)
@@ -46,8 +48,11 @@ def _write_block(_context: Any, inputs: Any, weight: Any, bias: Any, active: Any
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         kinds = dict(zip(("inputs", "weight", "bias", "active", "out"), signature.args, strict=False))
         arrays = {name: context.make_array(kinds[name])(context, builder, args[at]) for at, name in enumerate(kinds)}
-        vector, (top, left) = ir.VectorType(ir.FloatType(), _BLOCK_UNITS), cgutils.unpack_tuple(builder, args[5])
-        zeros, first_lane, as_index = vector(None), ir.VectorType(ir.IntType(32), _BLOCK_UNITS)(None), top.type
+        vector = ir.VectorType(ir.FloatType(), _BLOCK_UNITS)
+        top, left = cgutils.unpack_tuple(builder, args[5])
+        zeros = vector(None)
+        first_lane = ir.VectorType(ir.IntType(32), _BLOCK_UNITS)(None)
+        as_index = top.type
 
         def entry(name: str, *indices: Any) -> Any:
             return cgutils.get_item_pointer(context, builder, kinds[name], arrays[name], indices)
@@ -101,13 +106,16 @@ def hidden_layers(
     """
     start = 0
     for depth in range(len(shapes)):
-        width, units, out = shapes[depth, 0], shapes[depth, 1], activations[depth % 2]
+        width = shapes[depth, 0]
+        units = shapes[depth, 1]
+        out = activations[depth % 2]
         for top in range(0, len(inputs), _BLOCK_ROWS):
             count = _find_active(inputs, top, width, active)
             for left in range(0, units, _BLOCK_UNITS):
                 block = parameters[start + left // _BLOCK_UNITS * (width + 1) :]
                 _write_block(inputs, block[:width], block[width], active[:count], out, (top, left))
-        inputs, start = out, start + units // _BLOCK_UNITS * (width + 1)
+        inputs = out
+        start = start + units // _BLOCK_UNITS * (width + 1)
 
 
 @summing_kernel

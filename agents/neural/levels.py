@@ -7,15 +7,17 @@ each time, as from habit.
 
 import numpy as np
 
-from ...common.jit import kernel
+from ...common.agent_names import STRONGEST
+from ...common.compilation.jit import kernel
 from ...envs.game.actions import KNOCK, TAKE
 from ...envs.game.rng import derive, scale
-from .checkpoint import STRONGEST, Checkpoint, shipped_file
+from .checkpoint import Checkpoint, shipped_file
 from .mlp import MLPAgent
 
 # The scale of the noise at each level, in logits. These space the levels evenly in win rate against `champion`.
 FAULTS = {1: 4.9, 2: 3.25, 3: 2.3, 4: 1.5, 5: 0.0}
-_CAUTION, _GREED = 1.0, 0.5
+_CAUTION = 1.0
+_GREED = 0.5
 
 
 @kernel
@@ -35,9 +37,12 @@ class LevelAgent(MLPAgent):
     def __init__(self, name: str, noise: float, checkpoint: Checkpoint | None = None) -> None:
         checkpoint = checkpoint or Checkpoint.load(shipped_file(STRONGEST))
         heads_up = checkpoint.heads_up and LevelAgent(name, noise, checkpoint.heads_up)
-        super().__init__(checkpoint.layers, checkpoint.encoding, name, heads_up=heads_up)
+        super().__init__(
+            checkpoint.layers, checkpoint.encoding, name, heads_up=heads_up, trained_on=checkpoint.trained_on
+        )
         self._noise = noise
 
     def _outputs(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        _add_noise(observations.view(np.uint32), self._noise, scores := super()._outputs(observations, masks))
+        scores = super()._outputs(observations, masks)
+        _add_noise(observations.view(np.uint32), self._noise, scores)
         return scores

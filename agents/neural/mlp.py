@@ -33,17 +33,20 @@ class CompiledMLP:
         self.layers = [(_aligned(weight), _aligned(bias)) for weight, bias in layers]
         parameters, self._shapes = pack_layers(layers[:-1])
         self._parameters = _aligned(parameters)
-        self.inputs, self._widest = layers[0][0].shape[1], int(self._shapes[:, 1].max(initial=0))
+        self.inputs = layers[0][0].shape[1]
+        self._widest = int(self._shapes[:, 1].max(initial=0))
 
     def __call__(self, inputs: np.ndarray, masks: np.ndarray) -> np.ndarray:
         """Return the outputs for float32 inputs, with minus infinity where the int8 mask is 0."""
         values = np.ascontiguousarray(inputs, np.float32)
-        if depth := len(self._shapes):
+        depth = len(self._shapes)
+        if depth:
             active = np.empty(max(self.inputs, self._widest), np.int32)
             activations = np.empty((2, len(values), self._widest), np.float32)
             hidden_layers(values, self._parameters, self._shapes, active, activations)
             values = activations[(depth - 1) % 2]
-        output_layer(values, *self.layers[-1], masks, outputs := np.empty(masks.shape, np.float32))
+        outputs = np.empty(masks.shape, np.float32)
+        output_layer(values, *self.layers[-1], masks, outputs)
         return outputs
 
 

@@ -31,17 +31,6 @@ def float32_by_default() -> Iterator[None]:
         torch.set_default_dtype(before)
 
 
-@contextlib.contextmanager
-def one_thread() -> Iterator[None]:
-    """Keep torch to one thread, which is fastest for small networks and rounds alike on any number of cores."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
-
-
 def _check_outputs(module: nn.Module, layout: Layout, actions: int) -> None:
     outputs = module.eval()(torch.zeros(3, layout.size))
     if not isinstance(outputs, torch.Tensor) or outputs.shape != (3, actions):
@@ -62,7 +51,8 @@ def build_module(kind: str, layout: Layout, actions: int, hidden: Sequence[int],
         if not (isinstance(network_class, type) and issubclass(network_class, nn.Module)):
             raise InputError(f"the network {kind} must be a subclass of torch.nn.Module")
         try:
-            _check_outputs(module := network_class(layout, actions), layout, actions)
+            module = network_class(layout, actions)
+            _check_outputs(module, layout, actions)
         except USER_ERRORS as error:
             cause = error if isinstance(error, InputError) else describe_error(error)
             raise InputError(f"the network {kind}(layout, actions) does not work: {cause}") from error

@@ -9,7 +9,7 @@ from ...common.sampling import greedy_actions, sample_actions, softmax
 from ...envs.encodings import Encoding, is_built_in
 from ...envs.game.actions import ACTIONS
 from ...envs.game.batch import Batch
-from ...envs.game.rules import Rules
+from ...envs.game.rules import Rules, load_rules
 from ...envs.game.view import View
 from ..base import PolicyAgent, decision_uniforms, require_turn
 from ..validation import checked_actions, redacted_for
@@ -42,9 +42,14 @@ class NetworkAgent(PolicyAgent):
         heads_up: "NetworkAgent | None" = None,
         trained_on: TrainingDistribution | None = None,
     ) -> None:
-        self.encoding, self.name, self.gives_values, self.samples = encoding, name, gives_values, sample
-        self.needs_views, self.heads_up = encoding.needs_views or bool(heads_up and heads_up.needs_views), heads_up
-        self._inputs, self._trained_on = inputs, trained_on
+        self.encoding = encoding
+        self.name = name
+        self.gives_values = gives_values
+        self.samples = sample
+        self.heads_up = heads_up
+        self.needs_views = encoding.needs_views or bool(heads_up and heads_up.needs_views)
+        self._inputs = inputs
+        self._trained_on = trained_on
 
     def _outputs(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         raise NotImplementedError
@@ -59,13 +64,21 @@ class NetworkAgent(PolicyAgent):
             sizes = [str(count) for count in range(2, 10) if self.encoding.layout(count).size == self._inputs]
             raise InputError(
                 f"{self.name} cannot play at a table of {players}: its network reads the '{self.encoding.name}' "
-                f"encoding for {' or '.join(sizes)} players. One trained on 'compact' plays any table"
+                f"encoding for {' or '.join(sizes)} players. One trained on 'odds' or 'compact' plays any table"
             )
 
     def unfamiliar(self, players: int, rules: Rules) -> str:
         if self.heads_up and players == 2:
             return self.heads_up.unfamiliar(players, rules)
         return self._trained_on.novelties(players, rules) if self._trained_on else ""
+
+    def own_games(self) -> tuple[set[int], set[Rules]]:
+        sizes, rule_sets = self.heads_up.own_games() if self.heads_up else super().own_games()
+        if self._trained_on:
+            sizes |= set(self._trained_on.players)
+            if not self._trained_on.random_rules:
+                rule_sets |= set(map(load_rules, self._trained_on.rules))
+        return sizes, rule_sets
 
     def scores(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         """Return the network's outputs for float32 observations, with minus infinity where the int8 mask is 0."""
@@ -115,7 +128,8 @@ class NetworkAgent(PolicyAgent):
         return ids if is_built_in(self.encoding) else checked_actions(self.name, ids, batch, rows)
 
     def act_batch(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
-        if len(shares := self._networks_for(batch, rows)) == 1:
+        shares = self._networks_for(batch, rows)
+        if len(shares) == 1:
             return self._act_by(shares[0][0], batch, rows)
         ids = np.empty(len(rows), np.int64)
         for network, indices in shares:

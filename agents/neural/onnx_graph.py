@@ -22,7 +22,8 @@ class _Player(nn.Module):
             second.encoding.name == checkpoint.encoding.name and isinstance(second.encoding, CompactEncoding)
         ):
             raise InputError("two networks can be exported together only if they share an encoding built on 'compact'")
-        self.first, self.heads_up = checkpoint.to_torch(), second and second.to_torch()
+        self.first = checkpoint.to_torch()
+        self.heads_up = second and second.to_torch()
 
     def forward(self, observation: torch.Tensor, action_mask: torch.Tensor) -> torch.Tensor:
         scores = self.first(observation)
@@ -34,13 +35,15 @@ class _Player(nn.Module):
 
 def onnx_bytes(checkpoint: Checkpoint) -> bytes:
     """Return the content of the checkpoint's ONNX file. Raises `InputError` if torch cannot export it."""
-    player, rows = _Player(checkpoint).eval(), {0: "rows"}
+    player = _Player(checkpoint).eval()
+    rows = {0: "rows"}
     sample = (
         torch.zeros(3, checkpoint.sizes[0], dtype=torch.float32),
         torch.ones(3, checkpoint.sizes[-1], dtype=torch.int8),
     )
     names: dict[str, Any] = {"input_names": ["observation", "action_mask"], "output_names": ["scores"]}
-    level = (log := logging.getLogger("torch.onnx")).level
+    log = logging.getLogger("torch.onnx")
+    level = log.level
     try:
         log.setLevel(logging.ERROR)  # torch warns of optional libraries that nothing here needs
         with warnings.catch_warnings(action="ignore"), float32_by_default():

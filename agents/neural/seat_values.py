@@ -6,7 +6,7 @@ added up by seat.
 
 import numpy as np
 
-from ...common.jit import kernel
+from ...common.compilation.jit import kernel
 from ...envs.game.state import NOBODY
 
 
@@ -22,11 +22,13 @@ def _move(values: np.ndarray, order: np.ndarray, to_seats: bool, out: np.ndarray
 
 def by_seat(values: np.ndarray, order: np.ndarray, seats: int | None = None) -> np.ndarray:
     """Rearrange values from places to seats, given the seat in each place. A seat that is out gets 0."""
-    _move(values, order, True, out := np.zeros((len(values), seats or values.shape[1]), values.dtype))
+    out = np.zeros((len(values), seats or values.shape[1]), values.dtype)
+    _move(values, order, True, out)
     return out
 
 
 def by_place(values: np.ndarray, order: np.ndarray) -> np.ndarray:
     """Rearrange values from seats to places, given the seat in each place. An empty place gets 0."""
-    _move(values, order, False, out := np.zeros(order.shape, values.dtype))
+    out = np.zeros(order.shape, values.dtype)
+    _move(values, order, False, out)
     return out

@@ -10,7 +10,8 @@ from torch.nn.utils.rnn import pack_padded_sequence
 from ...envs.encodings import Layout
 from ...envs.encodings.sequence import TOKENS, TURN_AT
 
-_WIDTH, _HEADS = 32, 4
+_WIDTH = 32
+_HEADS = 4
 
 
 class _SequenceNetwork(nn.Module):
@@ -18,7 +19,8 @@ class _SequenceNetwork(nn.Module):
         super().__init__()
         self.start, field = next((start, field) for start, field in layout if field.name == TOKENS)
         self.turns, self.token_size = field.shape
-        self.features, self.memory = nn.Linear(self.start, hidden[0]), nn.Linear(_WIDTH, hidden[0], bias=False)
+        self.features = nn.Linear(self.start, hidden[0])
+        self.memory = nn.Linear(_WIDTH, hidden[0], bias=False)
         self.hidden = nn.ModuleList(itertools.starmap(nn.Linear, itertools.pairwise(hidden)))
         self.head = nn.Linear(hidden[-1], actions)
         for layer in (self.features, *self.hidden, self.head):
@@ -62,7 +64,8 @@ class Attention(_SequenceNetwork):
 
     def __init__(self, layout: Layout, actions: int, hidden: Sequence[int]) -> None:
         super().__init__(layout, actions, hidden)
-        self.embedding, self.queries = nn.Linear(self.token_size, _WIDTH), nn.Linear(hidden[0], _HEADS * _WIDTH)
+        self.embedding = nn.Linear(self.token_size, _WIDTH)
+        self.queries = nn.Linear(hidden[0], _HEADS * _WIDTH)
         self.ages = nn.Parameter(0.3 * torch.randn(1, self.turns, _WIDTH))
         self.mix = nn.Linear(_HEADS * _WIDTH, _WIDTH)
 

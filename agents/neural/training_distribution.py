@@ -28,11 +28,16 @@ class TrainingDistribution:
 
     def novelties(self, players: int, rules: Rules) -> str:
         """Say in words what is new in this game. Fewer players or lives are not, since matches shrink to those."""
-        new = [f"{players} players"] if self.players and players > max(self.players) else []
-        for key, value in rules.model_dump().items() if self.rules else ():
-            if self.random_rules and key in RANDOM_OPTIONS:
-                continue
-            seen = [_canonical(key, each.get(key, Rules.model_fields[key].default)) for each in self.rules]
-            if value > max(seen) if key == "lives" else _canonical(key, value) not in seen:
+        new = []
+        if self.players and players > max(self.players):
+            new.append(f"{players} players")
+        for key, value in rules.model_dump().items():
+            if self._is_new(key, value):
                 new.append(f"{key}: {value if isinstance(value, str) else json.dumps(value)}")
         return ", ".join(new)
+
+    def _is_new(self, key: str, value: Any) -> bool:
+        if not self.rules or (self.random_rules and key in RANDOM_OPTIONS):
+            return False
+        seen = [_canonical(key, each.get(key, Rules.model_fields[key].default)) for each in self.rules]
+        return value > max(seen) if key == "lives" else _canonical(key, value) not in seen

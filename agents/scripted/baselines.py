@@ -6,8 +6,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from ...common.intrinsics import count_bits
-from ...common.jit import inline, kernel
+from ...common.compilation.intrinsics import count_bits
+from ...common.compilation.jit import inline, kernel
 from ...envs.encodings.base import FIRST_ROW
 from ...envs.game.batch import Batch
 from ...envs.game.engine import legal_actions
@@ -114,8 +114,10 @@ class ThresholdAgent(_Baseline):
     """Knocks from the score `knock_at`, and takes a discard that gains `least_gain` points. Advice models people so."""
 
     def __init__(self, name: str, knock_at: int, least_gain: int) -> None:
-        self.name, self._thresholds = name, (knock_at, least_gain)
+        self.name = name
+        self._thresholds = (knock_at, least_gain)
 
     def _choose(self, tables: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        _threshold_moves(tables, rows, *self._thresholds, actions := np.empty(len(rows), np.int64))
+        actions = np.empty(len(rows), np.int64)
+        _threshold_moves(tables, rows, *self._thresholds, actions)
         return actions

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ...common.intrinsics import count_bits
-from ...common.jit import as_int, inline, subroutine
+from ...common.compilation.intrinsics import count_bits
+from ...common.compilation.jit import as_int, inline, subroutine
 from ...envs.game.actions import CALL_HIGH, DISCARD, DRAW, KEEP, KNOCK, SWAP, TAKE
 from ...envs.game.cards import JOKER, VALUE
 from ...envs.game.engine import hand_set, legal_actions, may_knock, top_discard
@@ -25,16 +25,26 @@ _KNOCK_AT_LOW = np.array([9, 8, 8, 7, 7, 6, 6])
 _MEAN_HAND = 26  # in half points, like all scores here
 
 
+@inline
+def _usefulness(table: Table, card: int) -> int:
+    if card >= JOKER:
+        return 15
+    return 13 - as_int(VALUE[card]) if table.low else as_int(VALUE[card])
+
+
 @subroutine
 def _best_discard(table: Table) -> int:
     """Return the discard that keeps the best score. Among equals it is the least useful value, then the lowest id."""
-    legal, best, choice = legal_actions(table), -(1 << 30), 0
+    legal = legal_actions(table)
+    best = -(1 << 30)
+    choice = 0
     for slot in range(4):
         card = table.hands[table.seat, slot]
-        usefulness = 15 if card >= JOKER else 13 - VALUE[card] if table.low else VALUE[card]
+        usefulness = _usefulness(table, card)
         priority = gain(table, 0, score_without(table, table.seat, slot)) * 1024 - usefulness * 64 - card
         if legal >> (DISCARD + card) & 1 and priority > best:
-            best, choice = priority, card
+            best = priority
+            choice = card
     return DISCARD + choice
 
 
@@ -58,7 +68,8 @@ def guide_move(table: Table) -> int:
     """Return the action id that `guide` plays at the table."""
     if table.phase != TURN:
         return _move_outside_turn(table)
-    score, with_top = seat_score(table, table.seat), _score_with_top(table)
+    score = seat_score(table, table.seat)
+    with_top = _score_with_top(table)
     if with_top == THIRTY_ONE and not table.low:
         return TAKE
     tokens = min(max(table.lives[table.seat] - table.rules.county, 1), 3)
@@ -81,8 +92,10 @@ def expert_move(table: Table) -> int:
     """Return the action id that `expert` plays at the table."""
     if table.phase != TURN:
         return _move_outside_turn(table)
-    seat, scat = table.seat, table.rules.knocker_penalty == 2
-    score, with_top = seat_score(table, seat), _score_with_top(table)
+    seat = table.seat
+    scat = table.rules.knocker_penalty == 2
+    score = seat_score(table, seat)
+    with_top = _score_with_top(table)
     if with_top == THIRTY_ONE and not table.low:
         return TAKE
     top_gain = gain(table, score, with_top)
@@ -96,7 +109,10 @@ def expert_move(table: Table) -> int:
         unseen &= ~table.picked[other]
     hand = table.hands[seat]
     total, _, _ = draw_outlook(table, as_int(hand[0]), as_int(hand[1]), as_int(hand[2]), unseen)
-    margin, count = 1 if table.low else 3 if scat else 4, count_bits(unseen)
+    margin = 3 if scat else 4
+    if table.low:
+        margin = 1
+    count = count_bits(unseen)
     return TAKE if gain(table, total, with_top * count) >= margin * count else DRAW
 
 
@@ -105,7 +121,8 @@ def threshold_move(table: Table, knock_at: int, least_gain: int) -> int:
     """Knock from a fixed score, and else take a discard that gains at least so many points."""
     if table.phase != TURN:
         return _move_outside_turn(table)
-    score, with_top = seat_score(table, table.seat), _score_with_top(table)
+    score = seat_score(table, table.seat)
+    with_top = _score_with_top(table)
     if with_top == THIRTY_ONE and not table.low:
         return TAKE
     # In a low round the scale is mirrored and halved: 17 becomes 12, and 28 becomes 6.

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...common.intrinsics import count_bits, lowest_bit
-from ...common.jit import as_int, kernel, subroutine
+from ...common.compilation.intrinsics import count_bits, lowest_bit
+from ...common.compilation.jit import as_int, kernel, subroutine
 from ...common.sampling import write_softmax
 from ...common.values import whole_number
 from ...envs.game.actions import CALL_HIGH, DISCARD, KEEP, SWAP, unpack_event
@@ -34,6 +34,7 @@ from .worlds import deal_worlds
 
 _NOISE = 0.05  # the share of an opponent's moves taken to be random, so that one unlike `expert` breaks no belief
 _WORLDS_AT_ONCE = 32  # between two eliminations
+_FIRST_WORLD = 2  # among the scratch tables
 _MAX_HANDS = 320  # in the belief about each opponent
 _OVERSAMPLING = 20.0 ** np.arange(4)  # by how many of an opponent's coming discards a hand holds
 
@@ -58,29 +59,36 @@ class _Scratch(NamedTuple):
 
 
 def _scratch(rollouts: int) -> _Scratch:
-    belief, beliefs = (2, len(ALL_HANDS)), MAX_PLAYERS * (_MAX_HANDS + 1)
-    (seats, starts, held), hands = np.zeros((3, MAX_PLAYERS + 1), np.int64), np.empty(beliefs, np.int64)
+    every_belief = MAX_PLAYERS * (_MAX_HANDS + 1)
     return _Scratch(
-        *(np.zeros(2 + _WORLDS_AT_ONCE, TABLE), np.empty(belief, np.int64), np.empty(belief)),
-        *(seats, starts, hands, np.empty(beliefs), held),
-        *(
-            np.zeros((1, MAX_PLAYERS, len(DEFAULT_WEIGHTS))),
-            np.zeros((1, MAX_PLAYERS), np.int8),
-            np.zeros((1, MAX_PLAYERS)),
-        ),
-        *(np.zeros((0, 0), np.uint16), np.empty(4, np.int64), np.empty((4, rollouts))),
+        tables=np.zeros(_FIRST_WORLD + _WORLDS_AT_ONCE, TABLE),
+        hands=np.empty((2, len(ALL_HANDS)), np.int64),
+        weights=np.empty((2, len(ALL_HANDS))),
+        seats=np.zeros(MAX_PLAYERS + 1, np.int64),
+        starts=np.zeros(MAX_PLAYERS + 1, np.int64),
+        all_hands=np.empty(every_belief, np.int64),
+        totals=np.empty(every_belief),
+        held=np.zeros(MAX_PLAYERS + 1, np.int64),
+        features=np.zeros((1, MAX_PLAYERS, len(DEFAULT_WEIGHTS))),
+        is_in=np.zeros((1, MAX_PLAYERS), np.int8),
+        equities=np.zeros((1, MAX_PLAYERS)),
+        log=np.zeros((0, 0), np.uint16),
+        actions=np.empty(4, np.int64),
+        returns=np.empty((4, rollouts)),
     )
 
 
 @subroutine
 def _reweight(table: Table, hands: np.ndarray, weights: np.ndarray, fourth: int, action: int) -> None:
     """Multiply each hand's weight by the likelihood that a noisy `expert` plays the action with it."""
-    hand, at_random = table.hands[table.seat], _NOISE / count_bits(legal_actions(table))
+    hand = table.hands[table.seat]
+    at_random = _NOISE / count_bits(legal_actions(table))
     original = hand[0], hand[1], hand[2], hand[3]
     for row in range(len(hands)):
         cards = hands[row] | fourth
         for slot in range(count_bits(cards)):
-            hand[slot], cards = lowest_bit(cards), cards & (cards - 1)
+            hand[slot] = lowest_bit(cards)
+            cards = cards & (cards - 1)
         weights[row] *= (1 - _NOISE) * (expert_move(table) == action) + at_random
     hand[0], hand[1], hand[2], hand[3] = original
 
@@ -91,41 +99,49 @@ def _track(s: _Scratch, seat: int, prior: Any, every: np.ndarray, events: int) -
 
     The belief is left in the first row of `hands` and `weights`. Returns its size, which is 0 if no hand is left.
     """
-    root, replayed, hands, weights = s.tables[0], s.tables[1:2], s.hands, s.weights
-    s.tables[1], table, count, (prior_hands, prior_weights) = root, replayed[0], 0, prior
-    first = as_int(unpack_event(root.recent[0])[1] >= CALL_HIGH)
+    root = s.tables[0]
+    s.tables[1] = root
+    replayed = s.tables[1:2]
+    table = replayed[0]
     own = hand_set(root, root.seat) | given_up(root, root.seat)
+    unseen = own & ~root.known[root.seat]  # own cards that no opponent can have held
+    prior_hands, prior_weights = prior
+    # Each step reads the belief from the first row and writes it to the second, and `_sample` brings it back.
+    hands = s.hands[0]
+    weights = s.weights[0]
+    new_hands = s.hands[1]
+    new_weights = s.weights[1]
+
+    first = 1 if unpack_event(root.recent[0])[1] >= CALL_HIGH else 0  # a call comes before the deal
     if events > first:
         deal_again(replayed, unpack_event(root.recent[first])[2])
+    count = 0
     for number in range(first, events):
         actor, action, _ = unpack_event(root.recent[number])
         if actor == seat and action != SWAP:
-            (possible, drawable), card = (
-                possible_cards(replayed, seat),
-                bit(action - DISCARD) * (DISCARD <= action < KEEP),
-            )
-            unseen = own & ~root.known[root.seat]  # own cards that no opponent can have held
+            possible, drawable = possible_cards(replayed, seat)
+            card = bit(action - DISCARD) if DISCARD <= action < KEEP else 0
             if card:
-                count = exchange_cards(
-                    hands[0, :count], weights[0, :count], drawable & ~unseen, card, every, hands[1], weights[1]
-                )
+                drawable &= ~unseen
+                count = exchange_cards(hands[:count], weights[:count], drawable, card, every, new_hands, new_weights)
             elif count:
-                count = filter_hands(hands[0, :count], weights[0, :count], ~possible, 0, False, hands[1], weights[1])
+                count = filter_hands(hands[:count], weights[:count], ~possible, 0, False, new_hands, new_weights)
             else:
-                count = filter_hands(
-                    prior_hands, prior_weights, ~possible | unseen, table.known[seat], False, hands[1], weights[1]
-                )
-            count = _sample(s, count, root.discarded[seat] & ~table.discarded[seat] & ~card)
-            _reweight(table, hands[0, :count], weights[0, :count], card, action)
+                excluded = ~possible | unseen
+                known = table.known[seat]
+                count = filter_hands(prior_hands, prior_weights, excluded, known, False, new_hands, new_weights)
+            coming_discards = root.discarded[seat] & ~table.discarded[seat] & ~card
+            count = _sample(s, count, coming_discards)
+            _reweight(table, hands[:count], weights[:count], card, action)
         if not replay_event(replayed, as_int(root.recent[number])):
             return 0
+
     excluded = own | ~possible_cards(s.tables, seat)[0]
+    known = root.known[seat]
     if count:
-        count = filter_hands(
-            hands[0, :count], weights[0, :count], excluded, root.known[seat], not root.low, hands[1], weights[1]
-        )
+        count = filter_hands(hands[:count], weights[:count], excluded, known, not root.low, new_hands, new_weights)
     else:
-        count = filter_hands(prior_hands, prior_weights, excluded, root.known[seat], False, hands[1], weights[1])
+        count = filter_hands(prior_hands, prior_weights, excluded, known, False, new_hands, new_weights)
     return _sample(s, count, 0)
 
 
@@ -136,19 +152,23 @@ def _sample(s: _Scratch, count: int, coming: int) -> int:
     A hand that holds some of the opponent's `coming` discards has far more descendants. So such hands are oversampled,
     and their weights lowered to match, as in an auxiliary particle filter.
     """
-    kept, uniform = _MAX_HANDS + 1, random_fraction(s.tables[0])
-    for row in range(count if coming else 0):
-        s.weights[1, row] *= _OVERSAMPLING[count_bits(s.hands[1, row] & coming)]
+    kept = _MAX_HANDS + 1
+    uniform = random_fraction(s.tables[0])
+    if coming:
+        for row in range(count):
+            s.weights[1, row] *= _OVERSAMPLING[count_bits(s.hands[1, row] & coming)]
     count = resample_hands(s.hands[1, :count], s.weights[1, :count], uniform, s.hands[0, :kept], s.weights[0, :kept])
-    for row in range(count if coming else 0):
-        s.weights[0, row] /= _OVERSAMPLING[count_bits(s.hands[0, row] & coming)]
+    if coming:
+        for row in range(count):
+            s.weights[0, row] /= _OVERSAMPLING[count_bits(s.hands[0, row] & coming)]
     return count
 
 
 @subroutine
 def _roll_out(s: _Scratch, world: int, action: int) -> float:
     """Play the action in a world, finish the round as `expert`, and return the mover's match equity."""
-    s.tables[1], table = s.tables[2 + world], s.tables[1]
+    s.tables[1] = s.tables[_FIRST_WORLD + world]
+    table = s.tables[1]
     for _ in range(MAX_DECISIONS):
         play_row_paired(s.tables, s.log, 1, action)
         if table.phase == ROUND_OVER:
@@ -156,44 +176,77 @@ def _roll_out(s: _Scratch, world: int, action: int) -> float:
         action = expert_move(table)
     write_features(s.tables[1:2], s.features, s.is_in)
     for seat in range(MAX_PLAYERS):
-        s.equities[0, seat], s.is_in[0, seat] = 0, s.is_in[0, seat] * (seat < table.players)
+        if seat >= table.players:
+            s.is_in[0, seat] = 0
+        s.equities[0, seat] = 0
         for feature in range(len(DEFAULT_WEIGHTS)):
             s.equities[0, seat] += s.features[0, seat, feature] * DEFAULT_WEIGHTS[feature]
     write_softmax(s.equities, s.is_in, s.equities)
     return s.equities[0, s.tables[0].seat]
 
 
+@subroutine
+def _write_beliefs(s: _Scratch, prior: Any, every: np.ndarray) -> int:
+    """Write the belief about each opponent, as `deal_worlds` takes them, and return the number of opponents."""
+    root = s.tables[0]
+    if root.phase == CALLING:  # no cards have been dealt
+        return 0
+    events = as_int(root.event_count) if root.event_count <= RECENT_EVENTS else 0  # a table keeps only so many
+    seat = as_int(root.seat)
+    for index in range(root.players_in - 1):
+        seat = as_int(root.left[seat])
+        count = _track(s, seat, prior, every, events)
+        if count == 0:  # the sample has died out, so go by the public cards alone
+            count = _track(s, seat, prior, every, 0)
+        start = s.starts[index]
+        total = 0.0
+        for hand in range(count):
+            total += s.weights[0, hand]
+            s.all_hands[start + hand] = s.hands[0, hand]
+            s.totals[start + hand] = total
+        s.seats[index] = seat
+        s.starts[index + 1] = start + count
+    return root.players_in - 1
+
+
+@subroutine
+def _write_actions(s: _Scratch) -> int:
+    """List the legal actions, with `expert`'s first, and return the bit set of the others' rows."""
+    root = s.tables[0]
+    s.actions[0] = expert_move(root)
+    others = legal_actions(root) & ~bit(s.actions[0])
+    rivals = 0
+    for index in range(1, 1 + count_bits(others)):
+        s.actions[index] = lowest_bit(others)
+        others &= others - 1
+        rivals |= bit(index)
+    return rivals
+
+
 @kernel
 def _search(tables: np.ndarray, row: int, seed: Any, races: bool, prior: Any, every: np.ndarray, s: _Scratch) -> int:
     """Fill `actions` and `returns` for one row, and return the action chosen. With `races`, poor ones drop out."""
-    s.tables[0], root = tables[row], s.tables[0]
+    s.tables[0] = tables[row]
+    root = s.tables[0]
     redact(root, as_int(root.seat))
     # Seeded by the position alone, so that a view always gets the same answer.
     root.stream = derive(derive(derive(seed, hand_set(root, root.seat)), root.piled), root.event_count)
-    opponents, seat = (root.players_in - 1) * (root.phase != CALLING), as_int(root.seat)
-    for index in range(opponents):
-        seat = s.seats[index] = as_int(root.left[seat])
-        count = _track(s, seat, prior, every, root.event_count * (root.event_count <= RECENT_EVENTS))
-        count, start, total = count or _track(s, seat, prior, every, 0), s.starts[index], 0.0
-        for hand in range(count):
-            total += s.weights[0, hand]
-            s.all_hands[start + hand], s.totals[start + hand] = s.hands[0, hand], total
-        s.starts[index + 1] = start + count
+    opponents = s.seats[: _write_beliefs(s, prior, every)]
+    rivals = _write_actions(s)
 
-    s.actions[0] = expert_move(root)
-    others, worlds, budget = legal_actions(root) & ~bit(s.actions[0]), 0, s.returns.shape[1]
-    rivals, is_decided = bit(1 + count_bits(others)) - 2, False
-    for index in range(1, 1 + count_bits(others)):
-        s.actions[index], others = lowest_bit(others), others & (others - 1)
+    budget = s.returns.shape[1]
+    worlds = 0
+    is_decided = False
     while worlds < budget and not is_decided:
         count = min(_WORLDS_AT_ONCE, budget - worlds)
+        dealt = s.tables[_FIRST_WORLD : _FIRST_WORLD + count]
         for world in range(count):
-            s.tables[2 + world] = root
-        dealt = s.tables[2 : 2 + count]
-        deal_worlds(dealt, derive(root.stream, worlds), s.seats[:opponents], s.starts, s.all_hands, s.totals, s.held)
+            dealt[world] = root
+        deal_worlds(dealt, derive(root.stream, worlds), opponents, s.starts, s.all_hands, s.totals, s.held)
         for index in range(len(s.actions)):
-            for world in range(count if (rivals | 1) >> index & 1 else 0):
-                s.returns[index, worlds + world] = _roll_out(s, world, s.actions[index])
+            if index == 0 or rivals >> index & 1:
+                for world in range(count):
+                    s.returns[index, worlds + world] = _roll_out(s, world, s.actions[index])
         worlds += count
         if races:
             rivals, is_decided = eliminate(s.returns, rivals, worlds)
@@ -214,6 +267,7 @@ class SearchAgent(Agent):
         InputError: `rollouts` is not from 1 to 1,000,000.
     """
 
+    name = "search"
     needs_views = False
     batch_size = 32
     DEFAULT_ROLLOUTS = 400
@@ -238,7 +292,8 @@ class SearchAgent(Agent):
     def values(self, view: View) -> dict[int, float]:
         """Estimate, for each legal action in `view`, the probability of winning the match after it."""
         require_turn(view)
-        self._choose(redacted_table(view), 0, scratch := _scratch(self.rollouts), races=False)
+        scratch = _scratch(self.rollouts)
+        self._choose(redacted_table(view), 0, scratch, races=False)
         count = len(view.legal_actions)
         return dict(
             sorted(zip(scratch.actions[:count].tolist(), scratch.returns[:count].mean(1).tolist(), strict=True))

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ...common.jit import as_int, kernel
+from ...common.compilation.jit import as_int, kernel
 from ...envs.game.actions import CALL_HIGH, DISCARD, DRAW, KNOCK, SWAP, is_discard, unpack_event
 from ...envs.game.batch import Batch
 from ...envs.game.cards import CARDS, bit, card_set, cards_in
@@ -28,12 +28,16 @@ _HANDS_TO_SIMULATE = 1500
 @kernel
 def possible_cards(tables: np.ndarray, seat: int) -> tuple[int, int]:
     """Return two card sets: the cards that the seat could hold, and those that it could just have drawn."""
-    table, placed = tables[0], tables[0].piled
+    table = tables[0]
+    placed = tables[0].piled
     for other in range(table.players):
-        placed |= table.known[other] * (other != seat)
-    for depth in range(table.stock_size * stock_is_known(table)):
-        placed |= bit(table.stock[depth])
-    cards, newest = whole_deck(table) & ~placed, bit(table.hands[seat, 3] & 63)
+        if other != seat:
+            placed |= table.known[other]
+    if stock_is_known(table):
+        for depth in range(table.stock_size):
+            placed |= bit(table.stock[depth])
+    cards = whole_deck(table) & ~placed
+    newest = bit(table.hands[seat, 3] & 63)
     if newest & table.known[seat]:
         return cards, newest
     return cards, shuffled_together(table, cards & ~table.known[seat], as_int(table.stock_cycles & 0xFFFF))
@@ -58,12 +62,15 @@ class BeliefTracker:
     """
 
     def __init__(self, model: OpponentModel, random: np.random.Generator, max_hands: int = len(ALL_HANDS)) -> None:
-        self._model, self._random, self._max_hands = model, random, max_hands
+        self._model = model
+        self._random = random
+        self._max_hands = max_hands
         self.by_seat: dict[int, Belief] = {}
         self.is_exact = True
         self._round: Any = None
         self._replayed: Batch  # the round, replayed up to the event being processed
-        self._events_seen = self._own_cards = 0
+        self._events_seen = 0
+        self._own_cards = 0
         self._is_low = False
 
     def update(self, view: View, invented: Collection[int] = ()) -> None:
@@ -77,11 +84,16 @@ class BeliefTracker:
                 no evidence, so the model supplies those discards.
         """
         if view.phase == "call":
-            self.by_seat, self.is_exact = {}, True
+            self.by_seat = {}
+            self.is_exact = True
             return
-        own, self._is_low = card_set(view.hand + view.given_up), view.low
+        own = card_set(view.hand + view.given_up)
+        self._is_low = view.low
         if len(packed_events(view)) != redacted_table(view)["event_count"][0] or not self._replay(view, own, invented):
-            self._round, self.is_exact, self.by_seat, self._replayed = None, False, {}, Batch.of_view(view)
+            self._round = None
+            self.is_exact = False
+            self.by_seat = {}
+            self._replayed = Batch.of_view(view)
         self._own_cards = own
         opponents = [seat for seat, is_in in enumerate(view.in_game) if is_in and seat != view.seat]
         beliefs = {seat: self._belief(seat, view) for seat in opponents}
@@ -94,10 +106,14 @@ class BeliefTracker:
         if view.round == self._round:
             latest.tables[:] = self._replayed.tables
         else:
-            self._round, self._events_seen, self.by_seat = view.round, 0, {}
+            self._round = view.round
+            self._events_seen = 0
+            self.by_seat = {}
             self.is_exact = self._model.is_exact and self._model.is_fast
             deal_again(latest.tables, events[0][3] if events else view.discard_pile[-1])
-        pending, self._replayed, self._events_seen = events[self._events_seen :], latest, len(events)
+        pending = events[self._events_seen :]
+        self._replayed = latest
+        self._events_seen = len(events)
         # A card that came to us by way of the pile may have been in an opponent's hand before that.
         via_pile = [action - DISCARD for _, _, action, _ in pending if is_discard(action)]
         self._own_cards = own & ~card_set(via_pile + [top for *_, top in pending])
@@ -117,7 +133,8 @@ class BeliefTracker:
         """Return the belief so far: the prior if the seat has not moved, or if a sample of hands has died out."""
         if seat not in self.by_seat:
             return self._uniform(seat, view.rules.dealt_31 == "at_once")
-        if len((belief := self.by_seat[seat].filtered(self._own_cards)).hands):
+        belief = self.by_seat[seat].filtered(self._own_cards)
+        if len(belief.hands):
             return belief
         self.is_exact = False
         return self._uniform(seat, False)
@@ -132,7 +149,8 @@ class BeliefTracker:
             self.is_exact = False  # the opponent now knows three cards of the widow that we do not
             return self._uniform(seat, True)
         if is_discard(action):
-            drawable, card = possible_cards(self._replayed.tables, seat)[1] & ~self._own_cards, 1 << action - DISCARD
+            drawable = possible_cards(self._replayed.tables, seat)[1] & ~self._own_cards
+            card = 1 << action - DISCARD
             if action - DISCARD in invented:
                 belief = self._after_unknown_discard(belief.filtered(card), seat, drawable & ~card)
             else:
@@ -150,7 +168,8 @@ class BeliefTracker:
         `fourth` is the bit of a card that was held beside each hand at that moment.
         """
         if len(belief.hands) > self._max_hands:
-            self.is_exact, belief = False, belief.resampled(self._max_hands, self._random.random())
+            self.is_exact = False
+            belief = belief.resampled(self._max_hands, self._random.random())
         likelihoods = self._model.likelihoods(self._replayed, belief.hands | fourth, action)
         return Belief(belief.hands, belief.weights * (1 - likelihoods if avoided else likelihoods))
 

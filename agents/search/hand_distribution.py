@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...common.intrinsics import lowest_bit
-from ...common.jit import as_int, inline, kernel
+from ...common.compilation.intrinsics import lowest_bit
+from ...common.compilation.jit import as_int, inline, kernel
 from ...envs.game.cards import CARDS, bit, lowest_three
 from ...envs.game.scoring import THIRTY_ONE, score_cards
 
@@ -31,7 +31,8 @@ def filter_hands(
     """Keep the hands that have weight, hold none of `excluded` and all of `required`, and are not a ruled-out 31."""
     count = 0
     for row in range(len(hands)):
-        kept[count], kept_weights[count] = hands[row], weights[row]
+        kept[count] = hands[row]
+        kept_weights[count] = weights[row]
         is_kept = (hands[row] & excluded == 0) & (hands[row] & required == required) & (weights[row] > 0)
         if drops_31s:
             a, b, c = lowest_three(hands[row])
@@ -48,13 +49,18 @@ def resample_hands(
     total = 0.0
     for weight in weights:
         total += weight
-    step, count, position, passed = total / (len(kept) - 1), 0, uniform, 0
+    step = total / (len(kept) - 1)
+    count = 0
+    position = uniform
+    passed = 0
     for row in range(len(hands)):
         position += weights[row] * (1 / step)
         reached = as_int(position)
         if reached > passed:
-            kept[count], kept_weights[count] = hands[row], (reached - passed) * step
-            count, passed = count + 1, reached
+            kept[count] = hands[row]
+            kept_weights[count] = (reached - passed) * step
+            count = count + 1
+            passed = reached
     return count
 
 
@@ -76,7 +82,8 @@ def exchange_cards(
     count = 0
     for index in range(len(every_hand)):
         if kept_weights[index] > 0:
-            kept[count], kept_weights[count] = every_hand[index], kept_weights[index]
+            kept[count] = every_hand[index]
+            kept_weights[count] = kept_weights[index]
             count += 1
     return count
 
@@ -93,7 +100,8 @@ class Belief(NamedTuple):
     weights: np.ndarray
 
     def _apply(self, step: Any, size: int, *arguments: Any) -> "Belief":
-        hands, weights = np.empty(size, np.int64), np.empty(size)
+        hands = np.empty(size, np.int64)
+        weights = np.empty(size)
         count = step(*self, *arguments, hands, weights)
         return Belief(hands[:count], weights[:count])
 

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from ...common.jit import kernel
+from ...common.compilation.jit import kernel
 from ...common.sampling import softmax
 from ...envs.game.batch import Batch
 from ...envs.game.paired import play_paired
@@ -27,21 +27,28 @@ _MAX_ROUNDS = 2_000  # a match is followed for no more rounds than this when fit
 def write_features(tables: np.ndarray, features: np.ndarray, is_in: np.ndarray) -> None:
     """Write each seat's features as `[table, seat, feature]`, and whether it can still win."""
     for row in range(len(tables)):
-        table, all_lives = tables[row], 0
+        table = tables[row]
+        all_lives = 0
         for seat in range(table.players):
             all_lives += table.lives[seat]
-        dealer, importance = table.left[table.dealer], 1 / np.sqrt(all_lives)
+        dealer = table.left[table.dealer]
+        importance = 1 / np.sqrt(all_lives)
         for seat in range(table.players):
-            out, lives = features[row, seat], max(table.lives[seat], 1)
+            out = features[row, seat]
+            lives = max(table.lives[seat], 1)
             is_in[row, seat] = table.lives[seat] > 0 if table.winner == NOBODY else seat == table.winner
-            out[0], out[1] = np.sqrt(np.float64(lives)), np.log(np.float64(lives))
-            out[2], out[3] = importance * (seat == table.left[dealer]), importance * (seat == dealer)
+            out[0] = np.sqrt(np.float64(lives))
+            out[1] = np.log(np.float64(lives))
+            out[2] = importance * (seat == table.left[dealer])
+            out[3] = importance * (seat == dealer)
             out[4] = table.points[seat] / points_spread(table) if table.rules.target_points else 0
 
 
 def _features(tables: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     shape = len(tables), tables["players"][0]
-    write_features(tables, features := np.empty((*shape, len(DEFAULT_WEIGHTS))), is_in := np.empty(shape, np.int8))
+    features = np.empty((*shape, len(DEFAULT_WEIGHTS)))
+    is_in = np.empty(shape, np.int8)
+    write_features(tables, features, is_in)
     return features, is_in
 
 
@@ -82,8 +89,10 @@ class MatchEquity:
             The equity that best predicts the winners.
         """
         batch = Batch(matches, [(players, rules)], logged=agent.needs_views)
-        seen, owners = list[tuple[np.ndarray, np.ndarray]](), []
-        batch.start(rows := batch.rows, match_seeds(seed, "validation", matches))
+        seen = list[tuple[np.ndarray, np.ndarray]]()
+        owners = []
+        rows = batch.rows
+        batch.start(rows, match_seeds(seed, "validation", matches))
         seating = np.zeros((matches, players), np.int64)
         while len(rows) and len(seen) < _MAX_ROUNDS:
             play_seats(batch, rows, seating, [agent.act_batch], lambda *move: play_paired(batch, *move))
@@ -93,7 +102,8 @@ class MatchEquity:
             rows = rows[batch.tables["winner"][rows] == NOBODY]
         winners = batch.tables["winner"][np.concatenate(owners)]
         features, is_in = (np.concatenate(part)[winners != NOBODY] for part in zip(*seen, strict=True))
-        weights, won = np.array(DEFAULT_WEIGHTS), features[np.arange(len(features)), winners[winners != NOBODY]]
+        weights = np.array(DEFAULT_WEIGHTS)
+        won = features[np.arange(len(features)), winners[winners != NOBODY]]
         for _ in range(8):  # Newton's method
             win_probabilities = softmax(features @ weights, is_in)[..., None]
             mean = (win_probabilities * features).sum(1)

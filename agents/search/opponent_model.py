@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from ...common.compilation.jit import kernel
 from ...common.errors import InputError
-from ...common.jit import kernel
 from ...envs.encodings import is_built_in
 from ...envs.game.batch import Batch
 from ...envs.game.replay import tables_holding
@@ -28,7 +28,9 @@ def _perturb(tables: np.ndarray, seed: int) -> None:
         table = tables[row]
         table.seed = derive(derive(table.seed, seed), row)
         hand = table.hands[table.seat]
-        for last in range(3 if hand[3] >= 0 and table.taken < 0 else 2, 0, -1):
+        has_drawn = hand[3] >= 0 and table.taken < 0  # a card from the pile is public, and stays last
+        shuffled = 4 if has_drawn else 3
+        for last in range(shuffled - 1, 0, -1):
             other = scale(derive(table.seed, last), last + 1)
             hand[last], hand[other] = hand[other], hand[last]
 
@@ -41,13 +43,16 @@ def has_known_policy(agent: Agent, players: int, rules: Rules) -> bool:
     if type(agent) is ThresholdAgent:  # known to pass, and testing it would add seconds to the first advice
         return True
     batch = Batch(32, [(players, rules)], logged=agent.needs_views)
-    batch.start(rows := batch.rows, match_seeds(0, "validation", 32))
+    rows = batch.rows
+    batch.start(rows, match_seeds(0, "validation", 32))
     for step in range(12):
-        _perturb((copies := batch.copy_of(rows)).tables, step)
+        copies = batch.copy_of(rows)
+        _perturb(copies.tables, step)
         if not np.allclose(agent.action_probabilities(batch, rows), agent.action_probabilities(copies, copies.rows)):
             return False
         batch.play(rows, agent.act_batch(batch, rows))
-        if not len(rows := rows[batch.tables["phase"][rows] < ROUND_OVER]):
+        rows = rows[batch.tables["phase"][rows] < ROUND_OVER]
+        if not len(rows):
             break
     return True
 
@@ -75,7 +80,8 @@ class OpponentModel:
         if agent.has_memory:
             raise InputError(f"{agent.name} has a memory, so a search cannot ask what it would do with other cards")
         self.agent = self._policy = agent
-        self.is_fast, self._noise = agent.batch_size > Agent.batch_size, noise
+        self.is_fast = agent.batch_size > Agent.batch_size
+        self._noise = noise
         if isinstance(agent, NetworkAgent) and all(
             is_built_in(each.encoding) for each in (agent, agent.heads_up or agent)
         ):

@@ -68,7 +68,8 @@ def evaluate_actions(
     Returns:
         Every rollout's result, with their means and standard errors.
     """
-    batch, seat = worlds.copy_of(np.tile(worlds.rows, len(actions))), worlds.tables["seat"][0]
+    batch = worlds.copy_of(np.tile(worlds.rows, len(actions)))
+    seat = worlds.tables["seat"][0]
     play = functools.partial(play_paired, batch)
     play(batch.rows, np.repeat(actions, len(worlds.rows)))
     agents = list(dict.fromkeys([policy, opponents or policy]))

@@ -8,13 +8,16 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from ...common.intrinsics import count_bits, lowest_bit
-from ...common.jit import kernel, subroutine
+from ...common.compilation.intrinsics import count_bits, lowest_bit
+from ...common.compilation.jit import kernel, subroutine
 from .rollouts import ActionValues
 
-ERRORS_TO_PREFER, _ERRORS_TO_DROP, _ERRORS_TO_STOP = 0.3, 1.2, 3.0
+ERRORS_TO_PREFER = 0.3
+_ERRORS_TO_DROP = 1.2
+_ERRORS_TO_STOP = 3.0
 # In probability to win: the swing of an outcome too rare to show in a sample, and the least gain worth finding.
-_RARE_SWING, _LEAST_GAIN = 0.35, 0.002
+_RARE_SWING = 0.35
+_LEAST_GAIN = 0.002
 
 
 @subroutine
@@ -23,7 +26,8 @@ def _lead(returns: np.ndarray, row: int, other: int, worlds: int) -> tuple[float
     total = squares = 0.0
     for world in range(worlds):
         lead = returns[row, world] - returns[other, world]
-        total, squares = total + lead, squares + lead * lead
+        total = total + lead
+        squares = squares + lead * lead
     return total / worlds, np.sqrt(max(squares - total * total / worlds, 0) / worlds / max(worlds - 1, 1))
 
 
@@ -35,17 +39,20 @@ def best_row(returns: np.ndarray, rivals: int, worlds: int, standard_errors: flo
         if rivals >> row & 1:
             mean, error = _lead(returns, row, 0, worlds)
             if mean - standard_errors * error > margin:
-                best, margin = row, mean - standard_errors * error
+                best = row
+                margin = mean - standard_errors * error
     return best
 
 
 @kernel
 def eliminate(returns: np.ndarray, rivals: int, worlds: int) -> tuple[int, bool]:
     """Drop the rivals that are clearly behind row 0 or the best rival. Returns the rest, and whether to stop."""
-    leader, kept = best_row(returns, rivals, worlds, 0.0, -np.inf), 0
+    leader = best_row(returns, rivals, worlds, 0.0, -np.inf)
+    kept = 0
     for row in range(1, len(returns)):
         if rivals >> row & 1:
-            (gain, error), (gap, gap_error) = _lead(returns, row, 0, worlds), _lead(returns, leader, row, worlds)
+            gain, error = _lead(returns, row, 0, worlds)
+            gap, gap_error = _lead(returns, leader, row, worlds)
             # A small sample may miss a rare outcome, so returns that do not vary do not yet show that there is no gain.
             may_gain = gain + _ERRORS_TO_DROP * error + _RARE_SWING / worlds > _LEAST_GAIN
             kept |= (may_gain and gap <= 2 * _ERRORS_TO_DROP * gap_error) << row
@@ -94,10 +101,14 @@ def race_actions(
         The action id chosen.
     """
     ordered = sorted(actions, key=lambda action: action != default)
-    returns, rivals, worlds = np.empty((len(ordered), 2 * max(first_worlds, max_worlds))), (1 << len(ordered)) - 2, 0
+    returns = np.empty((len(ordered), 2 * max(first_worlds, max_worlds)))
+    rivals = (1 << len(ordered)) - 2
+    worlds = 0
     is_decided = not rivals
     while not is_decided and worlds < max_worlds:
-        rows, count = [row for row in range(len(ordered)) if not row or rivals >> row & 1], max(first_worlds, worlds)
+        rows = [row for row in range(len(ordered)) if not row or rivals >> row & 1]
+        count = max(first_worlds, worlds)
         returns[rows, worlds : worlds + count] = evaluate(tuple(ordered[row] for row in rows), count).returns
-        rivals, is_decided = eliminate(returns, rivals, worlds := worlds + count)
+        worlds = worlds + count
+        rivals, is_decided = eliminate(returns, rivals, worlds)
     return ordered[best_row(returns, rivals, worlds, ERRORS_TO_PREFER, 0.0)]

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from ...common.intrinsics import count_bits, lowest_bit
-from ...common.jit import as_int, inline, kernel, subroutine
+from ...common.compilation.intrinsics import count_bits, lowest_bit
+from ...common.compilation.jit import as_int, inline, kernel, subroutine
 from ...envs.game.batch import Batch
 from ...envs.game.cards import NO_CARD, bit, lowest_three
 from ...envs.game.engine import hand_set, shuffle_stock, stock_is_known
@@ -15,15 +15,20 @@ from ...envs.game.state import Table
 from ...envs.game.view import View
 from .beliefs import BeliefTracker
 
-_FIRST_SWEEPS, _SWEEPS = 200, 6
+_FIRST_SWEEPS = 200
+_SWEEPS = 6
 
 
 @inline
 def _draw(table: Table, running_totals: np.ndarray, low: int, high: int) -> int:
-    target, high = random_fraction(table) * running_totals[high - 1], high - 1
+    target = random_fraction(table) * running_totals[high - 1]
+    high = high - 1
     while low < high:
         middle = (low + high) // 2
-        low, high = (low, middle) if running_totals[middle] > target else (middle + 1, high)
+        if running_totals[middle] > target:
+            high = middle
+        else:
+            low = middle + 1
     return low
 
 
@@ -59,15 +64,20 @@ def deal_worlds(
     for index in range(len(seats)):
         held[index] = hand_set(tables[0], seats[index])
     for row in range(len(tables)):
-        table, taken = tables[row], 0
+        table = tables[row]
+        taken = 0
         table.seed = table.stream = derive(seed, row)
         for index in range(len(seats)):
             taken |= held[index]
-        for _ in range(1 if len(seats) == 1 else _SWEEPS if row else _FIRST_SWEEPS):
+        sweeps = _FIRST_SWEEPS if row == 0 else _SWEEPS
+        if len(seats) == 1:  # no other hand can be in the way
+            sweeps = 1
+        for _ in range(sweeps):
             for index in range(len(seats)):
                 offered = hands[_draw(table, totals, starts[index], starts[index + 1])]
                 if not offered & taken & ~held[index]:
-                    taken, held[index] = taken & ~held[index] | offered, offered
+                    taken = taken & ~held[index] | offered
+                    held[index] = offered
         for index in range(len(seats)):
             hand = table.hands[seats[index]]
             hand[0], hand[1], hand[2] = lowest_three(held[index])
@@ -104,8 +114,10 @@ def sample_worlds(
     Returns:
         A batch of tables that all look like `view` to that seat.
     """
-    worlds, each = _copies(Batch.of_view(view), 0, count, logged), list(beliefs.by_seat.values())
-    seats, starts = np.array(list(beliefs.by_seat), np.int64), np.cumsum([0, *(len(belief.hands) for belief in each)])
+    worlds = _copies(Batch.of_view(view), 0, count, logged)
+    each = list(beliefs.by_seat.values())
+    seats = np.array(list(beliefs.by_seat), np.int64)
+    starts = np.cumsum([0, *(len(belief.hands) for belief in each)])
     hands = np.concatenate([seats[:0], *(belief.hands for belief in each)])
     totals = np.concatenate([[], *(belief.weights.cumsum() for belief in each)])
     deal_worlds(worlds.tables, random.integers(2**63), seats, starts, hands, totals, np.empty_like(seats))
@@ -114,5 +126,6 @@ def sample_worlds(
 
 def reshuffled_worlds(batch: Batch, row: int, count: int, random: np.random.Generator, logged: bool = False) -> Batch:
     """Return copies of one row with the hands as they really are, and the stock in other orders."""
-    _shuffle_stocks((worlds := _copies(batch, row, count, logged)).tables, random.integers(2**63))
+    worlds = _copies(batch, row, count, logged)
+    _shuffle_stocks(worlds.tables, random.integers(2**63))
     return worlds

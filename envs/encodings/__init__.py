@@ -18,7 +18,6 @@ EncodingSpec = str | Encoding | type[Encoding]
 
 _BUILT_IN = (CardsEncoding, CompactEncoding, HistoryEncoding, SequenceEncoding, OddsEncoding)
 ENCODINGS: dict[str, Encoding] = {kind.name: kind() for kind in _BUILT_IN}
-_FIRST_NAMES = ("cards", "compact", "history")  # reserved; a user's encoding may have had a later built-in's name first
 
 
 def is_built_in(encoding: Encoding) -> bool:
@@ -42,8 +41,8 @@ def register_encoding(encoding: Encoding | type[Encoding]) -> Encoding:
     if not isinstance(instance, Encoding) or not isinstance(getattr(instance, "name", None), str):
         raise InputError(f"an encoding must be a subclass of Encoding with a `name`, not {brief(encoding)}")
     present = ENCODINGS.get(instance.name.lower())
-    if instance.name.lower() in _FIRST_NAMES and type(present) is not type(instance):
-        raise InputError(f"the name '{instance.name}' belongs to a built-in encoding")
+    if present and is_built_in(present) and type(present) is not type(instance):
+        raise InputError(f"the name '{instance.name}' belongs to a built-in encoding; give yours another")
     ENCODINGS[instance.name.lower()] = instance
     return instance
 

@@ -5,8 +5,8 @@ Seats are listed by place. Place 0 is the player to act, and the others who are 
 
 import numpy as np
 
-from ...common.intrinsics import count_bits, prefetch_ahead, stack_bytes
-from ...common.jit import as_int, inline, kernel, subroutine
+from ...common.compilation.intrinsics import count_bits, prefetch_ahead, stack_bytes
+from ...common.compilation.jit import as_int, inline, kernel, subroutine
 from ..game.cards import NO_CARD, SUIT, VALUE, bit
 from ..game.engine import may_knock, stock_is_known, top_discard
 from ..game.scoring import THIRTY_ONE, cards_that_beat, draw_outlook, gain, score_at, score_swapping_in, score_without

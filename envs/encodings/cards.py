@@ -4,8 +4,8 @@ import functools
 
 import numpy as np
 
-from ...common.intrinsics import bit_spreader, prefetch_ahead
-from ...common.jit import inline, kernel
+from ...common.compilation.intrinsics import bit_spreader, prefetch_ahead
+from ...common.compilation.jit import inline, kernel
 from ..game.actions import ACTIONS
 from ..game.cards import CARDS, bit
 from ..game.engine import hand_set, legal_actions, stock_is_known, top_discard

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from ...common.intrinsics import count_bits, prefetch_ahead
-from ...common.jit import as_int, inline, kernel
+from ...common.compilation.intrinsics import count_bits, prefetch_ahead
+from ...common.compilation.jit import as_int, inline, kernel
 from ..game.actions import DISCARD, KEEP, KNOCK
 from ..game.cards import JOKER, NO_CARD, RANK, SUIT, VALUE, bit, ranks_in_suit
 from ..game.engine import hand_set, legal_actions, stock_is_known, top_discard

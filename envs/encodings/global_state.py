@@ -4,7 +4,7 @@ import functools
 
 import numpy as np
 
-from ...common.jit import kernel
+from ...common.compilation.jit import kernel
 from ..game.cards import CARDS, NO_CARD
 from .cards import cards_layout, write_cards, write_order
 from .layout import Field, Layout

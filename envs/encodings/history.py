@@ -4,7 +4,7 @@ import functools
 
 import numpy as np
 
-from ...common.jit import inline, kernel
+from ...common.compilation.jit import inline, kernel
 from ..game.actions import DISCARD, DRAW, KEEP, TAKE, unpack_event
 from ..game.cards import RANK, SUIT
 from ..game.rules import MAX_PLAYERS

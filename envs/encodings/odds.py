@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ...common.intrinsics import count_bits, lowest_bit, prefetch_ahead
-from ...common.jit import as_int, inline, kernel, subroutine
+from ...common.compilation.intrinsics import count_bits, lowest_bit, prefetch_ahead
+from ...common.compilation.jit import as_int, inline, kernel, subroutine
 from ..game.cards import JOKER, NO_CARD, RANK, SUIT, VALUE, bit, lowest_three, ranks_in_suit
 from ..game.engine import may_knock, stock_is_known, top_discard
 from ..game.hidden import shuffled_together

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ...common.intrinsics import prefetch_ahead
-from ...common.jit import inline, kernel, subroutine
+from ...common.compilation.intrinsics import prefetch_ahead
+from ...common.compilation.jit import inline, kernel, subroutine
 from ..game.actions import DISCARD, DRAW, KEEP, KNOCK, TAKE, unpack_event
 from ..game.cards import NO_CARD, SUIT, VALUE
 from ..game.state import NOBODY, RECENT_EVENTS, Table

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ...common.jit import entry_point
+from ...common.compilation.jit import entry_point
 from ..game.match import Match
 from ..game.state import TABLE
 from .base import FIRST_ROW, CompiledEncoding, Encoding

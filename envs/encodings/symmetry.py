@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ...common.jit import as_int, inline
+from ...common.compilation.jit import as_int, inline
 from ..game.cards import JOKER, NO_CARD, RANK, SUIT, bit, ranks_in_suit
 from ..game.engine import top_discard
 from ..game.scoring import VALUE_SUM

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...common.compilation.jit import as_int, inline
 from ...common.errors import IllegalActionError, brief
-from ...common.jit import as_int, inline
 from .cards import CARDS, card_name
 
 DRAW, TAKE, KNOCK = 0, 1, 2

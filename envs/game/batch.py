@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ...common.jit import as_int, inline, kernel, subroutine
+from ...common.compilation.jit import as_int, inline, kernel, subroutine
 from .actions import ACTIONS
 from .engine import legal_actions, next_round, open_match, play
 from .hidden import redact

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from ...common.compilation.intrinsics import lowest_bit
+from ...common.compilation.jit import inline
 from ...common.errors import InputError, brief
-from ...common.intrinsics import lowest_bit
-from ...common.jit import inline
 from ...common.values import whole_number
 
 JOKER = 52

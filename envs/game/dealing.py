@@ -4,7 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from ...common.jit import kernel
+from ...common.compilation.jit import kernel
 from . import engine
 from .actions import CALL_HIGH, DRAW
 from .match import Match

@@ -6,8 +6,8 @@ still on the table, and the caller moves on with `next_round`.
 
 from typing import Any
 
-from ...common.intrinsics import stack_bytes
-from ...common.jit import as_int, inline, subroutine
+from ...common.compilation.intrinsics import stack_bytes
+from ...common.compilation.jit import as_int, inline, subroutine
 from .actions import CALL_HIGH, CALL_LOW, DISCARD, DRAW, KEEP, KNOCK, SWAP, TAKE, pack_event
 from .cards import CARDS, NO_CARD, bit
 from .rng import derive, scale

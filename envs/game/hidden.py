@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ...common.intrinsics import count_bits, lowest_bit
-from ...common.jit import as_int, inline, subroutine
+from ...common.compilation.intrinsics import count_bits, lowest_bit
+from ...common.compilation.jit import as_int, inline, subroutine
 from .cards import CARDS, NO_CARD, bit
 from .engine import hand_set, holds_31, stock_is_known
 from .rng import derive, random_below

@@ -7,8 +7,8 @@ from typing import Any, Self
 
 import numpy as np
 
+from ...common.compilation.jit import frequent_kernel, kernel
 from ...common.errors import IllegalActionError, InputError, brief
-from ...common.jit import frequent_kernel, kernel
 from ...common.values import whole_number
 from . import engine
 from .actions import ACTIONS, action_id, action_name, public_event

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...common.jit import inline, kernel, subroutine
+from ...common.compilation.jit import inline, kernel, subroutine
 from .actions import KNOCK, TAKE
 from .batch import Batch
 from .engine import play, stock_is_known

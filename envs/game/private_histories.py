@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...common.jit import kernel
+from ...common.compilation.jit import kernel
 from .actions import CALL_HIGH, DISCARD, DRAW, SWAP, TAKE, is_discard, unpack_event
 from .batch import Batch
 from .cards import NO_CARD, card_set

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ...common.intrinsics import lowest_bit
-from ...common.jit import as_int, kernel, subroutine
+from ...common.compilation.intrinsics import lowest_bit
+from ...common.compilation.jit import as_int, kernel, subroutine
 from .actions import CALL_HIGH, CALL_LOW, DISCARD, KEEP, TAKE, unpack_event
 from .batch import Batch
 from .cards import NO_CARD, bit

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ...common.jit import as_int, inline, kernel
+from ...common.compilation.jit import as_int, inline, kernel
 from ...common.values import whole_number
 from .state import Table
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...common.jit import inline
+from ...common.compilation.jit import inline
 from .cards import NO_CARD
 from .scoring import from_halves
 from .state import ENDINGS, NOBODY, Table

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from ...common.compilation.intrinsics import count_bits, lowest_bit
+from ...common.compilation.jit import as_int, inline, subroutine
 from ...common.errors import InputError
-from ...common.intrinsics import count_bits, lowest_bit
-from ...common.jit import as_int, inline, subroutine
 from .cards import JOKER, RANK, RANK_VALUE, SUIT, VALUE, bit, parse_cards, ranks_in_suit
 from .rules import RulesSpec, load_rules
 from .state import Table

@@ -1,6 +1,6 @@
 """The end of a round: who pays, who is out and who has won."""
 
-from ...common.jit import inline, subroutine
+from ...common.compilation.jit import inline, subroutine
 from .scoring import THIRTY_ONE, seat_score
 from .state import BY_THIRTY_ONE, NOBODY, ROUND_OVER, Table
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...common.jit import inline, subroutine
+from ...common.compilation.jit import inline, subroutine
 from .scoring import THIRTY_ONE
 from .state import BY_STALLING, BY_THIRTY_ONE, NOBODY, Table
 

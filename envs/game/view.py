@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...common.jit import kernel
+from ...common.compilation.jit import kernel
 from .actions import ACTIONS, Event, public_event
 from .cards import NO_CARD, cards_in
 from .engine import legal_actions

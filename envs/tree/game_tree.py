@@ -5,8 +5,8 @@ import itertools
 
 import numpy as np
 
-from ...common.intrinsics import lowest_bit
-from ...common.jit import as_int, kernel, subroutine
+from ...common.compilation.intrinsics import lowest_bit
+from ...common.compilation.jit import as_int, kernel, subroutine
 from ..game.actions import CALL_HIGH, DISCARD, KEEP, unpack_event
 from ..game.batch import Batch
 from ..game.cards import NO_CARD, bit, card_set, lowest_three

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from ...common.intrinsics import count_bits, lowest_bit
-from ...common.jit import as_int, inline, kernel, subroutine
+from ...common.compilation.intrinsics import count_bits, lowest_bit
+from ...common.compilation.jit import as_int, inline, kernel, subroutine
 from ..game.actions import CALL_HIGH, CALL_LOW, DISCARD, DRAW, KEEP, SWAP
 from ..game.cards import NO_CARD, bit
 from ..game.engine import begin_round, hand_set, legal_actions, prepare_match

@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...common.intrinsics import count_bits, lowest_bit
-from ...common.jit import as_int, inline, subroutine
+from ...common.compilation.intrinsics import count_bits, lowest_bit
+from ...common.compilation.jit import as_int, inline, subroutine
 from ..game.cards import bit
 from .nodes import Node
 

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...common.compilation.jit import kernel
 from ...common.errors import InputError
-from ...common.jit import kernel
 from ..game.actions import DISCARD
 from ..game.cards import NO_CARD
 from ..game.rules import SMALL_PRESETS, Rules, with_changes

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from ...agents.base import check_game, mode_of, training_caveat
+from ...agents.default_game import rules_for
 from ...agents.specs import AgentSpec, load_agent
 from ...agents.tabular import TabularAgent
 from ...envs.game.actions import action_name
-from ...envs.game.rules import RulesSpec, load_rules
+from ...envs.game.rules import RulesSpec
 from ...envs.game.view import View
 from ...envs.tree.game_tree import GameTree, game_tree, slot_actions
 from .policies import Progress, policies_of
@@ -51,6 +52,7 @@ class ExactResult:
         mode: `greedy` or `sample`, for a network or a table.
         steps: The training steps, for a point on a run's curve.
         caveat: A warning that the agent was not trained for this game.
+        players: The size of the table.
         costliest: The states that add most to the exploitability, the worst first.
         best_response: An agent that wins this much. It is None on a run's curve.
     """
@@ -64,6 +66,7 @@ class ExactResult:
     mode: str | None = None
     steps: int | None = None
     caveat: str | None = None
+    players: int = 2
     costliest: list[CostlyPosition] = field(default_factory=list, repr=False)
     best_response: TabularAgent | None = field(default=None, repr=False)
 
@@ -78,10 +81,12 @@ def _costliest(
 ) -> list[CostlyPosition]:
     positions = []
     for _ in range(_POSITIONS):
-        if costs[state := costs.argmax()] < _LEAST_COST:
+        state = costs.argmax()
+        if costs[state] < _LEAST_COST:
             break
         batch = tree.tables_in(np.array([state]), dealer)
-        view, shares = batch.view(0), (policy[state] / policy[state].sum(dtype=float)).tolist()
+        view = batch.view(0)
+        shares = (policy[state] / policy[state].sum(dtype=float)).tolist()
         names = [action_name(action, view) for action in slot_actions(batch, batch.rows)[0].tolist()]
         played = {name: share for name, share in zip(names, shares, strict=True) if share}
         positions.append(CostlyPosition(view, played, names[response[state].argmax()], float(costs[state])))
@@ -89,12 +94,14 @@ def _costliest(
     return positions
 
 
-def exploitability(agent: AgentSpec, rules: RulesSpec, *, progress: Progress | None = None) -> ExactResult:
+def exploitability(
+    agent: AgentSpec, rules: RulesSpec | None = None, *, progress: Progress | None = None
+) -> ExactResult:
     """Compute exactly how much a best response wins against an agent, in the first round of a small two-player game.
 
     Args:
         agent: Anything that `load_agent` takes, provided that its moves depend on the information state alone.
-        rules: A small game, such as `tiny`, `small` or `medium`.
+        rules: A small game, such as `tiny`, `small` or `medium`. By default it is the agent's own.
         progress: Called with the states that the agent has been asked about, and the states of the game.
 
     Returns:
@@ -105,13 +112,21 @@ def exploitability(agent: AgentSpec, rules: RulesSpec, *, progress: Progress | N
             information state.
         AgentError: The agent raised, or moved illegally.
     """
-    traversal, agent = Traversal(tree := game_tree(rules := load_rules(rules))), load_agent(agent)
+    agent = load_agent(agent)
+    rules = rules_for([agent], rules)
+    tree = game_tree(rules)
+    traversal = Traversal(tree)
     check_game(agent, 2, rules)
     policies = policies_of(agent, traversal, progress)
-    share, payoffs, won, decided = 1 / len(policies), np.zeros(2), 0.0, 0.0
-    responses, positions = np.zeros((len(policies), *policies[0].shape), np.uint8), []
+    share = 1 / len(policies)
+    payoffs = np.zeros(2)
+    won = 0.0
+    decided = 0.0
+    responses = np.zeros((len(policies), *policies[0].shape), np.uint8)
+    positions = []
     for dealer, policy in enumerate(policies):
-        response, gains = traversal.empty_policy(), np.zeros(tree.states, np.float32)
+        response = traversal.empty_policy()
+        gains = np.zeros(tree.states, np.float32)
         for player, table in enumerate(traversal.payoffs):
             payoffs[player] += share * traversal.best_response(player, policy, response, gains)
             won += traversal.value(player, response, policy, 1.0 * (table > 0))

@@ -18,7 +18,9 @@ from ...envs.tree.game_tree import game_tree
 from .traversal import Traversal
 
 # The paper's exponents: they discount positive regrets, negative regrets and the average policy.
-_ALPHA, _BETA, _GAMMA = 1.5, 0.0, 2.0
+_ALPHA = 1.5
+_BETA = 0.0
+_GAMMA = 2.0
 _MEASURE_EVERY = 5  # iterations; measuring costs about as much as one
 LEAST_TARGET = 1e-6  # the tables are float32
 
@@ -27,8 +29,10 @@ class DiscountedCFR:
     """The regrets and the average policy of both players."""
 
     def __init__(self, traversal: Traversal) -> None:
-        self.traversal, self.iterations = traversal, 0
-        self.regrets, self.average = traversal.empty_policy(), traversal.empty_policy()
+        self.traversal = traversal
+        self.iterations = 0
+        self.regrets = traversal.empty_policy()
+        self.average = traversal.empty_policy()
 
     def iterate(self) -> None:
         """Update each player in turn."""
@@ -69,7 +73,8 @@ class Solution:
 
 
 def _checked(name: str, value: Any, least: float) -> float:
-    if not isinstance(value := plain(value), int | float) or isinstance(value, bool) or not least <= value < math.inf:
+    value = plain(value)
+    if not isinstance(value, int | float) or isinstance(value, bool) or not least <= value < math.inf:
         raise InputError(f"{name} must be a number of at least {least:g}, not {brief(value)}")
     return value
 
@@ -97,7 +102,9 @@ def solve(
     """
     target = _checked("target", target, LEAST_TARGET)
     seconds = math.inf if seconds is None else _checked("seconds", seconds, 0)
-    solver, started = DiscountedCFR(Traversal(game_tree(rules := load_rules(rules)))), time.monotonic()
+    rules = load_rules(rules)
+    solver = DiscountedCFR(Traversal(game_tree(rules)))
+    started = time.monotonic()
     with deferred_signals() as signals:
         for count in itertools.count(1):
             solver.iterate()

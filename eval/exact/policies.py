@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ...agents.base import Agent
+from ...agents.base import Agent, AgentError, check_game
 from ...agents.mixture import MixtureAgent
 from ...agents.neural.network_agent import NetworkAgent
 from ...agents.scripted.baselines import RandomAgent
@@ -14,8 +14,10 @@ from ...common.errors import InputError
 from ...envs.encodings import is_built_in
 from ...envs.game.batch import Batch
 from ...envs.game.rng import match_seeds
+from ...envs.game.rules import Rules
 from ...envs.game.state import ROUND_OVER
-from ...envs.tree.game_tree import GameTree, slot_actions
+from ...envs.tree.game_tree import GameTree, game_tree, slot_actions
+from ...envs.tree.size import tree_size
 from .traversal import Traversal
 
 Progress = Callable[[int, int], None]  # states asked about, and the states of the game
@@ -45,8 +47,10 @@ def _slot_probabilities(agent: Agent, batch: Batch, rows: np.ndarray) -> np.ndar
 
 def _check_against_real_play(agent: Agent, tree: GameTree) -> None:
     """Refuse an agent that answers differently in a real round than at the table which stands for its state."""
-    batch, mover = Batch(_CHECKED_ROUNDS, [(2, tree.rules)], logged=True), RandomAgent()
-    batch.start(rows := batch.rows, match_seeds(0, "validation", _CHECKED_ROUNDS))
+    batch = Batch(_CHECKED_ROUNDS, [(2, tree.rules)], logged=True)
+    mover = RandomAgent()
+    rows = batch.rows
+    batch.start(rows, match_seeds(0, "validation", _CHECKED_ROUNDS))
     while len(rows := rows[(batch.tables["phase"][rows] < ROUND_OVER) & (batch.tables["round"][rows] == 0)]):
         for dealer in np.unique(batch.tables["dealer"][rows]).tolist():
             real = rows[batch.tables["dealer"][rows] == dealer]
@@ -63,13 +67,17 @@ def _check_against_real_play(agent: Agent, tree: GameTree) -> None:
 
 def _ask(agent: Agent, traversal: Traversal, dealer: int, progress: Progress | None) -> np.ndarray:
     """Ask about the states that the answers so far lead to, until there are no new ones."""
-    tree, policy, asked = traversal.tree, traversal.empty_policy(), 0
+    tree = traversal.tree
+    policy = traversal.empty_policy()
+    asked = 0
     is_asked = np.zeros(tree.states, bool)
     while len(states := np.flatnonzero((traversal.reach(policy) > 0) & ~is_asked)):
         is_asked[states] = True
         for start in range(0, len(states), agent.batch_size):
-            batch = tree.tables_in(chunk := states[start : start + agent.batch_size], dealer)
-            policy[chunk], asked = _slot_probabilities(agent, batch, batch.rows), asked + len(chunk)
+            chunk = states[start : start + agent.batch_size]
+            batch = tree.tables_in(chunk, dealer)
+            policy[chunk] = _slot_probabilities(agent, batch, batch.rows)
+            asked = asked + len(chunk)
             if progress:
                 progress(asked, tree.states)
     return policy
@@ -98,7 +106,27 @@ def policies_of(agent: Agent, traversal: Traversal, progress: Progress | None = 
         return _mixed(agent, traversal, progress)
     if _is_our_network(agent):
         return [_ask(agent, traversal, 0, progress)]
-    _check_against_real_play(agent := _without_memory(agent), traversal.tree)
+    agent = _without_memory(agent)
+    _check_against_real_play(agent, traversal.tree)
     ignores_seats = isinstance(agent, RandomAgent) or (isinstance(agent, TabularAgent) and len(agent.policies) == 1)
     policies = [_ask(agent, traversal, dealer, progress) for dealer in range(1 if ignores_seats else 2)]
     return policies[:1] if np.array_equal(policies[0], policies[-1]) else policies
+
+
+def can_be_tabulated(agent: Agent, players: int, rules: Rules) -> bool:
+    """Say whether the game is small enough for exact analysis, and the agent's moves depend on its state alone."""
+    try:
+        tree_size(rules, players)
+    except InputError:
+        return False
+    if isinstance(agent, MixtureAgent):
+        return all(can_be_tabulated(member, players, rules) for member in agent.agents)
+    check_game(agent, players, rules)
+    try:
+        if not _is_our_network(agent):
+            _check_against_real_play(_without_memory(agent), game_tree(rules))
+    except AgentError:
+        raise
+    except InputError:
+        return False
+    return True

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...common.intrinsics import count_bits, lowest_bit
-from ...common.jit import as_int, inline, kernel, subroutine
+from ...common.compilation.intrinsics import count_bits, lowest_bit
+from ...common.compilation.jit import as_int, inline, kernel, subroutine
 from ...envs.game.actions import DISCARD, DRAW, SWAP
 from ...envs.game.cards import NO_CARD, bit, card_set
 from ...envs.game.scoring import THIRTY_ONE
@@ -89,12 +89,17 @@ def _load_policy(w: _Workspace, node: Node, source: np.ndarray, fills_gaps: bool
 @inline
 def _along_edge(w: _Workspace, node: Node, player: int, is_down: bool) -> None:
     """Carry a player's reach down from the node's parent, or its values up to that parent."""
-    parent, depth, action = w.nodes[node.parent], as_int(node.depth), as_int(node.action)
-    is_mover, revealed = parent.player == player, parent.free & ~node.free
+    parent = w.nodes[node.parent]
+    depth = as_int(node.depth)
+    action = as_int(node.action)
+    is_mover = parent.player == player
+    revealed = parent.free & ~node.free
     place = bit(count_bits(parent.free & (revealed - 1))) if revealed else 0  # its bit in the parent's keys
     shifted = (-place & LOW_HALF) * (1 + (1 << HALF))  # the bits of a key that lie above it there
     for state, key in enumerate(keys_at(w.keys, node, player)):
-        earlier, drawn, total = key + (key & shifted) | place * is_mover, 0, 0.0
+        earlier = key + (key & shifted) | place * is_mover
+        drawn = 0
+        total = 0.0
         if parent.phase == DEALING or (is_mover and action == SWAP):
             earlier = key >> HALF
         elif is_mover and action == DRAW:
@@ -140,21 +145,27 @@ def _newly_shows_31(w: _Workspace, node: Node, player: int) -> bool:
 
 @subroutine
 def _write_codes(w: _Workspace, node: Node, player: int, shows_31: bool) -> None:
-    free, known = compress(node.free, w.deck), compress(node.known[player], w.deck)
-    scores, discards = w.scores[as_int(node.low)], node.phase == DISCARDING and node.player == player
+    free = compress(node.free, w.deck)
+    known = compress(node.known[player], w.deck)
+    scores = w.scores[as_int(node.low)]
+    discards = node.phase == DISCARDING and node.player == player
     for state, key in enumerate(keys_at(w.keys, node, player)):
         hand = known | expand(hand_bits(key), free)
         rest = hand if discards else 0
         for slot in range(SLOTS if discards else 1):
-            score, rest = scores[hand ^ (rest & -rest)], rest & (rest - 1)
+            score = scores[hand ^ (rest & -rest)]
+            rest = rest & (rest - 1)
             w.codes[player, state, slot] = SHOWN_31 if shows_31 and score == THIRTY_ONE else score
 
 
 @subroutine
 def _settle_31s(w: _Workspace, node: Node, task: _Task) -> None:
     """Pay the pairs of hands in which a 31 ends the round on coming to this node, and take them out of play."""
-    me, depth, payoffs = task.player, as_int(node.depth), task.payoffs[as_int(node.low), node.knocker + 1]
-    own_keys, other_keys = keys_at(w.keys, node, me), keys_at(w.keys, node, 1 - me)
+    me = task.player
+    depth = as_int(node.depth)
+    payoffs = task.payoffs[as_int(node.low), node.knocker + 1]
+    own_keys = keys_at(w.keys, node, me)
+    other_keys = keys_at(w.keys, node, 1 - me)
     for player in range(2):
         _write_codes(w, node, player, _newly_shows_31(w, node, player))
     for state, key in enumerate(own_keys):
@@ -178,13 +189,20 @@ def _settle_31s(w: _Workspace, node: Node, task: _Task) -> None:
 @subroutine
 def _settle_showdown(w: _Workspace, node: Node, task: _Task) -> None:
     """Pay every pair of hands that share no card, after the round's last discard if one is due."""
-    me, depth, payoffs = task.player, as_int(node.depth), task.payoffs[as_int(node.low), node.knocker + 1]
-    own_keys, own_codes, other_codes = keys_at(w.keys, node, me), w.codes[me], w.codes[1 - me]
-    values, q_values, policy = w.values[depth], w.q_values[depth], w.policy[depth]
+    me = task.player
+    depth = as_int(node.depth)
+    payoffs = task.payoffs[as_int(node.low), node.knocker + 1]
+    own_keys = keys_at(w.keys, node, me)
+    own_codes = w.codes[me]
+    other_codes = w.codes[1 - me]
+    values = w.values[depth]
+    q_values = w.q_values[depth]
+    policy = w.policy[depth]
     for player in range(2):
         _write_codes(w, node, player, node.player == player and not node.low)
     for other, other_key in enumerate(keys_at(w.keys, node, 1 - me)):
-        weight, taken = node.chance * w.reach[depth, other], other_key & LOW_HALF
+        weight = node.chance * w.reach[depth, other]
+        taken = other_key & LOW_HALF
         for state in range(len(own_keys) * (weight > 0)):
             if own_keys[state] & taken:
                 continue
@@ -198,9 +216,11 @@ def _settle_showdown(w: _Workspace, node: Node, task: _Task) -> None:
 
 @subroutine
 def _enter(w: _Workspace, node: Node, task: _Task) -> None:
-    me, depth = task.player, as_int(node.depth)
+    me = task.player
+    depth = as_int(node.depth)
     for state in range(len(keys_at(w.keys, node, me))):
-        w.values[depth, state], w.settled[depth, state] = 0, np.nan
+        w.values[depth, state] = 0
+        w.settled[depth, state] = np.nan
         for slot in range(SLOTS):
             w.q_values[depth, state, slot] = 0
     if _newly_shows_31(w, node, 0) or _newly_shows_31(w, node, 1):
@@ -219,10 +239,13 @@ def _enter(w: _Workspace, node: Node, task: _Task) -> None:
 @subroutine
 def _decide(w: _Workspace, node: Node, task: _Task) -> None:
     """Turn the action values of the player's own node into state values, as the task's mode says."""
-    depth, q_values = as_int(node.depth), w.q_values[node.depth]
+    depth = as_int(node.depth)
+    q_values = w.q_values[node.depth]
     _load_policy(w, node, task.own, True)
     for state, key in enumerate(keys_at(w.keys, node, task.player)):
-        row, legal, value = node.first_state + state, _legal_slots(node, key), 0.0
+        row = node.first_state + state
+        legal = _legal_slots(node, key)
+        value = 0.0
         for slot in range(SLOTS):
             value += w.policy[depth, state, slot] * q_values[state, slot]
         best = lowest_bit(legal)
@@ -234,7 +257,8 @@ def _decide(w: _Workspace, node: Node, task: _Task) -> None:
                 best = slot
         if task.mode == BEST_RESPONSE:
             if len(task.result):
-                task.result[row, best], task.gains[row] = 1, q_values[state, best] - value
+                task.result[row, best] = 1
+                task.gains[row] = q_values[state, best] - value
             value = q_values[state, best]
         w.values[depth, state] += value
 
@@ -252,14 +276,17 @@ def _leave(w: _Workspace, node: Node, task: _Task) -> None:
 
 @kernel
 def _traverse(w: _Workspace, task: _Task) -> float:
-    nodes, at, open_node = w.nodes, 0, -1
+    nodes = w.nodes
+    at = 0
+    open_node = -1
     while at < len(nodes) or open_node >= 0:
         if open_node >= 0 and nodes[open_node].end <= at:
             _leave(w, nodes[open_node], task)
             open_node = as_int(nodes[open_node].parent)
         elif _descend(w, nodes[at], 1 - task.player):
             _enter(w, nodes[at], task)
-            open_node, at = at, at + 1
+            open_node = at
+            at = at + 1
         else:  # the other player never comes here, so all values are 0
             at = as_int(nodes[at].end)
     return w.values[0, 0]
@@ -273,7 +300,8 @@ def _write_reach(w: _Workspace, policy: np.ndarray, player: int, reach: np.ndarr
         if not _descend(w, node, player):
             at = as_int(node.end)
             continue
-        count, at = len(keys_at(w.keys, node, player)), at + 1
+        count = len(keys_at(w.keys, node, player))
+        at = at + 1
         if _newly_shows_31(w, node, player):
             _write_codes(w, node, player, True)
             for state in range(count):
@@ -284,7 +312,8 @@ def _write_reach(w: _Workspace, policy: np.ndarray, player: int, reach: np.ndarr
                 reach[node.first_state + state] = w.reach[node.depth, state]
 
 
-_NO_POLICY, _NO_VALUES = np.zeros((0, SLOTS), np.float32), np.zeros(0, np.float32)
+_NO_POLICY = np.zeros((0, SLOTS), np.float32)
+_NO_VALUES = np.zeros(0, np.float32)
 
 
 class Traversal:
@@ -294,7 +323,8 @@ class Traversal:
     """
 
     def __init__(self, tree: GameTree) -> None:
-        self.tree, shape = tree, (tree.depth, tree.most_states)
+        self.tree = tree
+        shape = (tree.depth, tree.most_states)
         game = (
             tree.nodes,
             tree.index,
@@ -302,7 +332,8 @@ class Traversal:
             tree.scores,
             bool((tree.scores[0] == THIRTY_ONE).any()),
         )
-        (reach, values, settled), (policy, q_values) = np.zeros((3, *shape)), np.zeros((2, *shape, SLOTS))
+        reach, values, settled = np.zeros((3, *shape))
+        policy, q_values = np.zeros((2, *shape, SLOTS))
         codes = np.zeros((2, tree.most_states, SLOTS), np.uint8)
         self._workspace = _Workspace(*game, reach, values, policy, q_values, settled, codes)
         self.payoffs = tree.payoffs, -tree.payoffs.swapaxes(2, 3).copy()  # from each player's side

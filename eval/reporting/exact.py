@@ -10,7 +10,8 @@ from .grids import Grid, mode_note, percent
 
 def exact_grid(results: Sequence[ExactResult]) -> Grid:
     """Return the table for one agent, or for the checkpoints of one run."""
-    last, rows = results[-1], []
+    last = results[-1]
+    rows = []
     for each in results:
         figures = [f"{figure:.6f}" for figure in (each.exploitability, *each.by_seat)]
         rows.append([each.agent if each.steps is None else f"{each.steps:,}", *figures, percent(each.win_rate)])
@@ -18,7 +19,12 @@ def exact_grid(results: Sequence[ExactResult]) -> Grid:
     notes = ["The figures are a best response's: lives a round, and its share of the rounds that someone wins."]
     notes += [mode_note(last.agent, last.mode)] if last.mode else []
     notes += [f"{last.caveat}."] if last.caveat else []
-    return Grid(f"Exact, over {last.states:,} information states: {last.rules}", header, rows, notes=notes)
+    return Grid(
+        f"Exact, over {last.states:,} information states: {last.players} players, {last.rules}",
+        header,
+        rows,
+        notes=notes,
+    )
 
 
 def curve_plot_bytes(results: Sequence[ExactResult], kind: str) -> bytes:

@@ -15,7 +15,8 @@ from ..results import Evaluation, Result
 from ..tournaments import Tournament
 from .grids import by_game
 
-COLUMN_WIDTH, _PAGE_WIDTH = 3.5, 8.0  # inches
+COLUMN_WIDTH = 3.5  # inches
+_PAGE_WIDTH = 8.0
 _FOR_PRINT = {"font.size": 8, "axes.titlesize": 8, "legend.fontsize": 7, "lines.linewidth": 1.1}
 
 
@@ -34,18 +35,13 @@ def panels(outcome: Evaluation, curves: Sequence[Result] = ()) -> Iterator[Panel
         return Panel(1.1 + 0.3 * len(rows), functools.partial(draw_intervals, title, rows, reference, rates))
 
     for game, results in by_game(result for result in outcome.results if result.steps is None).items():
-        agents = {result.agent for result in results}
-        names = [
-            (f"{each.agent} against {each.opponent}" if len(agents) > 1 else f"against {each.opponent}")
-            for each in results
-        ]
-        rows = [
-            (name + "*" * bool(each.caveat), each.win_rate, each.ci95)
-            for name, each in zip(names, results, strict=True)
-        ]
-        yield intervals(
-            f"{'Win rates' if len(agents) > 1 else results[0].agent}: {game}", rows, 1 / results[0].players, True
-        )
+        has_one_agent = len({result.agent for result in results}) == 1
+        rows = []
+        for each in results:
+            name = f"against {each.opponent}" if has_one_agent else f"{each.agent} against {each.opponent}"
+            rows.append((f"{name}*" if each.caveat else name, each.win_rate, each.ci95))
+        subject = results[0].agent if has_one_agent else "Win rates"
+        yield intervals(f"{subject}: {game}", rows, 1 / results[0].players, True)
     for game, ratings in by_game(outcome.ratings if isinstance(outcome, Tournament) else []).items():
         yield intervals(f"Ratings: {game}", [(each.agent, each.rating, each.ci95) for each in ratings], 0, False)
     for game, points in by_game(result for result in (*outcome.results, *curves) if result.steps is not None).items():

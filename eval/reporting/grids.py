@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...agents.base import SAMPLE
-from ..deviations import Exploitability
 from ..results import Evaluation, Result
+from ..search.deviations import Exploitability
 from ..statistics import Interval
 from ..tournaments import Tournament
 
@@ -92,11 +92,13 @@ def _evaluation(game: str, results: list[Result]) -> list[Grid]:
     wins |= {} if first.retry_rate is None else {"moves retried": lambda result: percent(result.retry_rate)}
     grids = [_against(title, results, wins), _against("In each round", results, _HABITS)]
     if first.versus:
-        rows = [
-            [result.opponent, percent(other.win_rate), f"{100 * other.difference:+.1f}", span(other.ci95)]
-            for result in results
-            if (other := result.versus)
-        ]
+        rows = []
+        for result in results:
+            other = result.versus
+            if other:
+                rows.append(
+                    [result.opponent, percent(other.win_rate), f"{100 * other.difference:+.1f}", span(other.ci95)]
+                )
         header = ["against", "its win rate", "lead over it", "95% interval"]
         grids.append(Grid(f"Compared with {first.versus.agent} on the same deals, in points", header, rows))
     return grids
@@ -104,13 +106,10 @@ def _evaluation(game: str, results: list[Result]) -> list[Grid]:
 
 def _cross_grid(game: str, results: list[Result]) -> Grid:
     names = list(dict.fromkeys(name for result in results for name in (result.agent, result.opponent)))
-    cells = {
-        (
-            result.agent,
-            result.opponent,
-        ): f"{100 * result.win_rate:.1f} ±{50 * (result.ci95[1] - result.ci95[0]):.1f}{_mark(result)}"
-        for result in results
-    }
+    cells = {}
+    for result in results:
+        low, high = result.ci95
+        cells[result.agent, result.opponent] = f"{100 * result.win_rate:.1f} ±{50 * (high - low):.1f}{_mark(result)}"
     rows = [[name, *(cells.get((name, other), "-") for other in names)] for name in names]
     return Grid(
         f"Cross table: {game}. Win rate of the row against the column, in %",
@@ -120,7 +119,7 @@ def _cross_grid(game: str, results: list[Result]) -> Grid:
     )
 
 
-def _exploitability(game: str, result: Result, outcome: Exploitability) -> list[Grid]:
+def _search(game: str, result: Result, outcome: Exploitability) -> list[Grid]:
     title = f"A search: {game} (a fair share is {1 / result.players:.1%})"
     if outcome.is_too_short:
         row = [result.opponent, str(result.matches), f"{result.win_rate:.0%}{_mark(result)}"]
@@ -138,25 +137,37 @@ def _exploitability(game: str, result: Result, outcome: Exploitability) -> list[
     ]
 
 
+def _exploitability(game: str, results: list[Result], outcome: Exploitability) -> list[Grid]:
+    if results[0].steps is not None:
+        columns: _Columns = {"exploiter": lambda result: result.agent}
+        return [_against(f"Lower bounds in training: {game}", results, columns | _WINS)]
+    *by_plain_play, searched = results
+    grids = [_against(f"{result.agent}: {game}", [result], _WINS) for result in by_plain_play]
+    return grids + _search(game, searched, outcome)
+
+
+def _tournament(game: str, results: list[Result], outcome: Tournament) -> list[Grid]:
+    grids = [_cross_grid(game, results)]
+    tables = by_game(outcome.mixed).get(game)
+    if tables:
+        rows = [[", ".join(table.agents), "  ".join(map(percent, table.win_rates))] for table in tables]
+        grids.append(Grid(f"Mixed tables: {game}", ["round the table", "win rates"], rows))
+    ratings = by_game(outcome.ratings).get(game)
+    if ratings:
+        rows = [[each.agent, f"{each.rating:+.0f}", "{:+.0f} to {:+.0f}".format(*each.ci95)] for each in ratings]
+        grids.append(Grid(f"Ratings: {game}", ["agent", "Elo", "95% interval"], rows))
+    return grids
+
+
 def summarise(outcome: Evaluation) -> list[Grid]:
     """Return the grids that report an evaluation, a tournament or a search."""
-    games = by_game(outcome.results)
-    if isinstance(outcome, Exploitability):
-        return [grid for game, results in games.items() for grid in _exploitability(game, results[0], outcome)]
-    if not isinstance(outcome, Tournament):
-        by_agent = (
-            (game, list(own))
-            for game, results in games.items()
-            for _, own in itertools.groupby(results, lambda result: result.agent)
-        )
-        return [grid for game, results in by_agent for grid in _evaluation(game, results)]
     grids = []
-    for game, results in games.items():
-        grids.append(_cross_grid(game, results))
-        if tables := by_game(outcome.mixed).get(game):
-            rows = [[", ".join(table.agents), "  ".join(map(percent, table.win_rates))] for table in tables]
-            grids.append(Grid(f"Mixed tables: {game}", ["round the table", "win rates"], rows))
-        if ratings := by_game(outcome.ratings).get(game):
-            rows = [[r.agent, f"{r.rating:+.0f}", f"{r.ci95[0]:+.0f} to {r.ci95[1]:+.0f}"] for r in ratings]
-            grids.append(Grid(f"Ratings: {game}", ["agent", "Elo", "95% interval"], rows))
+    for game, results in by_game(outcome.results).items():
+        if isinstance(outcome, Exploitability):
+            grids += _exploitability(game, results, outcome)
+        elif isinstance(outcome, Tournament):
+            grids += _tournament(game, results, outcome)
+        else:
+            for _, of_one_agent in itertools.groupby(results, lambda result: result.agent):
+                grids += _evaluation(game, list(of_one_agent))
     return grids

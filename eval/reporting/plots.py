@@ -9,7 +9,8 @@ from ...common.errors import printable
 from ..results import Result
 from ..statistics import Interval
 
-INK, MUTED = "#1f5f8b", "#777777"
+INK = "#1f5f8b"
+MUTED = "#777777"
 
 
 def escape_label(name: str) -> str:
@@ -45,7 +46,8 @@ def draw_intervals(
 
 def draw_curves(axes: Axes, results: Sequence[Result]) -> None:
     """Draw win rate by training steps, with a line and a band for each opponent."""
-    lines, opponents = [], list(dict.fromkeys(result.opponent for result in results))
+    lines = []
+    opponents = list(dict.fromkeys(result.opponent for result in results))
     for opponent in opponents:
         points = [result for result in results if result.opponent == opponent]
         steps = [point.steps or 0 for point in points]

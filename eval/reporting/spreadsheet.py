@@ -39,14 +39,16 @@ def to_csv(outcome: Evaluation) -> str:
     rows = []
     for result in outcome.results:
         rows.append(result.to_dict())
-        if rating := ratings.get((result.agent, result.players, result.rules)):
+        rating = ratings.get((result.agent, result.players, result.rules))
+        if rating:
             rows[-1] |= {"rating": rating.rating} | _flatten({"ci95": rating.ci95}, "rating_")
     return rows_to_csv(rows)
 
 
 def rows_to_csv(rows: list[dict[str, Any]]) -> str:
     """Return CSV with a column for each key. A nested mapping or an interval takes several."""
-    text, rows = io.StringIO(), list(map(_flatten, rows))
+    text = io.StringIO()
+    rows = list(map(_flatten, rows))
     writer = csv.DictWriter(text, list(dict.fromkeys(key for row in rows for key in row)), lineterminator="\r\n")
     writer.writeheader()
     writer.writerows(rows)

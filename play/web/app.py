@@ -16,7 +16,8 @@ from fastapi.staticfiles import StaticFiles
 from starlette.concurrency import run_in_threadpool
 
 from ...agents.base import Agent, AgentError
-from ...agents.neural.checkpoint import STRONGEST
+from ...agents.default_game import players_for, rules_for
+from ...common.agent_names import STRONGEST
 from ...common.errors import InputError, WorkerError, brief
 from ...common.files import decoded
 from ...common.progress import say
@@ -34,7 +35,7 @@ from .notes import HUMAN, PLAYED, WATCHED, Notes
 from .requests import BusGuess, DeckRequest, MatchRequest, Move, Question
 from .reviewing import Reviews
 from .sessions import Session, StaleError, seat_names
-from .wording import request_problem, rules_form, rules_from_form
+from .wording import request_problem, rules_as_choice, rules_form, rules_from_form
 
 _FRAMES_AT_ONCE = 100
 _WARM_UP = {"hand": "AS 10S 5H", "top": "9D", "turns": 1}
@@ -108,14 +109,23 @@ async def status(request: Request) -> Any:
 
 @api.get("/setup")
 def setup(app_state: State) -> Any:
-    """Give the agents, the deck and the rule options."""
-    return {"agents": list(app_state.agents), "deck": scenes.deck(), "most_bytes": MOST_BYTES} | rules_form()
+    """Give the agents, the game to offer first, the deck and the rule options."""
+    first = list(app_state.agents.values())[:1]
+    game = {"players": players_for(first), "rules": rules_as_choice(rules_for(first))}
+    about = {"agents": list(app_state.agents), "game": game, "deck": scenes.deck(), "most_bytes": MOST_BYTES}
+    return about | rules_form()
+
+
+def _requested_rules(app_state: AppState, request: MatchRequest) -> Rules:
+    if request.rules is None:
+        return rules_for(map(app_state.agent, request.agents))
+    return rules_from_form(request.rules)
 
 
 @api.post("/matches")
 def begin(app_state: State, request: MatchRequest) -> Any:
     """Start a match against agents, and give its id."""
-    match = Match(len(request.agents) + 1, rules_from_form(request.rules))
+    match = Match(len(request.agents) + 1, _requested_rules(app_state, request))
     for name in request.agents:
         app_state.agent(name).check_table(match.players)
         app_state.agent(name).check_rules(match.rules)
@@ -200,7 +210,7 @@ def delete(app_state: State, name: str) -> Any:
 @api.post("/watch")
 def watch(app_state: State, request: MatchRequest) -> Any:
     """Play a match between agents, and give its id."""
-    record = record_match([app_state.agent(name) for name in request.agents], rules_from_form(request.rules))
+    record = record_match([app_state.agent(name) for name in request.agents], _requested_rules(app_state, request))
     return {"id": app_state.history.add(dataclasses.replace(record, names=tuple(request.agents)), Notes(WATCHED))}
 
 

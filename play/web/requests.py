@@ -9,10 +9,10 @@ Cards = Annotated[list[int], Field(max_length=54)]
 
 
 class MatchRequest(BaseModel):
-    """The agents and the rules of a new match."""
+    """The agents and the rules of a new match. Without rules, the agents' own are played."""
 
     agents: list[str] = Field(min_length=1, max_length=9)
-    rules: dict[str, Any] = {}
+    rules: dict[str, Any] | None = None
     rides_the_bus: bool = False
 
 

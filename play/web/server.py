@@ -16,16 +16,15 @@ import platformdirs
 import uvicorn
 
 from ...agents.base import Agent
-from ...agents.neural.checkpoint import STRONGEST
-from ...agents.neural.levels import FAULTS
 from ...agents.specs import load_agent
+from ...common.agent_names import LEVELS, SHIPPED
 from ...common.errors import InputError, printable, warn
 from ...common.stopping import signals_handled_by
 from ...common.values import whole_number
 from .app import create_app
 from .guard import LOOPBACK, Guard
 
-_ALWAYS = (*(f"level:{level}" for level in FAULTS), STRONGEST, "champion", "dqn", "expert", "guide", "random")
+_ALWAYS = (*LEVELS, *SHIPPED, "expert", "guide", "random")  # not `search`, which would hold up a match
 
 
 def roster(specs: Sequence[str] = ()) -> dict[str, Agent]:

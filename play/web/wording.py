@@ -172,6 +172,14 @@ def rules_form() -> dict[str, Any]:
     }
 
 
+def rules_as_choice(rules: Rules) -> dict[str, Any]:
+    """Return rules as the form holds them: a preset, and the house rules on top of it."""
+    spec = rules.to_spec()
+    if isinstance(spec, str):
+        return {"preset": spec, "changes": {}}
+    return {"preset": spec.pop("preset"), "changes": spec}
+
+
 def _problem_with(key: str, reason: str) -> str:
     if key in ("county", "goal") and "target_points" in reason:
         return "this does not go with playing for points"

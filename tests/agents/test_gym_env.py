@@ -11,7 +11,7 @@ from thirtyone.envs import KNOCK, IllegalActionError, InputError
 
 
 def make(**options):
-    return gymnasium.make("thirtyone/ThirtyOne-v0", **options)
+    return gymnasium.make("thirtyone/ThirtyOne-v1", **options)
 
 
 @pytest.mark.parametrize(
@@ -54,8 +54,8 @@ def test_the_return_is_the_seats_own_payoff(players, reward):
 def test_a_life_lost_on_another_turn_reaches_the_last_decision_once():
     game = make(reward="lives", seat=0)
     game.reset(seed=0, options={"dealer": 1, "decks": [stack(["2C 3D 4H", "AS KS 5S"])]})
-    _, reward, _, _, info = game.step(KNOCK)
-    assert reward == -1 and info["rounds"][0].lives_lost == (1, 0)
+    _, reward, *_ = game.step(KNOCK)
+    assert reward == -1 and game.unwrapped.match.results[0].lives_lost == (1, 0)
     assert game.step(0)[1] == 0
 
 

@@ -9,7 +9,6 @@ import yaml
 from helpers import FIXTURES, TINY
 
 from thirtyone.agents import Checkpoint
-from thirtyone.envs import InputError
 from thirtyone.eval import GameRecord
 
 
@@ -112,16 +111,6 @@ def test_bench_reports_rates(cli):
     assert len(results) == 3 and all(result["seconds"] > 0 for result in results)
 
 
-def test_waits_take_turns_with_another_installation():
-    from thirtyone.bench import waits
-    from thirtyone.cli.bench import describe
-
-    figures = waits._in_turns(lambda python, turn: {"seconds": turn + (3 if python == "old" else 1)}, 3, "old")
-    assert describe(figures) == "2.00 s; the other: 4.00 s; ratio 0.50"
-    with pytest.raises(InputError, match="No module named 'absent'"):
-        waits._run(sys.executable, "-c", "import absent")
-
-
 def test_the_benchmarks_of_environments_count_something():
     from thirtyone.bench import environments
 
@@ -158,7 +147,6 @@ def test_the_benchmarks_of_environments_count_something():
         (f"replay {FIXTURES}/record-v1.json --seat 7", "seat"),
         ("chart --out chart.doc", ".png"),
         ("bench --seconds 0", "--seconds"),
-        ("bench --beside absent/python", "--beside"),
     ],
 )
 def test_bad_input_exits_with_2_and_leaves_nothing(cli, words, cause):

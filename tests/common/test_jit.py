@@ -2,34 +2,67 @@ import shutil
 import subprocess
 import sys
 
+import pytest
 from helpers import ROOT
 
-KERNEL = """
-from ..common.jit import kernel
-from ..first import constant
+FILES = {
+    "kernels": """
+from .common.compilation.jit import kernel
+from .parts import doubled
 
 @kernel
 def answer():
-    return constant()
-"""
-CONSTANT = "from ..common.jit import inline\n\n@inline\ndef constant():\n    return 22\n"
+    return doubled()
+""",
+    "parts": """
+from . import more_constants
+from .common.compilation.jit import inline
+from .constants import TABLE
+
+@inline
+def doubled():
+    return 2 * TABLE[0] + more_constants.EXTRA
+""",
+    "constants": "import numpy as np\nTABLE = np.array([11])\n",
+    "more_constants": "EXTRA = 0\n",
+}
+PROGRAM = "from thirtyone.kernels import answer; print(answer(), sum(answer.stats.cache_hits.values()))"
 
 
-def run(folder, **variables):
-    command = [sys.executable, "-B", "-c", "from thirtyone.second import answer; print(answer())"]
-    return subprocess.run(command, cwd=folder, env=variables, text=True, capture_output=True).stdout
+@pytest.fixture
+def package(tmp_path):
+    folder = shutil.copytree(ROOT / "common", tmp_path / "thirtyone" / "common").parent
+    (folder / "__init__.py").touch()
+    for name, source in FILES.items():
+        (folder / f"{name}.py").write_text(source)
+    return folder
 
 
-def test_the_cache_notices_an_edit_in_another_folder_and_is_optional(tmp_path):
-    package = shutil.copytree(ROOT / "common", tmp_path / "thirtyone" / "common").parent
-    (package / "__init__.py").touch()
-    for name, source in (("first", CONSTANT), ("second", KERNEL)):
-        (package / name).mkdir()
-        (package / name / "py.typed").touch()
-        (package / name / "__init__.py").write_text(source)
-    assert run(tmp_path, NUMBA_CACHE_DIR=str(tmp_path / "cache")) == "22\n"
-    assert list((tmp_path / "cache").rglob("*.nbi"))
-    edited = package / "first" / "__init__.py"
-    edited.write_text(CONSTANT.replace("22", "23"))
-    assert run(tmp_path, NUMBA_CACHE_DIR=str(tmp_path / "cache")) == "23\n"
-    assert run(tmp_path, XDG_CACHE_HOME=str(edited), HOME=str(edited)) == "23\n"  # no folder can be made in a file
+def run(package, **variables):
+    """Return the kernel's answer, and whether it came from the cache."""
+    variables = variables or {"NUMBA_CACHE_DIR": str(package.parent / "cache")}
+    done = subprocess.run([sys.executable, "-B", "-c", PROGRAM], cwd=package.parent, env=variables, capture_output=True)
+    assert done.returncode == 0, done.stderr
+    answer, hits = map(int, done.stdout.split())
+    return answer, hits > 0
+
+
+def edit(file, old, new):
+    file.write_text(file.read_text().replace(old, new))
+
+
+def test_a_kernel_is_compiled_again_exactly_when_something_in_it_changes(package):
+    assert run(package) == (22, False)
+    edit(package / "constants.py", "TABLE", "UNUSED = 5\nTABLE")
+    assert run(package) == (22, True)
+    edit(package / "constants.py", "11", "12")
+    assert run(package) == (24, False)
+    edit(package / "more_constants.py", "0", "1")
+    assert run(package) == (25, False)
+    edit(package / "parts.py", "2 *", "3 *")
+    assert run(package) == (37, False)
+
+
+def test_the_cache_is_optional(package):
+    not_a_folder = str(package / "parts.py")
+    assert run(package, XDG_CACHE_HOME=not_a_folder, HOME=not_a_folder) == (22, False)

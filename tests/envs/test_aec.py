@@ -34,29 +34,27 @@ def test_pettingzoo_render_check(players, rules, encoding):
 
 
 def test_it_is_registered():
-    assert len(pettingzoo.make("aec", "thirtyone/thirty_one-v0", players=3).possible_agents) == 3
+    assert len(pettingzoo.make("aec", "thirtyone/thirty_one-v1", players=3).possible_agents) == 3
 
 
 def play_out(game, generator, knock_chance=0.5):
-    """Each agent's return and round results, as `last` gives them."""
-    returns, rounds = collections.defaultdict(float), collections.defaultdict(list)
+    """Each agent's return, as `last` gives it."""
+    returns = collections.defaultdict(float)
     for agent in game.agent_iter():
-        observation, reward, terminated, truncated, info = game.last()
+        observation, reward, terminated, truncated, _ = game.last()
         returns[agent] += reward
-        rounds[agent] += info.get("rounds", ())
         legal = np.flatnonzero(observation["action_mask"]).tolist()
-        assert bool(legal) != (terminated or truncated)
-        game.step(wander(legal, generator, knock_chance) if legal else None)
-    return returns, rounds
+        game.step(None if terminated or truncated else wander(legal, generator, knock_chance))
+    return returns
 
 
 @settings(max_examples=80)
 @given(st.integers(2, 9), rule_sets(), st.sampled_from(["win", "lives", "share"]), st.integers(0, 2**32))
-def test_each_return_is_the_payoff_and_each_round_is_reported_once(players, rules, reward, seed):
+def test_each_return_is_the_payoff(players, rules, reward, seed):
     game = env(players, rules, reward=reward)
     game.reset(seed)
     assert not any(game.terminations.values()) and not any(game.rewards.values())
-    returns, rounds = play_out(game, random.Random(seed))
+    returns = play_out(game, random.Random(seed))
     results = game.match.results
     for seat, agent in enumerate(game.possible_agents):
         won, points = game.match.winner == seat, results[-1].points
@@ -65,7 +63,6 @@ def test_each_return_is_the_payoff_and_each_round_is_reported_once(players, rule
         )
         payoff = {"win": 1 if won else -1 / (players - 1), "share": won - 1 / players, "lives": lives}[reward]
         assert returns[agent] == pytest.approx(payoff)
-        assert rounds[agent] == [result for result in results if result.hands[seat]]
 
 
 def test_a_dealt_31_pays_with_the_first_step():
@@ -80,7 +77,7 @@ def test_a_stacked_deck_may_end_the_match_at_reset_but_a_seed_never_does():
     game = env(rules={"lives": 1})
     game.reset(0, DEALT_31)
     assert all(game.terminations.values()) and game.rewards == {"player_0": 1, "player_1": -1}
-    assert play_out(game, random.Random(0))[0] == {"player_0": 1, "player_1": -1}
+    assert play_out(game, random.Random(0)) == {"player_0": 1, "player_1": -1}
     game = env(9, {"lives": 1, "jokers": 2})
     for seed in range(200):
         game.reset(seed)
@@ -93,7 +90,7 @@ def test_a_step_limit_truncates():
     for _ in range(5):
         game.step(game.match.legal_actions[0])
     assert all(game.truncations.values()) and not any(game.terminations.values())
-    assert set(play_out(game, random.Random(0))[0].values()) == {0} and not game.agents
+    assert set(play_out(game, random.Random(0)).values()) == {0} and not game.agents
 
 
 @pytest.mark.parametrize("clone", [copy.deepcopy, lambda game: pickle.loads(pickle.dumps(game))])

@@ -4,6 +4,7 @@
 """
 
 import hashlib
+import itertools
 from pathlib import Path
 
 import numpy as np
@@ -18,32 +19,28 @@ FOLDER = Path(__file__).parent.parent / "fixtures" / "playthroughs"
 def playthrough(rules):
     players = 2 + list(PRESETS).index(rules) % 3
     games = [env(players, rules, encoding, "share") for encoding in ("cards", "compact", "history")]
-    agents, digests, lines, moves = (
-        [load_agent("expert"), load_agent("guide")],
-        [hashlib.sha256() for _ in games],
-        [],
-        [],
-    )
+    agents = [load_agent("expert"), load_agent("guide")]
+    digests = [hashlib.sha256() for _ in games]
+    lines = []
+    moves = []
     for game in games:
         game.reset(seed=31)
-    while not (match := games[0].match).is_over:
-        action, rounds = agents[match.to_act % 2].act(match.view()), len(match.results)
+    match = games[0].match
+    while not match.is_over:
+        action = agents[match.to_act % 2].act(match.view())
+        rounds = len(match.results)
+        in_game = match.view().in_game
         moves.append(f"{match.to_act}: {action_name(action)}")
         for game, digest in zip(games, digests, strict=True):
-            while game.terminations[game.agent_selection]:
-                game.step(None)
             seen = game.last()[0]
             # Rounded at an odd step, so that no feature lies on an edge where processors might differ.
-            digest.update(
-                np.round(seen["observation"] * np.float64(314.159)).astype("<i4").tobytes()
-                + seen["action_mask"].tobytes()
-            )
+            digest.update(np.round(seen["observation"] * np.float64(314.159)).astype("<i4").tobytes())
+            digest.update(seen["action_mask"].tobytes())
             game.step_action_id(action)
         for result in match.results[rounds:]:
-            lines += [
-                ", ".join(moves),
-                f"  {result.reason} {result.scores} {[round(r, 4) for r in games[0].rewards.values()]}",
-            ]
+            rewards = [round(reward, 4) for reward in itertools.compress(games[0].rewards.values(), in_game)]
+            lines.append(", ".join(moves))
+            lines.append(f"  {result.reason} {result.scores} {rewards}")
             lines.append("  " + " ".join(digest.hexdigest()[:12] for digest in digests))
             moves = []
     return "\n".join(lines) + "\n"

@@ -41,7 +41,7 @@ def test_the_command_prints_positions_that_advise_takes(cli):
         assert {position["played"], position["better"]} <= {
             f"{each['move']} {each.get('card', '')}".strip() for each in advice["alternatives"]
         }
-    assert "goes with --method search" in cli("exploit", "guide", "--seconds", 5).err
+    assert "goes with --method search" in cli("exploit", "guide", "--seconds", 5, "--method", "train").err
     assert "seconds must be" in cli("exploit", "guide", "--method", "search", "--seconds", 0).err
 
 

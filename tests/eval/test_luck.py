@@ -51,12 +51,6 @@ def test_a_match_is_worth_several_and_the_intervals_cover():
     assert 0.935 < covered / 2000 < 0.97
 
 
-def test_a_fitted_critic_does_better_on_agents_that_the_shipped_one_never_met(monkeypatch):
-    monkeypatch.setattr("thirtyone.eval.matches._TO_FIT", 4000)
-    lineup = Lineup((load_agent("guide"), load_agent("random")), load_rules({"lives": 1}), 0)
-    assert lineup.without_luck(True, 2000).luck.reads_roles and not lineup.without_luck(True, 100).luck.reads_roles
-
-
 def test_it_works_with_versus_precision_and_tournaments():
     options = {"matches": 60, "versus": "guide", "remove_luck": True}
     found = evaluate("expert", "champion", **options)

@@ -69,7 +69,8 @@ def test_an_interval_with_the_luck_taken_out_is_centred_on_its_rate_even_above_1
 
 
 @pytest.mark.parametrize("draw", ["normal", "gumbel"])
-@pytest.mark.parametrize("seeds", [5, 7])
+@pytest.mark.parametrize("seeds", [5, 6])
+@pytest.mark.slow
 def test_identical_methods_get_a_verdict_one_time_in_twenty(seeds, draw):
     groups = getattr(np.random.default_rng(0), draw)(0.5, 0.01, (2000, 2, seeds))
     assert 0.03 < np.mean([verdict(*pair) != "no clear difference" for pair in groups]) < 0.065
@@ -90,3 +91,8 @@ def test_a_clear_difference_gets_its_verdict():
 def test_the_interquartile_means_interval_covers(seeds):
     samples = np.random.default_rng(0).normal(0.5, 0.02, (2000, seeds))
     assert 0.92 < np.mean([low <= 0.5 <= high for _, (low, high) in map(iqm_with_interval, samples)]) < 0.97
+
+
+@pytest.mark.parametrize("score", [0, 0.5])
+def test_runs_that_all_score_alike_have_a_point_for_an_interval(score):
+    assert iqm_with_interval([score] * 5) == (score, (score, score))

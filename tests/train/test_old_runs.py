@@ -1,18 +1,18 @@
-"""Runs and a sweep that a release stopped half way. Beside each run is the state in which that release finished it."""
+"""Runs that a release stopped half way. Beside each run is the state in which that release finished it."""
 
-import json
 import re
 import shutil
-import subprocess
 import tarfile
 
 import numpy as np
 import pytest
 import safetensors.numpy
-from helpers import COMMAND, FIXTURES
+from helpers import FIXTURES
 
 from thirtyone.agents import Checkpoint
 from thirtyone.train import resume
+from thirtyone.train.config.stored import read_stored_config
+from thirtyone.train.registry import find_algorithm
 
 PARTS = ("layers.", "learner/policy/", "learner/optimiser/", "league/record", "league/snapshot1")
 
@@ -27,8 +27,16 @@ def state(file):
     return tensors | {name: np.maximum(array, 0) for name, array in tensors.items() if name.endswith("env/seats")}
 
 
-@pytest.mark.parametrize("run", ["v1/ppo", "v1/dqn", "v1/playout", "v2/lookahead", "v2/gru", "v2/workers", "v3/ppo"])
-def test_a_run_opens_whole_and_ends_as_it_would_have(run, tmp_path):
+HALF_WAY = [
+    *("v1/ppo", "v1/dqn", "v1/playout"),
+    *("v2/lookahead", "v2/gru", "v2/workers"),
+    *("v3/ppo", "v3/all-seats", "v3/mmd", "v3/lookahead", "v3/a2c"),
+]
+
+
+@pytest.mark.parametrize("run", HALF_WAY)
+def test_a_run_opens_whole_and_ends_as_it_would_have(run, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(FIXTURES / "half-way-v3")  # for a2c, a user's algorithm
     folder, opened = shutil.copytree(FIXTURES / f"half-way-{run}", tmp_path / "run"), {}
     stored = state(folder / "resume.safetensors")
     for part in (*PARTS, *["learner/replay/"] * (run == "v1/dqn")):
@@ -50,22 +58,25 @@ def test_a_run_opens_whole_and_ends_as_it_would_have(run, tmp_path):
         assert ended[name] == pytest.approx(array, rel=2e-3, abs=1e-4, nan_ok=True), name
 
 
-def test_a_sweep_keeps_its_finished_trial_and_goes_on_with_the_other(tmp_path):
-    with tarfile.open(FIXTURES / "half-way-v1" / "sweep.tar.xz") as archive:
+def test_a_run_of_release_3s_defaults_goes_on_with_them(tmp_path):
+    with tarfile.open(FIXTURES / "half-way-v3" / "no-keys.tar.xz") as archive:
         archive.extractall(tmp_path, filter="data")
-    sweep = tmp_path / "sweep"
-    (before,) = json.loads((sweep / "ranking.json").read_text())
-    finished = sorted(sweep.glob("trials/candidate-0-*/checkpoint_*"))
-    # Tune goes back to the last checkpoint in its own record, which may be older than the newest.
-    stopped = shutil.copytree(min(sweep.glob("trials/candidate-1-*/checkpoint_*")), tmp_path / "stopped")
-    assert 0 < Checkpoint.load(max(sweep.glob("trials/candidate-1-*/checkpoint_*"))).steps < 40_000
+    folder = tmp_path / "no-keys"
+    expected = Checkpoint.load(folder / "next.safetensors")
 
-    outcome = subprocess.run([*COMMAND, "sweep", "--resume", sweep], capture_output=True, text=True)
-    assert outcome.returncode == 0, outcome.stderr
-    ranking = json.loads((sweep / "ranking.json").read_text())
-    assert len(ranking) == 2 and before in ranking
-    assert sorted(sweep.glob("trials/candidate-0-*/checkpoint_*")) == finished
-    last = max(sweep.glob("trials/candidate-1-*/checkpoint_*"))
-    assert json.loads((last / "run.json").read_text())["versions"]["thirtyone"] == "0.1.0"  # not begun afresh
-    (before,), (after,) = ((run / "tensorboard").iterdir() for run in (stopped, last))
-    assert after.read_bytes().startswith(before.read_bytes()) and Checkpoint.load(last).steps >= 40_000
+    def stop_after_one_rollout(status):
+        if status.steps > expected.steps:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        resume(folder, {"save_seconds": 0}, progress=stop_after_one_rollout)
+    reached = Checkpoint.load(folder)
+    assert (reached.steps, reached.encoding.name) == (expected.steps, "compact")
+    for name, array in expected.weights.items():
+        assert reached.weights[name] == pytest.approx(array, rel=2e-3, abs=1e-4), name
+
+
+@pytest.mark.parametrize("run", [run for run in HALF_WAY if run != "v3/a2c"])
+def test_no_key_of_a_stored_run_comes_from_todays_defaults(run):
+    keys = read_stored_config(FIXTURES / f"half-way-{run}" / "config.yaml").data
+    assert keys.keys() == find_algorithm(keys["algorithm"]).schema.model_fields.keys()

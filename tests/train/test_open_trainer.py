@@ -9,15 +9,15 @@ import numpy as np
 import pytest
 import torch
 import yaml
-from helpers import FIXTURES, ROOT, TINY, TINY_ALL_SEATS, TINY_DQN, positions
+from helpers import FIXTURES, ROOT, TINY, TINY_DQN, TINY_ONE_SEAT, positions
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from thirtyone.agents import Checkpoint, Critic, export, load_agent
-from thirtyone.envs import InputError, Match, Tables
+from thirtyone.agents import Checkpoint, Critic, load_agent
+from thirtyone.envs import InputError, Match
 from thirtyone.eval import evaluate
 from thirtyone.eval.over_seeds import chance_to_beat, iqm_with_interval, mean_with_interval
 from thirtyone.train import load_config, resume, sb3_env, train
-from thirtyone.train.networks.optimiser import _orthogonalised
+from thirtyone.train.algorithms.optimiser import _orthogonalised
 from thirtyone.train.runs.curve_log import read_scalars
 
 OWN = """
@@ -50,7 +50,7 @@ def weights(run):
     return np.concatenate([array.ravel() for _, array in sorted(Checkpoint.load(run).weights.items())])
 
 
-@pytest.mark.parametrize("base", [TINY_ALL_SEATS, TINY_DQN], ids=["ppo", "dqn"])
+@pytest.mark.parametrize("base", [TINY, TINY_DQN], ids=["ppo", "dqn"])
 @pytest.mark.parametrize("network", ["gru", "attention", "own.py:Net"])
 def test_any_network_trains_resumes_and_plays(own, cli, base, network):
     config = base | {
@@ -60,7 +60,7 @@ def test_any_network_trains_resumes_and_plays(own, cli, base, network):
         "save_seconds": 0,
         "total_steps": 1024,
     }
-    config.pop("net_arch" if "." in network else "", None)
+    del config["net_arch" if "." in network else "encoding"]
 
     def stop(status):
         if status.steps == 768:
@@ -81,7 +81,6 @@ def test_any_network_trains_resumes_and_plays(own, cli, base, network):
             "snapshot_every": 10**6,
             "total_steps": 256,
             "learning_rate": 1e-9,
-            "muon_learning_rate": 0.02,
             "optimizer": "adam",
         },
         "again",
@@ -95,7 +94,8 @@ def test_any_network_trains_resumes_and_plays(own, cli, base, network):
 
 @pytest.mark.parametrize("network", ["gru", "attention"])
 def test_a_network_with_memory_reads_the_order_of_the_turns(network, tmp_path):
-    checkpoint = Checkpoint.load(train(TINY | {"network": network, "total_steps": 256}, tmp_path / "run").folder)
+    config = TINY | {"network": network, "encoding": "sequence", "total_steps": 256}
+    checkpoint = Checkpoint.load(train(config, tmp_path / "run").folder)
     *_, match = positions(2, "texas", 0, knock_chance=0, limit=9)
     observations = np.tile(checkpoint.encoding.encode(match.view()), (2, 1))
     turns = checkpoint.encoding.layout(2).split(observations)["recent_turns"]
@@ -123,7 +123,7 @@ def test_a_wrong_class_or_reward_is_refused_before_training(own, change, cause):
     assert not Path("run").exists()
 
 
-@pytest.mark.parametrize("base", [TINY, TINY_DQN, TINY_ALL_SEATS], ids=["ppo", "dqn", "all seats"])
+@pytest.mark.parametrize("base", [TINY, TINY_DQN, TINY_ONE_SEAT], ids=["ppo", "dqn", "one seat"])
 def test_a_users_reward_can_restate_ours(own, base):
     base = base | {"episode": "match"}
     assert np.array_equal(
@@ -132,27 +132,9 @@ def test_a_users_reward_can_restate_ours(own, base):
     )
 
 
-@pytest.mark.parametrize(
-    "change",
-    [
-        "algorithm=dqn",
-        "algorithm=playout",
-        "reward=win",
-        "episode=match",
-        "max_episode_steps=9",
-        "critic_sees_cards=no",
-        "network=gru",
-        "optimizer=adam",
-    ],
-)
-def test_quickstarts_tuning_gives_way_to_any_override(change):
-    key, value = change.split("=")
-    assert load_config("quickstart", [change]).to_dict()[key] == {"no": False, "9": 9}.get(value, value)
-
-
 @pytest.mark.parametrize("larger", [{"encoding": "odds"}, {"net_arch": [16, 16, 16]}], ids=["fields", "layers"])
 def test_a_run_starts_from_a_smaller_network_with_the_same_play(larger, tiny_run, tmp_path):
-    still = {"start_from": str(tiny_run), "learning_rate": 1e-12, "total_steps": 256}
+    still = {"start_from": str(tiny_run), "optimizer": "adam", "learning_rate": 1e-12, "total_steps": 256}
     with pytest.raises(InputError, match=r"needs net_arch: \[16\]"):
         load_config(TINY | still | {"net_arch": [16, 8]})
     run = train(TINY | still | larger, tmp_path / "run")
@@ -163,7 +145,7 @@ def test_a_run_starts_from_a_smaller_network_with_the_same_play(larger, tiny_run
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@pytest.mark.parametrize("base", [TINY_ALL_SEATS, TINY_DQN], ids=["ppo", "dqn"])
+@pytest.mark.parametrize("base", [TINY, TINY_DQN], ids=["ppo", "dqn"])
 def test_stable_baselines_callbacks_and_logger(base, tmp_path):
     from sb3_contrib.common.maskable.callbacks import MaskableEvalCallback
     from stable_baselines3.common.callbacks import CheckpointCallback, StopTrainingOnMaxEpisodes
@@ -259,22 +241,3 @@ def test_statistics_over_seeds():
     assert chance_to_beat([1, 2, 3], [2, 0])[0] == pytest.approx(4.5 / 6)
     samples = np.random.default_rng(0).normal(0.5, 0.02, (2000, 3))
     assert 0.935 < np.mean([low <= 0.5 <= high for _, (low, high) in map(mean_with_interval, samples)]) < 0.965
-
-
-@pytest.mark.parametrize(
-    ("agent", "players"), [("champion-2", 3), (FIXTURES / "run-v2", 2)], ids=["two networks", "gru"]
-)
-def test_onnx_plays_the_same_moves(agent, players, tmp_path):
-    import onnxruntime
-
-    for _ in range(1 + (players == 3)):  # an older export may be replaced
-        export(agent, tmp_path / "a.onnx")
-    session, player = onnxruntime.InferenceSession(tmp_path / "a.onnx"), load_agent(agent)
-    tables = Tables(20, players, {"lives": 1}, player.encoding, seed=0, views=True)
-    for _ in range(30):
-        observations, masks, _ = tables.observe()
-        actions = session.run(["scores"], {"observation": observations, "action_mask": masks})[0].argmax(1)
-        assert [player.encoding.action_ids(tables.view(row))[actions[row]] for row in range(20)] == [
-            player.act(tables.view(row)) for row in range(20)
-        ]
-        tables.step(actions)

@@ -87,7 +87,13 @@ class FirstMove:
 @pytest.mark.parametrize("make", [FirstMove, lambda: load_agent("champion"), lambda: Checkpoint.load("dqn")])
 def test_exploit_takes_an_agent_object(make, tmp_path):
     small = {key: value for key, value in TINY.items() if key != "eval_against"} | {"total_steps": 256}
-    (result,) = exploit(make(), tmp_path / "run", matches=20, overrides=small).evaluation.results
+    del small["encoding"], small["net_arch"]
+    result = exploit(make(), tmp_path / "run", matches=20, overrides=small).evaluation.results[-1]
     assert (result.matches, result.opponent) == (20, load_agent(make()).name)
     with pytest.raises(InputError, match="Python object"):
         resume(tmp_path / "run")
+
+
+def test_a_policy_records_no_game_that_it_was_not_told(tmp_path):
+    save_policy(Plain(), tmp_path / "plain.safetensors", encoding="compact")
+    assert load_agent(tmp_path / "plain.safetensors").own_games() == (set(), set())

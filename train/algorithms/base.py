@@ -12,20 +12,22 @@ from stable_baselines3.common.logger import Logger
 
 from ...agents.neural.critic import Critic
 from ...common.errors import InputError
-from ...common.machine import format_bytes, require_memory
+from ...common.machine import format_bytes
 from ...common.sampling import sample_actions, softmax
 from ...common.tensor_file import Tensors
 from ..config.algorithms import AlgorithmConfig
+from ..config.plans import reward_plan
 from ..config.schema import TrainConfig
 from ..experience.league import League
 from ..experience.plans import TablePlan
 from ..experience.rollout import Rollout
-from ..experience.stream import Observation, SelfPlayStream
+from ..experience.steps import Observation, Step
+from ..experience.stream import SelfPlayStream
 from ..networks.mlp import ILLEGAL, MLP
-from ..networks.optimiser import Optimiser
-from ..networks.plans import NetworkPlan, OptimiserPlan
-from ..networks.policies import Policy, policy_network, weight_generator
+from ..networks.plans import NetworkPlan
+from ..networks.policies import Policy, critic_network, policy_network, weight_generator
 from ..process_group import ProcessGroup
+from .optimiser import Optimiser
 from .saved_state import attribute_state, restore_attributes
 from .sb3_model import SB3Model
 
@@ -47,7 +49,6 @@ class LearnerContext:
 
     Attributes:
         network: The policy network that the config asks for.
-        optimiser: The optimiser that it asks for.
         tables: This worker's tables.
         league: The opponents.
         group: The run's workers.
@@ -55,7 +56,6 @@ class LearnerContext:
     """
 
     network: NetworkPlan
-    optimiser: OptimiserPlan
     tables: TablePlan
     league: League
     group: ProcessGroup
@@ -76,6 +76,7 @@ class Algorithm(SB3Model):
         Config: The class of its config keys. To add keys, subclass `AlgorithmConfig`.
         not_saved: The attributes to leave out of a save, because they never change or are scratch space.
         policy: The network that is evaluated and written to checkpoints, from `policy_network`.
+        value_network: Optional. If it is a `critic_network`, it is also written to the run's critic file.
         stream: The tables.
         random: A NumPy generator that is saved with the run. The global generators of torch, NumPy and Python are
             seeded before each rollout, so those may be used too.
@@ -89,15 +90,21 @@ class Algorithm(SB3Model):
     policy: Any
 
     def __init__(self, config: Any, context: LearnerContext) -> None:
-        self.config, self.context = config, context
-        self.plan, self.random, self.group = context.network, context.random, context.group
+        self.config = config
+        self.context = context
+        self.plan = context.network
+        self.random = context.random
+        self.group = context.group
         self.device: Any = torch.device(self.plan.device)
-        self.num_timesteps, self._logger = 0, Logger(None, [])
+        self.num_timesteps = 0
+        self.stream = self.make_stream()
+
+        # For Stable-Baselines3's callbacks.
+        self._logger = Logger(None, [])
         self.callback: BaseCallback | None = None
         self.is_asked_to_stop = False
         self.ep_info_buffer: Any = deque(maxlen=_RECENT_EPISODES)
         self.ep_success_buffer: Any = deque(maxlen=_RECENT_EPISODES)
-        self.stream = self.make_stream()
 
     # What a subclass writes.
 
@@ -120,7 +127,21 @@ class Algorithm(SB3Model):
         Returns:
             Probabilities as `[table, action]`, with 0 for each illegal action.
         """
-        return self.probabilities(self.policy(self.tensor(seen.observations)).numpy(force=True), seen.masks)
+        logits = self.policy(self.tensor(seen.observations))
+        return self.probabilities(logits.numpy(force=True), seen.masks)
+
+    def draw_actions(self, seen: Observation, progress: float) -> tuple[np.ndarray, np.ndarray]:
+        """Draw an action at each table from `behaviour`.
+
+        Args:
+            seen: The decision that is due at each table.
+            progress: The share of the run that is done.
+
+        Returns:
+            The actions, and the probabilities that they were drawn from.
+        """
+        probabilities = self._checked(self.behaviour(seen, progress), seen.masks)
+        return sample_actions(probabilities, self.random.random(len(probabilities))), probabilities
 
     def collect(self, progress: float) -> Any:
         """Play `rollout_steps` steps at every table, without gradients. A replacement must call `count_step` for each.
@@ -131,21 +152,24 @@ class Algorithm(SB3Model):
         Returns:
             A `Rollout`.
         """
-        require_memory(2 * self._rollout_bytes() * self.group.size, "a rollout", "lower tables or rollout_steps")
-        seen, steps = [self.stream.observation], []
+        seen = [self.stream.observation]
+        actions = []
+        probabilities = []
+        steps = []
         for _ in range(self.config.rollout_steps):
-            probabilities = self._checked(self.behaviour(seen[-1], progress), seen[-1].masks)
-            step = self.stream.step(actions := sample_actions(probabilities, self.random.random(len(probabilities))))
-            self.count_step(actions, step.rewards, step.terminated)
-            steps.append((actions, probabilities, step.rewards, step.terminated, step.round_ended, step.match_ended))
+            chosen, behaviour = self.draw_actions(seen[-1], progress)
+            step = self.stream.step(chosen)
+            self.count_step(chosen, self._rewards_to_show(step, seen[-1].seats), self.stream.episodes.ended)
+            actions.append(chosen)
+            probabilities.append(behaviour)
+            steps.append(step)
             seen.append(self.stream.observation)
-        observations, masks, *for_critic, _ = map(np.stack, zip(*seen, strict=True))
-        return Rollout(observations, masks.view(bool), *for_critic, *map(np.stack, zip(*steps, strict=True)))
+        return Rollout.of_steps(seen, actions, probabilities, steps)
 
     def make_stream(self) -> SelfPlayStream:
         """Build the tables. By default every seat of self-play learns, and a critic may see all the hands."""
-        context, config = self.context, self.config
-        return SelfPlayStream(context.tables, config.reward_plan(), context.league, exploring_starts=config.odd_starts)
+        context = self.context
+        return SelfPlayStream(context.tables, reward_plan(self.config), context.league, self.config.odd_starts)
 
     # Parts to build it from.
 
@@ -155,20 +179,20 @@ class Algorithm(SB3Model):
 
     def critic_network(self) -> MLP:
         """Build a new network of the config's `critic_arch`, from `critic_inputs` to a value for each place."""
-        inputs = self.stream.critic_size + self.plan.inputs * self.config.critic_reads_observation
-        sizes = [inputs, *self.config.critic_arch, self.stream.critic_outputs]
-        return MLP(sizes, 0.1, getattr(torch, self.plan.precision), weight_generator(self.random)).to(self.device)
+        return critic_network(self.plan, self._critic_sizes(), weight_generator(self.random)).to(self.device)
 
     def critic_inputs(self, seen: Rollout | Observation) -> torch.Tensor:
         """Return what a `critic_network` reads of `seen`, which is a rollout or one step's observation."""
-        parts = [seen.observations] * self.config.critic_reads_observation + [seen.critic_features]
-        return torch.cat(list(map(self.tensor, parts)), -1)
+        features = self.tensor(seen.critic_features)
+        if self.config.critic_reads_observation:
+            return torch.cat([self.tensor(seen.observations), features], -1)
+        return features
 
-    def optimiser_for(self, *networks: Policy) -> Optimiser:
-        """Build the config's optimiser for these `networks`. Its learning rate falls as the config says."""
+    def optimiser_for(self, *networks: Policy, eps: float = 1e-8) -> Optimiser:
+        """Build the config's optimiser for these `networks`, with Adam's `eps`. Its learning rate falls as set."""
         parameters = [parameter for network in networks for parameter in network.parameters()]
         matrices = [matrix for network in networks for matrix in network.hidden_matrices()]
-        return Optimiser(parameters, matrices, self.context.optimiser, self.group)
+        return Optimiser(parameters, matrices, self.config, eps)
 
     def tensor(self, array: np.ndarray) -> torch.Tensor:
         """Return `array` as a tensor on the run's device."""
@@ -177,9 +201,13 @@ class Algorithm(SB3Model):
     def minibatches(self, *columns: np.ndarray | torch.Tensor) -> Iterator[list[torch.Tensor]]:
         """Yield the rows of `columns`, each `[time, table, ...]`, shuffled and in parts of about `batch_size`."""
         flat = [torch.as_tensor(column, device=self.device).flatten(0, 1) for column in columns]
-        order = self.tensor(self.random.permutation(len(flat[0])))
-        for rows in order.tensor_split(max(len(order) // self.config.batch_size, 1)):
+        for rows in self.minibatch_rows(len(flat[0])):
             yield [column.index_select(0, rows) for column in flat]
+
+    def minibatch_rows(self, count: int) -> Sequence[torch.Tensor]:
+        """Shuffle the numbers below `count` into parts of about `batch_size`. No part is a small remainder."""
+        order = self.tensor(self.random.permutation(count))
+        return order.tensor_split(max(count // self.config.batch_size, 1))
 
     @staticmethod
     def log_softmax(logits: torch.Tensor, masks: torch.Tensor) -> torch.Tensor:
@@ -204,14 +232,16 @@ class Algorithm(SB3Model):
         A callback that returns False stops the run once the rollout is over.
         """
         self.num_timesteps += self.stream.num_envs * self.group.size
-        if self.callback and not self.is_asked_to_stop:
-            self.callback.update_locals({"dones": dones, "infos": (infos := self.stream.episodes.infos())})
-            self.ep_info_buffer.extend(info["episode"] for info in infos if "episode" in info)
-            self.ep_success_buffer.extend(info["is_success"] for info in infos if "is_success" in info)
-            if actions is not None:
-                new_obs = self.stream.observation.observations
-                self.callback.update_locals({"actions": actions, "rewards": rewards, "new_obs": new_obs})
-            self.is_asked_to_stop = not self.callback.on_step()
+        if not self.callback or self.is_asked_to_stop:
+            return
+        infos = self.stream.episodes.infos()
+        self.ep_info_buffer.extend(info["episode"] for info in infos if "episode" in info)
+        self.ep_success_buffer.extend(info["is_success"] for info in infos if "is_success" in info)
+        self.callback.update_locals({"dones": dones, "infos": infos})
+        if actions is not None:
+            new_obs = self.stream.observation.observations
+            self.callback.update_locals({"actions": actions, "rewards": rewards, "new_obs": new_obs})
+        self.is_asked_to_stop = not self.callback.on_step()
 
     # What the trainer calls. A subclass seldom replaces these.
 
@@ -227,16 +257,25 @@ class Algorithm(SB3Model):
         self.policy.load_tensors(weights)
 
     def critic(self) -> Critic | None:
-        """Return the critic to save with the run, if there is one that values every seat."""
-        return None
+        """Return the critic to save with the run: `value_network`, if it has the shape of a `critic_network`."""
+        network = getattr(self, "value_network", None)
+        if not (isinstance(network, MLP) and self.stream.has_all_seats and network.sizes == self._critic_sizes()):
+            return None
+        encoding = self.plan.encoding if self.config.critic_reads_observation else None
+        return Critic(network.layers(), encoding, self.stream.reward.equal_stakes)
 
     def start_critic_from(self, critic: Critic) -> None:
         """Load the weights of a saved `critic`. It is called only if the method `critic` returns one of that shape."""
-        self.policy.critic.load_layers(critic.layers)
+        self.value_network.load_layers(critic.layers)  # type: ignore[attr-defined]
+
+    def rollout_bytes(self) -> int:
+        """Return about how much memory one worker's rollout takes."""
+        numbers = self.plan.inputs + self.stream.critic_size + 2 * self.plan.actions
+        return self.config.tables * self.config.rollout_steps * numbers * 4
 
     def memory_note(self) -> str:
         """Say how much memory the run's largest buffer takes."""
-        return f"each rollout of {self.config.steps_per_rollout:,} steps takes {format_bytes(self._rollout_bytes())}"
+        return f"each rollout of {self.config.steps_per_rollout:,} steps takes {format_bytes(self.rollout_bytes())}"
 
     def saved_names(self) -> list[str]:
         """Return the names of the attributes that a save holds."""
@@ -250,9 +289,17 @@ class Algorithm(SB3Model):
         """Go on from the `tensors` that `state` gave."""
         restore_attributes(self, tensors, self.device)
 
-    def _rollout_bytes(self) -> int:
-        width = self.plan.inputs + self.stream.critic_size + 2 * self.plan.actions
-        return self.config.tables * self.config.rollout_steps * 4 * width
+    def _critic_sizes(self) -> list[int]:
+        inputs = self.stream.critic_size
+        if self.config.critic_reads_observation:
+            inputs += self.plan.inputs
+        return [inputs, *self.config.critic_arch, self.stream.critic_outputs]
+
+    def _rewards_to_show(self, step: Step, movers: np.ndarray) -> np.ndarray:
+        """Return the rewards for the callbacks: every seat's or, where only one learns, that seat's."""
+        if self.stream.has_all_seats:
+            return step.rewards
+        return step.rewards[self.stream.batch.rows, movers]
 
     def _checked(self, probabilities: Any, masks: np.ndarray) -> np.ndarray:
         array = np.ascontiguousarray(torch.as_tensor(probabilities).numpy(force=True), np.float32)
@@ -260,7 +307,7 @@ class Algorithm(SB3Model):
             fault = f"an array of shape {masks.shape}, not {array.shape}"
         elif np.isnan(array).any():
             raise DivergedError("the behaviour policy is NaN")
-        elif array[masks == 0].any():
+        elif ((array != 0) & (masks == 0)).any():
             fault = "0 for each illegal action"
         elif array.min() < 0 or np.abs(array.sum(1) - 1).max() > 1e-3:
             fault = "probabilities, which add up to 1 at each table"

@@ -4,8 +4,10 @@ import inspect
 from typing import Any
 
 from ...common.errors import InputError, describe_error
+from ...common.machine import require_memory
 from ...common.plugins import USER_ERRORS
 from ..config.schema import TrainConfig
+from ..registry import learner_class
 from .base import Algorithm, LearnerContext
 
 _ARGUMENTS = {
@@ -38,7 +40,7 @@ def build_learner(config: TrainConfig, context: LearnerContext) -> Algorithm:
     """Build the config's algorithm, and check that it can be evaluated and saved."""
     name = config.algorithm_name
     try:
-        learner = config.learner(context)
+        learner = learner_class(config.algorithm)(config, context)
     except InputError:
         raise
     except USER_ERRORS as error:
@@ -50,5 +52,7 @@ def build_learner(config: TrainConfig, context: LearnerContext) -> Algorithm:
             f"{name}.__init__ must set self.policy = self.policy_network(). For a network of your own, give the "
             "config `network: FILE.py:Class`"
         )
+    # While its steps are being joined, a rollout is in memory twice.
+    require_memory(2 * learner.rollout_bytes() * config.workers, "a rollout", "lower tables or rollout_steps")
     learner.state()
     return learner

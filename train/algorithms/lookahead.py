@@ -16,23 +16,23 @@ all-action update of Mean Actor Critic (Allen and others, arXiv 1709.00503) to a
 and others, arXiv 1710.06542); for the returns see Sutton and Barto, Reinforcement Learning, second edition, 12.9.
 """
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import torch
 
-from ...agents.neural.critic import Critic
 from ...agents.neural.mlp import with_head_scaled
 from ...agents.neural.seat_values import by_place, by_seat
-from ...common.machine import format_bytes, require_memory
 from ...common.tensor_file import Tensors
 from ...envs.game.actions import DRAW
 from ...envs.game.state import DISCARDING, NOBODY, ROUND_OVER
 from ..config.algorithms import LookaheadConfig
 from ..experience.control_variates import draw_control_variates, explained_by
+from ..experience.league import CURRENT
 from ..experience.plans import RewardPlan
+from ..experience.steps import Observation
 from ..experience.stream import SelfPlayStream
+from ..networks.mlp import MLP
 from ..networks.policies import ActorCritic, Policy
 from .base import Algorithm, LearnerContext, interpolate
 
@@ -42,14 +42,33 @@ _ALWAYS_VALUED = 0.3  # an action with at least this weight is always valued, an
 _ROW_BLOCK = 128  # torch compiles a bfloat16 product anew for each number of rows, so that number is rounded up
 
 
+class _ActionValues(NamedTuple):
+    """What looking ahead found at one decision of each table."""
+
+    q_values: np.ndarray  # [table, action]: the mover's, and 0 for an action that was not valued
+    weights: np.ndarray  # [table, action]: w, and 0 likewise
+    expected: np.ndarray  # [table, seat]: q, averaged over the policy's actions
+    chosen: np.ndarray  # [table, seat]: q of the action played
+    control_variates: np.ndarray  # [table, variate]: the luck of the card that a draw brings
+
+
 class _Step(NamedTuple):
-    value_seats: np.ndarray
+    seen: Observation
+    values: _ActionValues
     actions: np.ndarray
-    expected_values: np.ndarray  # [table, seat]: q, averaged over the policy's actions
-    chosen_values: np.ndarray  # [table, seat]: q of the action played
-    goes_on: np.ndarray
-    explores: np.ndarray
-    control_variates: np.ndarray
+    explored: np.ndarray
+    terminated: np.ndarray
+
+
+class Targets(NamedTuple):
+    """What the two networks are fitted to, as `[time, table, ...]`."""
+
+    observations: np.ndarray
+    critic_features: np.ndarray
+    q_values: np.ndarray
+    weights: np.ndarray
+    returns: np.ndarray
+    is_seated: np.ndarray
 
 
 class Lookahead(Algorithm):
@@ -60,72 +79,93 @@ class Lookahead(Algorithm):
 
     def __init__(self, config: LookaheadConfig, context: LearnerContext) -> None:
         super().__init__(config, context)
-        shape, width = (config.rollout_steps, config.tables), self.plan.inputs + self.stream.critic_size
-        self._critic_start = 0 if config.critic_reads_observation else self.plan.inputs
-        self._bytes = config.steps_per_rollout * (4 * width + 200)
-        require_memory(self._bytes, "a rollout", "lower tables or rollout_steps")
-        critic = [width - self._critic_start, *config.critic_arch, self.stream.critic_outputs]
-        self.policy = ActorCritic(self.plan, critic, context.optimiser, self.group, self.random)
-        self.optimiser = self.policy.optimizer
-        self._inputs = torch.empty((*shape, width), dtype=self.policy.actor.compute_dtype, device=self.device)
-        self._q_values, self._weights = np.zeros((2, *shape, self.plan.actions), np.float32)
-        self._returns, self._in_use = np.zeros((2, *shape, self.stream.critic_outputs), np.float32)
+        self.policy = ActorCritic(self.plan, self._critic_sizes(), self.random)
+        self.optimiser = self.optimiser_for(self.policy.actor, self.policy.critic)
+
+    @property
+    def value_network(self) -> MLP:
+        """The critic."""
+        return self.policy.critic
 
     def make_stream(self) -> SelfPlayStream:
-        context = self.context
-        return SelfPlayStream(context.tables, RewardPlan(), context.league, exploring_starts=self.config.odd_starts)
+        return SelfPlayStream(self.context.tables, RewardPlan(), self.context.league, self.config.odd_starts)
 
-    def saved_names(self) -> list[str]:
-        return ["policy", "optimiser"]  # the other attributes hold one rollout
+    # Playing.
 
-    def collect(self, progress: float) -> None:
+    def collect(self, progress: float) -> Targets:
         """Play a rollout, valuing the actions at each step, then go back through it for the critic's returns."""
-        config, rows = self.config, self.stream.batch.rows
+        config = self.config
         temperature = np.float32(interpolate(config.temperature, config.final_temperature, progress))
         self.logger.record("train/temperature", temperature)
-        steps = [self._step(time, temperature) for time in range(config.rollout_steps)]
-        if config.removes_luck:
-            draws, variates = self._q_values[..., DRAW], np.concatenate([step.control_variates for step in steps])
-            draws -= explained_by(draws.ravel(), variates).reshape(draws.shape)
-        returns = steps[-1].chosen_values
-        for time, step in reversed(list(enumerate(steps))):
-            td_errors = (returns - step.chosen_values) * step.goes_on
-            returns = step.expected_values + np.float32(config.td_lambda) * td_errors * ~step.explores
-            self._returns[time], self._in_use[time] = by_place(returns, step.value_seats), step.value_seats != NOBODY
-            self._q_values[time, rows, step.actions] += config.hindsight * td_errors[rows, step.value_seats[:, 0]]
+        steps = [self._step(temperature) for _ in range(config.rollout_steps)]
 
-    def _step(self, time: int, temperature: np.float32) -> _Step:
-        seen, tables = self.stream.observation, self.stream.batch.rows
-        _write_side_by_side([seen.observations, seen.critic_features], self._inputs[time])
+        q_values = np.stack([step.values.q_values for step in steps])
+        if config.removes_luck:
+            variates = np.concatenate([step.values.control_variates for step in steps])
+            draws = q_values[..., DRAW]
+            draws -= explained_by(draws.ravel(), variates).reshape(draws.shape)
+
+        rows = self.stream.batch.rows
+        value_seats = np.stack([step.seen.value_seats for step in steps])
+        returns = np.empty(value_seats.shape, np.float32)
+        following = steps[-1].values.chosen
+        for time, step in reversed(list(enumerate(steps))):
+            td_errors = (following - step.values.chosen) * ~step.terminated[:, None]
+            following = step.values.expected + np.float32(config.td_lambda) * td_errors * ~step.explored[:, None]
+            returns[time] = by_place(following, value_seats[time])
+            q_values[time, rows, step.actions] += config.hindsight * td_errors[rows, step.seen.seats]
+        return Targets(
+            observations=np.stack([step.seen.observations for step in steps]),
+            critic_features=np.stack([step.seen.critic_features for step in steps]),
+            q_values=q_values,
+            weights=np.stack([step.values.weights for step in steps]),
+            returns=returns,
+            is_seated=value_seats != NOBODY,
+        )
+
+    def _step(self, temperature: np.float32) -> _Step:
+        seen = self.stream.observation
         outputs = self._policy_outputs(seen.observations)
         actions, probabilities = self.sample(outputs / temperature, seen.masks)
-        explores = np.zeros(len(actions), bool)
+        explored = np.zeros(len(actions), bool)
         if self.config.exploration:
-            explores = self.random.random(len(actions)) < self.config.exploration
-            actions[explores] = self.sample(0 * outputs[explores], seen.masks[explores])[0]
+            explored = self.random.random(len(actions)) < self.config.exploration
+            actions[explored], _ = self.sample(np.zeros_like(outputs[explored]), seen.masks[explored])
 
-        # Value the action played, and a random choice of the others in which the promising ones are sure to be.
-        outputs[seen.masks == 0] = -np.inf
-        weights = np.exp((outputs - outputs.max(1, keepdims=True)) / np.float32(self.config.compare_within))
-        inclusion = np.minimum(weights / _ALWAYS_VALUED + _LEAST_PROBABILITY, 1) * seen.masks
-        is_valued = self.random.random(inclusion.shape, np.float32) < inclusion
-        is_valued[tables, actions] = True
-        rows, moves = np.nonzero(is_valued)
-        values = self._values_after(rows, moves, temperature)
-        self._q_values[time] = 0
-        self._q_values[time, rows, moves] = values[np.arange(len(rows)), seen.seats[rows]]
-        self._weights[time] = is_valued * np.maximum(weights, _ALWAYS_VALUED)
-
-        # Importance weights: an action was valued if it was picked above, or if it was played.
-        importance = probabilities[rows, moves] / (1 - (1 - inclusion[rows, moves]) * (1 - probabilities[rows, moves]))
-        firsts = np.searchsorted(rows, tables)
-        expected = np.add.reduceat(values * importance[:, None], firsts) / np.add.reduceat(importance, firsts)[:, None]
-        variates = draw_control_variates(self.stream.batch.tables) * is_valued[:, DRAW, None]
+        values = self._value_actions(outputs, probabilities, actions, temperature)
         step = self.stream.step(actions)
         self.count_step(actions, step.rewards, step.terminated)
-        chosen = values[moves == actions[rows]]
-        return _Step(
-            seen.value_seats, actions, expected, chosen, ~step.terminated[:, None], explores[:, None], variates
+        return _Step(seen, values, actions, explored, step.terminated)
+
+    def _value_actions(
+        self, outputs: np.ndarray, probabilities: np.ndarray, actions: np.ndarray, temperature: np.float32
+    ) -> _ActionValues:
+        """Value the action played, and a random choice of the others in which the promising ones are sure to be."""
+        seen = self.stream.observation
+        tables = self.stream.batch.rows
+        outputs = np.where(seen.masks, outputs, -np.inf)
+        closeness = np.exp((outputs - outputs.max(1, keepdims=True)) / np.float32(self.config.compare_within))
+        inclusion = np.minimum(closeness / _ALWAYS_VALUED + _LEAST_PROBABILITY, 1) * seen.masks
+        is_valued = self.random.random(inclusion.shape, np.float32) < inclusion
+        is_valued[tables, actions] = True
+
+        rows, moves = np.nonzero(is_valued)
+        values = self._values_after(rows, moves, temperature)
+        q_values = np.zeros(outputs.shape, np.float32)
+        q_values[rows, moves] = values[np.arange(len(rows)), seen.seats[rows]]
+
+        # An action was valued if it was picked above, or if it was played. Importance weights undo that choice.
+        chance_to_value = 1 - (1 - inclusion[rows, moves]) * (1 - probabilities[rows, moves])
+        importance = probabilities[rows, moves] / chance_to_value
+        first_of_table = np.searchsorted(rows, tables)
+        weighted_sums = np.add.reduceat(values * importance[:, None], first_of_table)
+        total_weights = np.add.reduceat(importance, first_of_table)
+        return _ActionValues(
+            q_values=q_values,
+            weights=is_valued * np.maximum(closeness, _ALWAYS_VALUED),
+            expected=weighted_sums / total_weights[:, None],
+            chosen=values[moves == actions[rows]],
+            control_variates=draw_control_variates(self.stream.batch.tables) * is_valued[:, DRAW, None],
         )
 
     def _values_after(self, rows: np.ndarray, moves: np.ndarray, temperature: np.float32) -> np.ndarray:
@@ -137,53 +177,69 @@ class Lookahead(Algorithm):
             self._reply(branch, phases == DISCARDING, temperature)
             self._reply(branch, phases != ROUND_OVER, temperature)
         values, ended = branch.round_rewards()
+
         in_play = np.flatnonzero(~ended)
-        features, value_seats = branch.critic_view(in_play)
-        observed = [] if self._critic_start else [branch.encoding.observe(branch.batch, in_play)[0]]
-        values[in_play] = by_seat(self._forward(self.policy.critic, *observed, features), value_seats)
+        inputs, value_seats = branch.critic_view(in_play)
+        if self.config.critic_reads_observation:
+            observations, _ = branch.encoding.observe(branch.batch, in_play)
+            inputs = np.hstack([observations, inputs])
+        values[in_play] = by_seat(self._forward(self.value_network, inputs), value_seats)
         return values
 
     def _reply(self, branch: SelfPlayStream, is_due: np.ndarray, temperature: np.float32) -> None:
-        if len(rows := np.flatnonzero(is_due & (branch.facing == 0))):
+        rows = np.flatnonzero(is_due & (branch.facing == CURRENT))
+        if len(rows):
             observations, masks = branch.encoding.observe(branch.batch, rows)
-            branch.play(rows, self.sample(self._policy_outputs(observations) / temperature, masks)[0])
+            actions, _ = self.sample(self._policy_outputs(observations) / temperature, masks)
+            branch.play(rows, actions)
 
     def _policy_outputs(self, observations: np.ndarray) -> np.ndarray:
         return self._forward(self.policy.actor, observations) * np.float32(LIVES_PER_LOGIT)
 
-    def _forward(self, network: Policy, *parts: np.ndarray) -> np.ndarray:
-        count, width = len(parts[0]), sum(part.shape[1] for part in parts)
-        inputs = self._inputs.new_empty(_in_blocks(count), width)
-        _write_side_by_side(parts, inputs[:count])
-        inputs[count:] = 0
-        return network(inputs)[:count].numpy(force=True)
+    def _forward(self, network: Policy, inputs: np.ndarray) -> np.ndarray:
+        count, width = inputs.shape
+        padded = torch.empty(_in_blocks(count), width, dtype=network.compute_dtype, device=self.device)
+        padded[:count] = torch.from_numpy(inputs)
+        padded[count:] = 0
+        return network(padded)[:count].numpy(force=True)
 
-    def update(self, rollout: None, progress: float) -> None:
-        """Take one pass of gradient steps over the arrays that `collect` filled."""
-        config, policy, losses = self.config, self.policy, []
-        arrays = self._returns, self._in_use, self._q_values, self._weights
-        returns, in_use, q_values, weights = (self.tensor(array).flatten(0, 1) for array in arrays)
-        inputs, has_choice = self._inputs.flatten(0, 1), (weights > 0).sum(1) > 1
-        order = self.tensor(self.random.permutation(len(inputs)))
-        for rows in order.tensor_split(max(len(order) // config.batch_size, 1)):
-            # A state with one valued action adds nothing to the policy's loss, so the actor skips nearly all of those.
-            choices = rows[has_choice[rows]]
-            rows = torch.cat([choices, rows[~has_choice[rows]]])
-            choices, batch = rows[: _in_blocks(len(choices))], inputs.index_select(0, rows)
-            value_loss = (
-                ((policy.critic(batch[:, self._critic_start :]) - returns[rows]) * in_use[rows]).square().mean()
-            )
+    # Learning.
+
+    def update(self, rollout: Targets, progress: float) -> None:
+        """Take one pass of gradient steps over the targets."""
+        config = self.config
+        losses = []
+        for observations, features, q_values, weights, returns, is_seated in self.minibatches(*rollout):
+            critic_inputs = torch.cat([observations, features], 1) if config.critic_reads_observation else features
+            value_loss = ((self.value_network(critic_inputs) - returns) * is_seated).square().mean()
             with torch.set_grad_enabled(self.num_timesteps > config.critic_head_start):
-                policy_loss = self._policy_loss(batch[: len(choices)], q_values[choices], weights[choices])
-            policy.optimizer.descend(value_loss + policy_loss, config.max_grad_norm)
+                policy_loss = self._policy_loss(observations, q_values, weights)
+            self.optimiser.descend(value_loss + policy_loss, config.max_grad_norm)
             losses.append((policy_loss.item(), value_loss.item()))
         for name, loss in zip(("loss", "value_loss"), np.mean(losses, axis=0), strict=True):
             self.logger.record(f"train/{name}", loss)
 
-    def _policy_loss(self, inputs: torch.Tensor, q_values: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
-        errors = self.policy.actor(inputs[:, : self.plan.inputs]) * LIVES_PER_LOGIT - q_values
-        errors = errors - (errors * weights).sum(1, keepdim=True) / weights.sum(1, keepdim=True)
-        return (weights * errors.square()).sum() / max(len(inputs), 1)
+    def _policy_loss(self, observations: torch.Tensor, q_values: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
+        # A state with one valued action adds nothing to the loss, so only enough of those to fill a block are run.
+        has_choice = (weights > 0).sum(1) > 1
+        choices_first = (~has_choice).to(torch.uint8).argsort(stable=True)
+        rows = choices_first[: _in_blocks(int(has_choice.sum()))]
+        weights = weights[rows]
+
+        errors = self.policy.actor(observations[rows]) * LIVES_PER_LOGIT - q_values[rows]
+        mean_errors = (errors * weights).sum(1, keepdim=True) / weights.sum(1, keepdim=True)
+        return (weights * (errors - mean_errors).square()).sum() / max(len(rows), 1)
+
+    # Checkpoints. One that samples has the temperature folded into its last layer.
+
+    def weights(self) -> Tensors:
+        weights = super().weights()
+        return with_head_scaled(weights, self._to_logits()) if self.config.sample_moves else weights
+
+    def start_from(self, weights: Tensors) -> None:
+        if self.config.sample_moves:
+            weights = with_head_scaled(weights, 1 / self._to_logits())
+        super().start_from(weights)
 
     def _to_logits(self) -> float:
         """Return the factor from the network's outputs to the logits of the policy that is being played."""
@@ -191,23 +247,7 @@ class Lookahead(Algorithm):
         progress = min(self.num_timesteps / config.total_steps, 1)
         return LIVES_PER_LOGIT / interpolate(config.temperature, config.final_temperature, progress)
 
-    def weights(self) -> Tensors:
-        return with_head_scaled(super().weights(), self._to_logits()) if self.config.sample_moves else super().weights()
-
-    def start_from(self, weights: Tensors) -> None:
-        super().start_from(with_head_scaled(weights, 1 / self._to_logits()) if self.config.sample_moves else weights)
-
-    def critic(self) -> Critic:
-        return Critic(self.policy.critic.layers(), None if self._critic_start else self.plan.encoding, True)
-
-    def memory_note(self) -> str:
-        return f"each rollout of {self.config.steps_per_rollout:,} steps takes {format_bytes(self._bytes)}"
-
 
 def _in_blocks(count: int) -> int:
+    """Round a number of rows up to whole blocks."""
     return count + -count % _ROW_BLOCK
-
-
-def _write_side_by_side(parts: Sequence[np.ndarray], out: torch.Tensor) -> None:
-    for part, columns in zip(parts, out.split([part.shape[1] for part in parts], 1), strict=True):
-        columns.copy_(torch.from_numpy(part))

@@ -15,6 +15,7 @@ would steer into. Importance weights correct for those moves, and cut the return
 """
 
 import copy
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -22,8 +23,23 @@ import torch
 from ...envs.game.state import NOBODY
 from ..config.algorithms import MMDConfig
 from ..experience.rollout import Rollout
-from ..experience.stream import Observation
+from ..experience.steps import Observation
 from .base import Algorithm, LearnerContext, interpolate
+
+
+class _Samples(NamedTuple):
+    """What the loss needs of each step: `[time, table, ...]` for a rollout, or `[row, ...]` for a minibatch."""
+
+    observations: Any
+    masks: Any
+    actions: Any
+    old_log_policy: Any
+    log_magnet: Any
+    advantages: Any
+    importance: Any
+    critic_inputs: Any
+    returns: Any
+    is_seated: Any
 
 
 class MMD(Algorithm):
@@ -34,13 +50,15 @@ class MMD(Algorithm):
 
     def __init__(self, config: MMDConfig, context: LearnerContext) -> None:
         super().__init__(config, context)
-        self.policy, self.value_network = self.policy_network(), self.critic_network()
+        self.policy = self.policy_network()
+        self.value_network = self.critic_network()
         self.magnet = copy.deepcopy(self.policy) if config.magnet_steps else None
         self.optimiser = self.optimiser_for(self.policy, self.value_network)
 
     def start_from(self, weights: dict[str, np.ndarray]) -> None:
-        for network in filter(None, (self.policy, self.magnet)):
-            network.load_tensors(weights)
+        self.policy.load_tensors(weights)
+        if self.magnet:
+            self.magnet.load_tensors(weights)
 
     def behaviour(self, seen: Observation, progress: float) -> np.ndarray:
         """Mix the policy with the uniform one."""
@@ -49,49 +67,74 @@ class MMD(Algorithm):
 
     def update(self, rollout: Rollout, progress: float) -> None:
         """Take `n_epochs` passes of gradient steps over the rollout, then move the magnet."""
-        config, losses = self.config, []
+        config = self.config
         magnet_coef = config.magnet_coef * (config.final_magnet_coef / config.magnet_coef) ** progress
-        columns = self._targets(rollout)
+        samples = self._samples(rollout)
+        losses = []
         for _ in range(config.n_epochs):
-            for batch in self.minibatches(*columns):
-                policy_loss, value_loss, entropy = self._losses(magnet_coef, *batch)
+            for columns in self.minibatches(*samples):
+                policy_loss, value_loss, entropy = self._losses(_Samples(*columns), magnet_coef)
                 self.optimiser.descend(policy_loss + config.vf_coef * value_loss, config.max_grad_norm)
                 losses.append((policy_loss.item(), value_loss.item(), -entropy.item()))
         if self.magnet and config.magnet_steps:
+            rate = min(config.steps_per_rollout / config.magnet_steps, 1)
             for slow, fast in zip(self.magnet.parameters(), self.policy.parameters(), strict=True):
-                slow.detach().lerp_(fast.detach(), min(config.steps_per_rollout / config.magnet_steps, 1))
+                slow.detach().lerp_(fast.detach(), rate)
         for name, value in zip(("loss", "value_loss", "entropy_loss"), np.mean(losses, axis=0), strict=True):
             self.logger.record(f"train/{name}", value)
         self.logger.record("train/magnet_coef", magnet_coef)
 
     @torch.no_grad()
-    def _targets(self, rollout: Rollout) -> list[np.ndarray | torch.Tensor]:
-        """Return the arguments of `_losses` for the whole rollout."""
-        observations, masks = self.tensor(rollout.observations[:-1]), self.tensor(rollout.masks[:-1])
-        actions, critic_inputs = self.tensor(rollout.actions)[..., None], self.critic_inputs(rollout)
+    def _samples(self, rollout: Rollout) -> _Samples:
+        observations = self.tensor(rollout.observations[:-1])
+        masks = self.tensor(rollout.masks[:-1])
+        actions = self.tensor(rollout.actions)[..., None]
 
-        def log_policy(network: torch.nn.Module | None) -> torch.Tensor:
-            logits = (
-                network(observations.flatten(0, 1)).view(masks.shape) if network else torch.zeros_like(masks).float()
-            )
-            return self.log_softmax(logits, masks)
-
-        old = log_policy(self.policy.eval())
+        self.policy.eval()  # as it was when it played
+        old_log_policy = self._log_policy(self.policy, observations, masks)
         self.policy.train()
-        weights = (old.gather(2, actions).exp() / self.tensor(rollout.probabilities).gather(2, actions))[..., 0]
-        values = self.value_network(critic_inputs).numpy(force=True)
-        traces = self.config.gae_lambda * weights.clamp(max=1).numpy(force=True)
-        returns = rollout.returns(values, self.config.gamma, traces)
-        advantages, in_use = (returns - values[:-1])[..., 0], rollout.value_seats[:-1] != NOBODY
-        for_policy = [observations, masks, actions, old, log_policy(self.magnet), advantages]
-        return [*for_policy, weights, critic_inputs[:-1], returns, in_use]
+        behaviour = self.tensor(rollout.probabilities)
+        importance = (old_log_policy.gather(2, actions).exp() / behaviour.gather(2, actions))[..., 0]
 
-    def _losses(self, magnet_coef: float, *batch: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
-        observations, masks, actions, old, magnet, advantages, weights, critic_inputs, returns, in_use = batch
-        config, new = self.config, self.log_softmax(self.policy(observations), masks)
-        ratio, probabilities = (new - old).gather(1, actions)[:, 0].exp(), new.exp()
-        clipped = ratio.clamp(1 - config.clip_range, 1 + config.clip_range)
-        gain = weights * torch.minimum(ratio * advantages, clipped * advantages)
-        pulls = (probabilities * (magnet_coef * (new - magnet) + config.kl_coef * (new - old))).sum(1)
-        value_loss = weights[:, None] * in_use * (self.value_network(critic_inputs) - returns).square()
-        return (pulls - gain).mean(), value_loss.mean(), -(probabilities * new).sum(1).mean().detach()
+        critic_inputs = self.critic_inputs(rollout)
+        values = self.value_network(critic_inputs).numpy(force=True)
+        traces = self.config.gae_lambda * importance.clamp(max=1).numpy(force=True)
+        returns = rollout.returns(values, self.config.gamma, traces)
+        return _Samples(
+            observations=observations,
+            masks=masks,
+            actions=actions,
+            old_log_policy=old_log_policy,
+            log_magnet=self._log_policy(self.magnet, observations, masks),
+            advantages=(returns - values[:-1])[..., 0],
+            importance=importance,
+            critic_inputs=critic_inputs[:-1],
+            returns=returns,
+            is_seated=rollout.value_seats[:-1] != NOBODY,
+        )
+
+    def _log_policy(
+        self, network: torch.nn.Module | None, observations: torch.Tensor, masks: torch.Tensor
+    ) -> torch.Tensor:
+        """Return a network's log-probabilities for a whole rollout, or with None those of the uniform policy."""
+        if network is None:
+            return self.log_softmax(torch.zeros(masks.shape, device=self.device), masks)
+        logits = network(observations.flatten(0, 1))
+        return self.log_softmax(logits.view(masks.shape), masks)
+
+    def _losses(self, batch: _Samples, magnet_coef: float) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+        config = self.config
+        log_policy = self.log_softmax(self.policy(batch.observations), batch.masks)
+        ratio = (log_policy - batch.old_log_policy).gather(1, batch.actions)[:, 0].exp()
+        policy = log_policy.exp()
+        clipped_ratio = ratio.clamp(1 - config.clip_range, 1 + config.clip_range)
+        gain = batch.importance * torch.minimum(ratio * batch.advantages, clipped_ratio * batch.advantages)
+
+        to_magnet = magnet_coef * (log_policy - batch.log_magnet)
+        to_old_policy = config.kl_coef * (log_policy - batch.old_log_policy)
+        pulls = (policy * (to_magnet + to_old_policy)).sum(1)
+
+        value_errors = self.value_network(batch.critic_inputs) - batch.returns
+        value_loss = batch.importance[:, None] * batch.is_seated * value_errors.square()
+        entropy = -(policy * log_policy).sum(1)
+        return (pulls - gain).mean(), value_loss.mean(), entropy.mean().detach()

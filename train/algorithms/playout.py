@@ -20,7 +20,7 @@ from torch.nn import functional
 from ...agents.base import decision_uniforms
 from ...agents.neural.mlp import MLPAgent, layers_from_tensors, with_head_scaled
 from ...agents.neural.network_agent import NetworkAgent
-from ...common.machine import format_bytes, require_memory
+from ...common.machine import format_bytes
 from ...common.sampling import sample_actions, softmax
 from ...common.tensor_file import Tensors
 from ...envs.game.batch import Batch
@@ -28,7 +28,7 @@ from ...envs.game.paired import play_paired
 from ...envs.game.state import TABLE, copy_tables
 from ..config.algorithms import PlayoutConfig
 from ..experience.plans import RewardPlan
-from ..experience.stream import SelfPlayStream
+from ..experience.round_stream import RoundStream
 from .base import Algorithm, LearnerContext, interpolate
 
 CHECKPOINT_TEMPERATURE = 0.2  # a checkpoint holds f divided by this, which are logits, as PPO's outputs are
@@ -44,83 +44,98 @@ class Comparisons(NamedTuple):
     gains: np.ndarray
 
 
+class _Forks(NamedTuple):
+    """Decisions at which an alternative is to be tried, each with its row and the bytes of its table at that moment."""
+
+    rows: np.ndarray
+    records: np.ndarray
+    observations: np.ndarray
+    played: np.ndarray
+    alternatives: np.ndarray
+
+
 class Playout(Algorithm):
     """A step is a round at every table. Against itself the learner learns in every seat, and otherwise in one."""
 
     Config = PlayoutConfig
-    not_saved = ("_bytes",)
+    config: PlayoutConfig
+    stream: RoundStream
 
     def __init__(self, config: PlayoutConfig, context: LearnerContext) -> None:
         super().__init__(config, context)
-        # Each comparison holds a few copies of its table and its observation, and a round may make a hundred.
-        self._bytes = config.steps_per_rollout * 100 * 3 * (TABLE.itemsize + 4 * self.plan.inputs)
-        require_memory(self._bytes, "a rollout", "lower tables or rollout_steps")
         self.policy = self.policy_network()
         self.optimiser = self.optimiser_for(self.policy)
 
-    def make_stream(self) -> SelfPlayStream:
-        return SelfPlayStream(self.context.tables, RewardPlan(), self.context.league, shows_hands=False)
-
-    def reset(self) -> None:
-        self.stream.start_matches()
-        self.stream.begin_rounds(self.stream.batch.rows)
+    def make_stream(self) -> RoundStream:
+        return RoundStream(self.context.tables, RewardPlan(), self.context.league)
 
     def collect(self, progress: float) -> Comparisons:
         """Play `rollout_steps` rounds at every table, and return their comparisons."""
-        config, rounds = self.config, []
+        config = self.config
         temperature = interpolate(config.temperature, config.final_temperature, progress)
+        self.logger.record("train/temperature", temperature)
         layers = layers_from_tensors(with_head_scaled(self.policy.tensors(), 1 / temperature))
         player = MLPAgent(layers, self.plan.encoding, sample=True)
+        rounds = []
         for _ in range(config.rollout_steps):
             rounds.append(self.play_round(player, temperature))
             self.count_step(None, None, np.ones(config.tables, bool))
-        self.logger.record("train/temperature", temperature)
         return Comparisons(*map(np.concatenate, zip(*rounds, strict=True)))
 
     def play_round(self, policy: NetworkAgent, temperature: float) -> Comparisons:
         """Play a round at every table, and its alternatives. The logits of `policy` are f / `temperature`."""
-        stream, forks = self.stream, []
+        stream = self.stream
+        forks = self._play_and_fork(policy, temperature)
 
-        def act_and_fork(batch: Batch, rows: np.ndarray) -> np.ndarray:
-            observations, masks = stream.encoding.observe(batch, rows)
+        branch = stream.branch(forks.rows)
+        copies = branch.batch
+        copies.tables.view(np.uint8)[:] = forks.records  # back to the moment of each fork
+        seats = copies.tables["seat"].copy()
+        play_paired(copies, copies.rows, stream.encoding.decode(copies, copies.rows, forks.alternatives))
+        branch.finish_rounds(policy.act_batch)
+
+        rewards, _ = stream.round_rewards()
+        alternative_rewards, _ = branch.round_rewards()
+        gains = alternative_rewards[copies.rows, seats] - rewards[forks.rows, seats]
+        stream.next_rounds(rewards)
+        differs = gains != 0
+        return Comparisons(
+            forks.observations[differs], forks.played[differs], forks.alternatives[differs], gains[differs]
+        )
+
+    def _play_and_fork(self, policy: NetworkAgent, temperature: float) -> _Forks:
+        """Finish every table's round, and choose on the way which alternatives to try."""
+        encoding = self.stream.encoding
+        forks = []
+
+        def act(batch: Batch, rows: np.ndarray) -> np.ndarray:
+            observations, masks = encoding.observe(batch, rows)
             scores = policy.scores(observations, masks)
             played = sample_actions(softmax(scores, masks), decision_uniforms(batch.tables, rows))
+
             closeness = np.exp((scores - scores.max(1, keepdims=True)) * (temperature / self.config.compare_within))
             is_forked = self.random.random(masks.shape) < masks * (closeness + _LEAST_PROBABILITY)
             is_forked[np.arange(len(rows)), played] = False
             at, alternatives = np.nonzero(is_forked)
             records = copy_tables(batch.tables, rows[at]).view(np.uint8)
-            forks.append((rows[at], records, observations[at], played[at], alternatives))
-            return stream.encoding.decode(batch, rows, played)
+            forks.append(_Forks(rows[at], records, observations[at], played[at], alternatives))
+            return encoding.decode(batch, rows, played)
 
-        act_and_fork(stream.batch, stream.batch.rows[:0])  # gives the shapes even if the learner never gets a turn
-        stream.finish_rounds(act_and_fork)
-        rows, records, observations, played, alternatives = map(np.concatenate, zip(*forks, strict=True))
-        copies = (branch := stream.branch(rows)).batch
-        copies.tables.view(np.uint8)[:] = records  # back to the moment of each fork
-        seats = copies.tables["seat"].copy()
-        play_paired(copies, copies.rows, stream.encoding.decode(copies, copies.rows, alternatives))
-        branch.finish_rounds(policy.act_batch)
-        rewards = stream.round_rewards()[0]
-        gains = branch.round_rewards()[0][copies.rows, seats] - rewards[rows, seats]
-        own = rewards[stream.batch.rows, stream.seats]
-        stream.batch.deal_next_rounds(stream.batch.rows)
-        stream.start_matches(stream.end_matches(stream.batch.rows))
-        stream.begin_rounds(stream.batch.rows)
-        stream.count_episodes(own, np.ones(stream.num_envs, bool), {})
-        return Comparisons(*(column[gains != 0] for column in (observations, played, alternatives, gains)))
+        act(self.stream.batch, self.stream.batch.rows[:0])  # gives the shapes even if the learner never gets a turn
+        self.stream.finish_rounds(act)
+        return _Forks(*map(np.concatenate, zip(*forks, strict=True)))
 
     def update(self, rollout: Comparisons, progress: float) -> None:
         """Take `n_epochs` passes of gradient steps over the comparisons."""
-        config, policy, count, losses = self.config, self.policy, len(rollout.gains), []
-        self.logger.record("train/comparisons_per_round", count / config.steps_per_rollout)
-        if not count:
+        config = self.config
+        self.logger.record("train/comparisons_per_round", len(rollout.gains) / config.steps_per_rollout)
+        if not len(rollout.gains):
             return
-        columns = list(map(self.tensor, rollout))
+        columns = [column[None] for column in rollout]  # as one time step
+        losses = []
         for _ in range(config.n_epochs):
-            for rows in self.tensor(self.random.permutation(count)).tensor_split(max(count // config.batch_size, 1)):
-                observations, played, alternatives, gains = (column.index_select(0, rows) for column in columns)
-                scores = policy(observations)
+            for observations, played, alternatives, gains in self.minibatches(*columns):
+                scores = self.policy(observations)
                 lead = (scores.gather(1, alternatives[:, None]) - scores.gather(1, played[:, None]))[:, 0]
                 loss = (gains.abs() * functional.softplus(-gains.sign() * lead)).mean()
                 self.optimiser.descend(loss, config.max_grad_norm)
@@ -129,9 +144,11 @@ class Playout(Algorithm):
 
     def _checkpoint_temperature(self) -> float:
         """Return the temperature that is folded into a checkpoint. One that samples plays as training does."""
-        config, progress = self.config, min(self.num_timesteps / self.config.total_steps, 1)
-        played = interpolate(config.temperature, config.final_temperature, progress)
-        return played if config.sample_moves else CHECKPOINT_TEMPERATURE
+        config = self.config
+        if not config.sample_moves:
+            return CHECKPOINT_TEMPERATURE
+        progress = min(self.num_timesteps / config.total_steps, 1)
+        return interpolate(config.temperature, config.final_temperature, progress)
 
     def weights(self) -> Tensors:
         return with_head_scaled(self.policy.tensors(), 1 / self._checkpoint_temperature())
@@ -139,5 +156,9 @@ class Playout(Algorithm):
     def start_from(self, weights: Tensors) -> None:
         self.policy.load_tensors(with_head_scaled(weights, self._checkpoint_temperature()))
 
+    def rollout_bytes(self) -> int:
+        # A round may make a hundred comparisons, each with a copy of its table and its observation.
+        return self.config.steps_per_rollout * 100 * (TABLE.itemsize + 4 * self.plan.inputs)
+
     def memory_note(self) -> str:
-        return f"each rollout of {self.config.steps_per_rollout:,} rounds may take {format_bytes(self._bytes)}"
+        return f"each rollout of {self.config.steps_per_rollout:,} rounds may take {format_bytes(self.rollout_bytes())}"

@@ -11,7 +11,10 @@ from torch import nn
 from ...common.errors import InputError
 from ...common.tensor_file import Tensors, prefixed, under
 
-_ARRAY, _TENSOR, _JSON = "=array", "=tensor", "=json"  # values that are replaced whole; no attribute has such a name
+# Keys for values that are replaced whole. No attribute has such a name.
+_ARRAY = "=array"
+_TENSOR = "=tensor"
+_JSON = "=json"
 _RATES = "learning_rates"
 
 
@@ -65,7 +68,9 @@ def attribute_state(owner: Any, names: Iterable[str]) -> Tensors:
     """Return the state of these attributes. Raises `InputError` if one is of a kind that cannot be saved."""
     tensors: Tensors = {}
     for name in names:
-        if (state := _state_of(value := getattr(owner, name))) is None:
+        value = getattr(owner, name)
+        state = _state_of(value)
+        if state is None:
             raise InputError(
                 f"{type(owner).__name__}.{name} is a {type(value).__name__}, which cannot be saved for resuming. Use a "
                 "torch module or optimiser, an array, plain JSON data, or an object with state() and restore(tensors). "
@@ -78,7 +83,8 @@ def attribute_state(owner: Any, names: Iterable[str]) -> Tensors:
 def restore_attributes(owner: Any, tensors: Tensors, device: torch.device) -> None:
     """Undo `attribute_state`."""
     for name in dict.fromkeys(key.partition("/")[0] for key in tensors):
-        own, value = under(name, tensors), getattr(owner, name, None)
+        own = under(name, tensors)
+        value = getattr(owner, name, None)
         if _JSON in own:
             setattr(owner, name, json.loads(own[_JSON].tobytes()))
         elif _ARRAY in own:

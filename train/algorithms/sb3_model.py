@@ -9,8 +9,9 @@ from stable_baselines3.common.logger import Logger
 
 from ...common.sampling import sample_actions, softmax
 from ...common.tensor_file import Tensors
-from ..experience.sb3 import StreamVecEnv
+from ..config.plans import checkpoint_of
 from ..experience.stream import SelfPlayStream
+from ..experience.stream_vec_env import StreamVecEnv
 from ..networks.plans import NetworkPlan
 
 
@@ -71,7 +72,7 @@ class SB3Model:
         rows = np.array(observation, np.float32, ndmin=2)[:, : self.plan.inputs].copy()
         masks = np.ones((len(rows), self.plan.actions)) if action_masks is None else action_masks
         masks = np.array(masks, np.int8, ndmin=2)
-        agent = self.config.checkpoint(self.weights(), self.num_timesteps).agent("the learner")
+        agent = checkpoint_of(self.config, self.weights(), self.num_timesteps).agent("the learner")
         scores = agent.scores(rows, masks)
         uniforms = np.random.default_rng().random(len(rows))  # not the run's generator, so that the run is unchanged
         is_greedy = deterministic or agent.gives_values
@@ -81,4 +82,6 @@ class SB3Model:
     def save(self, path: Any, *_options: Any, **_more: Any) -> None:
         """Write the policy to `path` as a checkpoint, whatever the name ends in. `_options` and `_more` are ignored."""
         file = Path(os.fspath(path))
-        self.config.checkpoint(self.weights(), self.num_timesteps).save(file if file.suffix else f"{file}.safetensors")
+        checkpoint_of(self.config, self.weights(), self.num_timesteps).save(
+            file if file.suffix else f"{file}.safetensors"
+        )

@@ -2,14 +2,15 @@
 
 from typing import Any, ClassVar, Literal
 
-from pydantic import Field, field_serializer, field_validator, model_validator
+from pydantic import Field, field_serializer, field_validator
 
+from ...agents.neural.architectures import MLP
 from ...common.plugins import split_class_spec
 from ...common.settings import Settings
 from ...common.values import choose
-from ...envs.rewards import REWARDS, SHARE, reward_id
-from ..experience.plans import RewardPlan
-from .schema import Share, Steps, TrainConfig, Weight, layer_widths
+from ...envs.rewards import REWARDS
+from .fields import Share, Steps, Weight, layer_widths, retuned
+from .schema import TrainConfig
 
 
 class EpisodicConfig(TrainConfig):
@@ -17,7 +18,7 @@ class EpisodicConfig(TrainConfig):
 
     reward: str = Field("share", description="`win`, `lives`, `share` or `FILE.py:function`.")
     episode: Literal["round", "match"] = Field("round", description="Where a return is cut off.")
-    equal_stakes: bool = Field(False, description="Scale each round's `share` so that losing one life costs 1.")
+    equal_stakes: bool = Field(True, description="Scale each round's `share` so that losing one life costs 1.")
     max_episode_steps: Steps | None = Field(None, description="Truncate a longer episode, and bootstrap its value.")
     gamma: Share = Field(1.0, description="The discount.")
 
@@ -26,6 +27,14 @@ class EpisodicConfig(TrainConfig):
     def _reward(cls, value: str) -> str:
         return value.strip() if split_class_spec(value.strip()) else choose("value", value, REWARDS)
 
+    def dependent_defaults(self) -> dict[str, Any]:
+        defaults = super().dependent_defaults()
+        if self.reward in ("win", "lives"):
+            defaults["share_exponent"] = 1.0
+        if (self.reward, self.episode) != ("share", "round"):
+            defaults["equal_stakes"] = False
+        return defaults
+
     def conflicts(self) -> dict[str, str]:
         found = super().conflicts()
         if self.reward in ("win", "lives") and self.share_exponent != 1:
@@ -33,11 +42,6 @@ class EpisodicConfig(TrainConfig):
         if self.equal_stakes and (self.reward, self.episode) != ("share", "round"):
             found["equal_stakes"] = "applies only with reward: share and episode: round"
         return found
-
-    def reward_plan(self) -> RewardPlan:
-        """Return the rewards and the episodes that these keys ask for."""
-        reward, function = (reward_id(self.reward), None) if self.reward in REWARDS else (SHARE, self.reward)
-        return RewardPlan(reward, self.episode == "round", self.equal_stakes, self.max_episode_steps, function)
 
 
 class AllSeatsKeys(Settings):
@@ -65,33 +69,37 @@ class AlgorithmConfig(AllSeatsKeys, EpisodicConfig):
 
     sample_moves: bool = Field(True, description="Its checkpoints draw their moves by default.")
 
-    @model_validator(mode="before")
-    @classmethod
-    def _values_are_played_greedily(cls, keys: Any) -> Any:
-        return {"sample_moves": False} | keys if cls.gives_values and isinstance(keys, dict) else keys
-
     def conflicts(self) -> dict[str, str]:
-        needs_one_seat = {"max_episode_steps": "applies only where one seat learns, in ppo and dqn"}
-        return super().conflicts() | (needs_one_seat if self.max_episode_steps else {})
+        found = super().conflicts()
+        if self.max_episode_steps:
+            found["max_episode_steps"] = "applies only where one seat learns, in ppo and dqn"
+        return found
 
 
 class PPOConfig(AllSeatsKeys, EpisodicConfig):
     """The keys of `algorithm: ppo`."""
 
     algorithm: str = "ppo"
+    critic_arch: tuple[int, ...] = retuned(AllSeatsKeys, "critic_arch", (32, 32))
     learning_seats: Literal["one", "all"] = Field(
-        "one", description="With `all`, every seat of a table of self-play learns, and the critic's keys below apply."
+        "all", description="With `one`, the other seats are part of the environment, and the critic has `net_arch`."
     )
-    n_epochs: int = Field(2, ge=1, le=1000, description="Passes over each rollout.")
-    gae_lambda: Share = Field(0.3, description="GAE's λ: lower trusts the critic more.")
+    n_epochs: int = Field(1, ge=1, le=1000, description="Passes over each rollout.")
+    gae_lambda: Share = Field(0.7, description="GAE's λ: lower trusts the critic more.")
     clip_range: float = Field(0.2, gt=0, le=1, description="How far an update may move an action's probability.")
-    ent_coef: Weight = Field(0.08, description="The weight of the entropy bonus at the start.")
-    final_ent_coef: Weight = Field(0.01, description="Its value at the end; it changes linearly.")
+    ent_coef: Weight = Field(0.14, description="The weight of the entropy bonus at the start.")
+    final_ent_coef: Weight = Field(0.05, description="Its value at the end; it changes linearly.")
     vf_coef: Weight = Field(0.5, description="The weight of the critic's loss.")
     critic_sees_cards: bool = Field(
         True,
         description="Show the critic, never the policy, the hidden hands and, with one seat, the next stock cards.",
     )
+
+    def dependent_defaults(self) -> dict[str, Any]:
+        defaults = super().dependent_defaults()
+        if self.max_episode_steps or not self.critic_sees_cards:
+            defaults["learning_seats"] = "one"
+        return defaults
 
     def conflicts(self) -> dict[str, str]:
         found = super().conflicts()
@@ -101,11 +109,11 @@ class PPOConfig(AllSeatsKeys, EpisodicConfig):
         return found
 
     def idle_keys(self) -> dict[str, str]:
-        if self.learning_seats == "all":
-            return super().idle_keys()
-        idle = super().idle_keys() | dict.fromkeys(AllSeatsKeys.model_fields, "learning_seats: all")
-        # `net_arch` also shapes the one-seat critic.
-        return {key: need for key, need in idle.items() if key != "net_arch"}
+        idle = super().idle_keys()
+        if self.learning_seats == "one":
+            idle |= dict.fromkeys(AllSeatsKeys.model_fields, "learning_seats: all")
+            idle.pop("net_arch", None)  # it shapes the critic too
+        return idle
 
 
 class DQNConfig(EpisodicConfig):
@@ -114,26 +122,27 @@ class DQNConfig(EpisodicConfig):
     gives_values: ClassVar[bool] = True
 
     algorithm: str = "dqn"
+    # Action values are noisy, and their average picks better moves.
+    average_steps: Steps | None = retuned(TrainConfig, "average_steps", 500_000)
     buffer_size: Steps = Field(250_000, description="Steps that the replay buffer holds.")
     learning_starts: int = Field(50_000, ge=0, description="Steps of random legal play before learning begins.")
     replay_ratio: float = Field(2.0, gt=0, le=1000, description="Steps replayed for each step played.")
-    n_step: int = Field(3, ge=1, le=1000, description="Rewards summed before bootstrapping; fewer as a rollout ends.")
+    n_step: int = Field(1, ge=1, le=1000, description="Rewards summed before bootstrapping; fewer as a rollout ends.")
     double: bool = Field(True, description="The online network picks the target's action.")
     duelling: bool = Field(True, description="Separate value and advantage heads. For `mlp` alone.")
-    target_update_interval: Steps = Field(100_000, description="Steps between copies to the target network.")
+    target_update_interval: Steps = Field(30_000, description="Steps between copies to the target network.")
     exploration_initial_eps: Share = Field(0.5, description="The chance of a random legal action at the start.")
-    exploration_final_eps: Share = Field(0.03, description="That chance once it has fallen.")
+    exploration_final_eps: Share = Field(0.2, description="That chance once it has fallen.")
     exploration_fraction: float = Field(0.2, gt=0, le=1, description="The share of the run over which it falls.")
 
-    @model_validator(mode="before")
-    @classmethod
-    def _default_duelling(cls, keys: Any) -> Any:
-        is_mlp = not isinstance(keys, dict) or str(keys.get("network", "mlp")).strip().lower() == "mlp"
-        return keys if is_mlp else {"duelling": False} | keys
+    def dependent_defaults(self) -> dict[str, Any]:
+        defaults = super().dependent_defaults()
+        defaults["duelling"] = self.duelling and self.network == MLP
+        return defaults
 
     def conflicts(self) -> dict[str, str]:
         found = super().conflicts()
-        if self.duelling and self.network != "mlp":
+        if self.duelling and self.network != MLP:
             found["duelling"] = "applies only with network: mlp"
         if self.n_step > self.rollout_steps:
             found["n_step"] = f"must be at most rollout_steps, which is {self.rollout_steps}"
@@ -147,6 +156,9 @@ class PlayoutConfig(TrainConfig):
     may_have_workers: ClassVar[bool] = False
 
     algorithm: str = "playout"
+    net_arch: tuple[int, ...] = retuned(TrainConfig, "net_arch", (128, 128))
+    optimizer: Literal["adam", "muon"] = retuned(TrainConfig, "optimizer", "adam")
+    learning_rate: float = retuned(TrainConfig, "learning_rate", 2e-3)
     total_steps: Steps = Field(1_000_000, description="Rounds to train for, rounded up to whole rollouts.")
     rollout_steps: int = Field(1, ge=1, le=100_000, description="Rounds at each table between updates.")
     batch_size: int = Field(256, ge=2, le=10_000_000, description="Comparisons in each gradient step.")
@@ -160,33 +172,41 @@ class PlayoutConfig(TrainConfig):
     )
 
     def conflicts(self) -> dict[str, str]:
-        needs_mlp = {"network": "algorithm playout plays its network in compiled code, so it needs mlp"}
-        return super().conflicts() | (needs_mlp if self.network != "mlp" else {})
+        found = super().conflicts()
+        if self.network != MLP:
+            found["network"] = "algorithm playout plays its network in compiled code, so it needs mlp"
+        return found
 
 
 class LookaheadConfig(AllSeatsKeys, TrainConfig):
     """The keys of `algorithm: lookahead`."""
 
     algorithm: str = "lookahead"
+    batch_size: int = retuned(TrainConfig, "batch_size", 1024)
+    learning_rate: float = retuned(TrainConfig, "learning_rate", 2e-3)
+    muon_learning_rate: float = retuned(TrainConfig, "muon_learning_rate", 0.02)
+    critic_reads_observation: bool = retuned(AllSeatsKeys, "critic_reads_observation", True)
     temperature: float = Field(
-        0.08, ge=0.001, le=100, description="A move that is worth so many lives less is played e times less often."
+        0.06, ge=0.001, le=100, description="A move that is worth so many lives less is played e times less often."
     )
     final_temperature: float = Field(0.02, ge=0.001, le=100, description="Its value at the end; it changes linearly.")
     compare_within: float = Field(
         0.1, ge=0.001, le=100, description="A move that seems so many lives worse counts e times less in the loss."
     )
     td_lambda: Share = Field(0.8, description="The λ of the critic's returns: lower trusts the critic more.")
-    hindsight: Share = Field(0.0, description="How far what followed a move corrects the critic's opinion of it.")
+    hindsight: Share = Field(0.2, description="How far what followed a move corrects the critic's opinion of it.")
     plays_replies: bool = Field(
-        False, description="In self-play, the critic is asked only once the next player has begun their turn."
+        True, description="In self-play, the critic is asked only once the next player has begun their turn."
     )
-    removes_luck: bool = Field(False, description="The worth of a draw is corrected for the card that it brought.")
-    exploration: Share = Field(0.0, description="The share of moves played at random, so that rare lines are learned.")
+    removes_luck: bool = Field(True, description="The worth of a draw is corrected for the card that it brought.")
+    exploration: Share = Field(0.05, description="The share of moves played at random, to learn rare lines too.")
     critic_head_start: int = Field(0, ge=0, description="Steps in which only the critic learns, as `start_from` needs.")
 
     def conflicts(self) -> dict[str, str]:
-        needs_mlp = {"sample_moves": "lookahead folds its temperature into the network's last layer, so this needs mlp"}
-        return super().conflicts() | (needs_mlp if self.sample_moves and self.network != "mlp" else {})
+        found = super().conflicts()
+        if self.sample_moves and self.network != MLP:
+            found["sample_moves"] = "lookahead folds its temperature into the network's last layer, so this needs mlp"
+        return found
 
 
 class MMDConfig(AlgorithmConfig):

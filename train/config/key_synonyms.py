@@ -32,7 +32,8 @@ _OURS = {
 
 def intended_key(key: str, valid: Collection[str]) -> str | None:
     """Return the valid key that another trainer calls `key`, or of which it is a misspelling, or None."""
-    if meant := [ours for ours, theirs in _OURS.items() if key in theirs.split()]:
+    meant = [ours for ours, theirs in _OURS.items() if key in theirs.split()]
+    if meant:
         return next((ours for ours in meant if ours in valid), None)
     near = difflib.get_close_matches(key[:100], [name for name in valid if abs(len(name) - len(key)) < 3], 1, 0.8)
     return near[0] if near else None

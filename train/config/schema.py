@@ -1,77 +1,28 @@
 """The config keys that every algorithm has. The reference in the docs is generated from them."""
 
-import dataclasses
-import itertools
-import math
-from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
-import numpy as np
-from pydantic import Field, ValidationInfo, field_serializer, field_validator, model_validator
+from pydantic import Field, field_serializer, field_validator, model_validator
 
-from ...agents.neural.architectures import MLP, SEQUENCE_NETWORKS, kind_of
-from ...agents.neural.checkpoint import Checkpoint
-from ...common.errors import InputError, brief
+from ...agents.neural.architectures import MLP, SEQUENCE_NETWORKS
+from ...common.errors import InputError
 from ...common.plugins import split_class_spec
-from ...common.settings import SettingError, Settings, at_key
-from ...common.tensor_file import Tensors
-from ...common.values import choose, whole_number
-from ...common.yaml_file import parse_yaml
-from ...envs.encodings import load_encoding
-from ...envs.game.random_rules import random_rules
+from ...common.settings import SettingError, Settings
+from ...common.values import choose
 from ...envs.game.rules import Rules, load_rules
 from ...envs.game.state import check_players
 from ...envs.tree.size import tree_size
 from ..experience.league import PAST, SELF
-from ..experience.plans import TablePlan
-from ..networks.plans import NetworkPlan, OptimiserPlan
-from ..registry import ALGORITHMS, find_algorithm, is_users, learner_class
+from ..registry import ALGORITHMS, find_algorithm, is_users
+from .fields import Share, Steps, agent_spec, device_name, layer_widths, one_or_each, opponent_weights, unquoted_int
 from .key_synonyms import intended_key
-
-DRAFT = "draft"  # as a context of validation: keys that conflict are let through
-_MOST_STEPS, _MOST_LAYERS, _MOST_WEIGHTS = 10**13, 16, 100_000_000
-
-Steps = Annotated[int, Field(ge=1, le=_MOST_STEPS)]
-Share = Annotated[float, Field(ge=0, le=1)]
-Weight = Annotated[float, Field(ge=0, le=1000)]
-
-
-def _each(value: Any, convert: Any) -> tuple[Any, ...]:
-    """Convert one value or each of a list, such that an error points at its entry."""
-    items = value if isinstance(value, list | tuple) else [value]
-    if not items:
-        raise InputError("must not be empty")
-    converted = []
-    for index, item in enumerate(items):
-        with at_key(*[index] * (items is value)):
-            converted.append(convert(item))
-    return tuple(converted)
-
-
-def _as_int(value: Any) -> Any:
-    """Read a whole number that a file holds in quotes, such as `"2"`."""
-    return int(value) if isinstance(value, str) and value.isdecimal() else value
-
-
-def layer_widths(value: Any) -> tuple[int, ...]:
-    """Check a list of hidden layers' widths against the limits, and return it as a tuple."""
-    widths = _each(value, lambda width: whole_number("a layer's width", _as_int(width), 1, 8192))
-    weights = sum(map(math.prod, itertools.pairwise(widths)))
-    if len(widths) > _MOST_LAYERS or weights > _MOST_WEIGHTS:
-        raise InputError(f"the limit is {_MOST_LAYERS} layers, with {_MOST_WEIGHTS:,} weights between them")
-    return widths
-
-
-def _spec(value: Any) -> str:
-    if not isinstance(value, str) or not value.strip():
-        raise InputError(f"expected an agent's name or path, not {brief(value)}")
-    return value.strip()
 
 
 class TrainConfig(Settings):
     """The keys that every algorithm has. `load_config` builds one, and docs/training.md lists the keys.
 
-    A step is one decision of the learner's, or with `playout` one round.
+    Each algorithm has a subclass, with more keys and with the defaults of its best general recipe. A default gives way
+    to the keys that are set. A step is one decision of the learner's, or with `playout` one round.
     """
 
     may_have_workers: ClassVar[bool] = True
@@ -88,11 +39,11 @@ class TrainConfig(Settings):
     )
     random_rules: Share = Field(0.0, description="The share of tables that each play a random legal rule set instead.")
     encoding: str = Field(
-        "compact", description="An encoding's name or `FILE.py:Class`. For `gru` and `attention`: `sequence`."
+        "odds", description="An encoding's name or `FILE.py:Class`. For `gru` and `attention`: `sequence`."
     )
     network: str = Field(MLP, description="`mlp`, `gru`, `attention` or `FILE.py:Class`.")
     share_exponent: float = Field(
-        1.0,
+        1.7,
         gt=0,
         le=10,
         description="Raises lives to this power in `share`; 1.7 is close to the chance to win.",
@@ -103,20 +54,20 @@ class TrainConfig(Settings):
     )
     snapshot_every: Steps = Field(1_000_000, description="Steps between the snapshots that `past` plays.")
     max_snapshots: int = Field(8, ge=1, le=100, description="Snapshots kept; the most easily beaten makes room.")
-    start_from: str | None = Field(None, description="A checkpoint whose policy to start with.")
+    start_from: str | None = Field(None, description="A checkpoint to start with, which also gives the shape.")
     tables: int = Field(1024, ge=1, le=1_000_000, description="Tables that each worker plays at once.")
-    rollout_steps: int = Field(32, ge=1, le=100_000, description="Steps at each table between updates.")
+    rollout_steps: int = Field(16, ge=1, le=100_000, description="Steps at each table between updates.")
     net_arch: tuple[int, ...] = Field(
-        (128, 128), description="The widths of up to 16 hidden ReLU layers, each at most 8,192."
+        (64, 64), description="The widths of up to 16 hidden ReLU layers, each at most 8,192."
     )
     batch_size: int = Field(2048, ge=2, le=10_000_000, description="Steps in each gradient step, on each worker.")
-    learning_rate: float = Field(2e-3, gt=0, description="Adam's step size at the start.")
+    learning_rate: float = Field(4e-3, gt=0, description="Adam's step size at the start.")
     final_learning_rate: Share = Field(0.0, description="Its value at the end; it changes linearly.")
-    optimizer: Literal["adam", "muon"] = Field("adam", description="`muon` takes over the hidden layers' matrices.")
+    optimizer: Literal["adam", "muon"] = Field("muon", description="`muon` takes over the hidden layers' matrices.")
     muon_learning_rate: float = Field(
-        0.02, gt=0, description="Muon's step at the start; it changes in step with Adam's."
+        0.04, gt=0, description="Muon's step at the start; it changes in step with Adam's."
     )
-    muon_weight_decay: Share = Field(0.0, description="Each step shrinks Muon's matrices by this times its size.")
+    muon_weight_decay: Share = Field(0.03, description="Each step shrinks Muon's matrices by this times its size.")
     max_grad_norm: float = Field(0.5, gt=0, description="Longer gradients are scaled down to this.")
     average_steps: Steps | None = Field(None, description="Save a moving average of the weights over so many steps.")
     eval_every: Steps | None = Field(
@@ -136,7 +87,7 @@ class TrainConfig(Settings):
         None,
         ge=1,
         le=1024,
-        description="Threads for torch. null: one a core, up to 4, or 1 for small networks and workers.",
+        description="Threads for torch. null: as `OMP_NUM_THREADS` says, or else 1.",
     )
     workers: int = Field(1, ge=1, le=1024, description="Processes that train together.")
     precision: Literal["auto", "float32", "bfloat16"] = Field(
@@ -144,19 +95,16 @@ class TrainConfig(Settings):
         description="For the hidden layers in training. `auto` is `bfloat16` where the hardware has it.",
     )
 
-    def __new__(cls, /, **keys: Any) -> Self:
-        """Given an algorithm's own keys, `TrainConfig(...)` builds that algorithm's config."""
-        name = keys.get("algorithm", "ppo")
-        has_own_keys = str(name).lower() in ALGORITHMS and not keys.keys() <= cls.model_fields.keys()
-        if cls is TrainConfig and (has_own_keys or is_users(name)):
-            return super().__new__(find_algorithm(name).schema)
-        return super().__new__(cls)
-
     @classmethod
     def unknown_key(cls, key: str) -> str:
-        if owners := [name for name, each in ALGORITHMS.items() if key in each.schema.model_fields]:
+        owners = " or ".join(name for name, each in ALGORITHMS.items() if key in each.schema.model_fields)
+        if owners and cls is TrainConfig:
+            return f"is a key of algorithm {owners}; build such a config with load_config({{...}})"
+        if owners:
             own = next((name for name, each in ALGORITHMS.items() if each.schema is cls), "this one")
-            return f"applies only to algorithm {' or '.join(owners)}, not to {own}"
+            return f"applies only to algorithm {owners}, not to {own}"
+        if key in Rules.model_fields:
+            return f"is a rule option; write it under the key rules, as in rules: {{preset: texas, {key}: ...}}"
         meant = intended_key(key, cls.model_fields)
         return f"unknown key; did you mean '{meant}'?" if meant else "unknown key; docs/training.md lists them all"
 
@@ -168,12 +116,12 @@ class TrainConfig(Settings):
     @field_validator("players", mode="plain")
     @classmethod
     def _players(cls, value: Any) -> tuple[int, ...]:
-        return _each(value, lambda count: check_players(_as_int(count)))
+        return one_or_each(value, lambda count: check_players(unquoted_int(count)))
 
     @field_validator("rules", mode="plain")
     @classmethod
     def _rules(cls, value: Any) -> tuple[Rules, ...]:
-        return _each(value, load_rules)
+        return one_or_each(value, load_rules)
 
     @field_validator("net_arch", mode="plain")
     @classmethod
@@ -185,39 +133,20 @@ class TrainConfig(Settings):
     def _network(cls, value: str) -> str:
         return value.strip() if split_class_spec(value.strip()) else choose("network", value, (MLP, *SEQUENCE_NETWORKS))
 
-    @model_validator(mode="before")
-    @classmethod
-    def _default_encoding(cls, keys: Any) -> Any:
-        has_memory = isinstance(keys, dict) and str(keys.get("network")).strip().lower() in SEQUENCE_NETWORKS
-        return {"encoding": "sequence"} | keys if has_memory else keys
-
     @field_validator("eval_against", mode="plain")
     @classmethod
     def _eval_against(cls, value: Any) -> tuple[str, ...]:
-        return _each(value, _spec)
+        return one_or_each(value, agent_spec)
 
     @field_validator("opponents", mode="plain")
     @classmethod
     def _opponents(cls, value: Any) -> dict[str, float]:
-        pairs = value.items() if isinstance(value, Mapping) else ((spec, 1) for spec in _each(value, _spec))
-        weights: dict[str, float] = {}
-        for spec, written in pairs:
-            weight = parse_yaml(written, spec).data if isinstance(written, str) else written
-            if isinstance(weight, bool) or not isinstance(weight, int | float) or not 0 <= weight < 1e9:
-                raise SettingError((spec,), f"a weight must be a number of at least 0, not {brief(weight)}")
-            name = _spec(spec).lower() if _spec(spec).lower() in (SELF, PAST) else _spec(spec)
-            weights[name] = weights.get(name, 0.0) + weight
-        if not any(weights.values()):
-            raise InputError("at least one opponent needs a weight above 0")
-        return weights
+        return opponent_weights(value)
 
     @field_validator("device")
     @classmethod
     def _device(cls, value: str) -> str:
-        kind, colon, index = value.strip().lower().partition(":")
-        if kind not in ("auto", "cpu", "cuda", "mps") or (colon and not (kind == "cuda" and index.isdecimal())):
-            raise InputError(f"must be cpu, cuda, cuda:N, mps or auto, not {brief(value)}")
-        return kind + colon + index
+        return device_name(value)
 
     @field_serializer("rules")
     def _write_rules(self, rules: tuple[Rules, ...]) -> Any:
@@ -232,10 +161,27 @@ class TrainConfig(Settings):
         return players[0] if len(players) == 1 else list(players)
 
     @model_validator(mode="after")
-    def _refuse_conflicts(self, info: ValidationInfo) -> Self:
-        for key, reason in () if info.context == DRAFT else self.conflicts().items():
+    def _fit_keys_together(self) -> Self:
+        for key, value in self.dependent_defaults().items():
+            if key not in self.model_fields_set:
+                vars(self)[key] = value  # the model is frozen, so it has no other way in
+        for key, reason in self.conflicts().items():
             raise SettingError((key,), reason)
         return self
+
+    def dependent_defaults(self) -> dict[str, Any]:
+        """Return the defaults that follow from other keys. Each holds unless that key was set too."""
+        if type(self) is TrainConfig:  # built directly, so its algorithm's class must be asked
+            whole = find_algorithm(self.algorithm).schema.model_validate(self.given_keys())
+            return {key: getattr(whole, key) for key in TrainConfig.model_fields}
+        defaults: dict[str, Any] = {}
+        if self.network in SEQUENCE_NETWORKS:
+            defaults["encoding"] = "sequence"
+        if self.gives_values:
+            defaults["sample_moves"] = False
+        if self.tables < len(self.games):
+            defaults["tables"] = len(self.games)
+        return defaults
 
     def conflicts(self) -> dict[str, str]:
         """Return the keys whose values cannot go with the others, each with the reason. A checked config has none."""
@@ -245,11 +191,11 @@ class TrainConfig(Settings):
                 rules.check_players(players)
             except InputError as error:
                 found["players"] = str(error)
-        try:
-            for players, rules in self.games if self.eval_exploitability else ():
-                tree_size(rules, players)
-        except InputError as error:
-            found["eval_exploitability"] = str(error)
+            try:
+                if self.eval_exploitability:
+                    tree_size(rules, players)
+            except InputError as error:
+                found["eval_exploitability"] = str(error)
         if self.tables < len(self.games):
             found["tables"] = f"must be at least {len(self.games)}, one for each size and rule set"
         if self.workers > 1 and not self.may_have_workers:
@@ -261,6 +207,17 @@ class TrainConfig(Settings):
         if self.tables * self.rollout_steps < 2:
             found["rollout_steps"] = "a rollout (tables × rollout_steps) needs at least 2 steps"
         return found
+
+    def idle_keys(self) -> dict[str, str]:
+        """Return the keys that can have no effect beside the others, each with what it would need."""
+        idle: dict[str, str] = {}
+        if not self.opponents.get(PAST):
+            idle |= dict.fromkeys(("snapshot_every", "max_snapshots"), "the opponent past")
+        if self.optimizer != "muon":
+            idle |= dict.fromkeys(("muon_learning_rate", "muon_weight_decay"), "optimizer: muon")
+        if self.has_own_network:
+            idle["net_arch"] = "a built-in network"
+        return idle
 
     @property
     def algorithm_name(self) -> str:
@@ -287,58 +244,13 @@ class TrainConfig(Settings):
         """Whether the network is a user's class."""
         return self.network not in (MLP, *SEQUENCE_NETWORKS)
 
-    def idle_keys(self) -> dict[str, str]:
-        """Return the keys that can have no effect beside the others, each with what it would need."""
-        idle = (
-            {} if self.opponents.get(PAST) else dict.fromkeys(("snapshot_every", "max_snapshots"), "the opponent past")
-        )
-        if self.optimizer != "muon":
-            idle |= dict.fromkeys(("muon_learning_rate", "muon_weight_decay"), "optimizer: muon")
-        return idle | ({"net_arch": "a built-in network"} if self.has_own_network else {})
+    def is_due(self, interval: int, steps: int) -> bool:
+        """Say whether the rollout that ended at so many `steps` passed a multiple of `interval`."""
+        return steps // interval > (steps - self.steps_per_rollout) // interval
 
-    def table_plan(self, rank: int = 0) -> TablePlan:
-        """Return the tables of the worker with this `rank`, with their random rules drawn."""
-        games = self.games
-        if self.random_rules:
-            random = np.random.default_rng([self.seed, rank])
-            listed = itertools.islice(itertools.cycle(games), self.tables)
-            games = [
-                (size, random_rules(random) if random.random() < self.random_rules else rules) for size, rules in listed
-            ]
-        return TablePlan(self.tables, games, load_encoding(self.encoding), self.seed, self.share_exponent, rank)
-
-    def network_plan(self) -> NetworkPlan:
-        """Return the policy network that the keys ask for."""
-        encoding = load_encoding(self.encoding)
-        return NetworkPlan(kind_of(self.network), encoding, self.players[0], self.net_arch, self.precision, self.device)
-
-    def checkpoint(self, weights: Tensors, steps: int) -> Checkpoint:
-        """Return a checkpoint of this run with these `weights`, trained for so many `steps`."""
-        bare = self.network_plan().checkpoint(self.algorithm_name, weights, self.gives_values)
-        rules = [each.model_dump() for each in self.rules]
-        return dataclasses.replace(
-            bare, steps=steps, players=list(self.players), rules=rules, config=self.to_dict(), samples=self.sample_moves
-        )
-
-    def optimiser_plan(self) -> OptimiserPlan:
-        """Return the optimiser that the keys ask for, with its learning rates scaled to the workers."""
-        # With N workers the gradient is √N times less noisy and there are N times fewer steps, so each step is √N times
-        # larger.
-        gain = math.sqrt(self.workers)
-        muon = gain * self.muon_learning_rate if self.optimizer == "muon" else None
-        rates = gain * self.learning_rate, gain * self.final_learning_rate, muon
-        return OptimiserPlan(*rates, is_fused=self.device != "mps", muon_weight_decay=self.muon_weight_decay)
-
-    def learner(self, workshop: Any) -> Any:
-        """Build the learner that the registry pairs with this config. Only now is torch imported.
-
-        Args:
-            workshop: The `LearnerContext`. The argument keeps the name that it was released with.
-
-        Returns:
-            The `Algorithm`.
-        """
-        return learner_class(self.algorithm)(self, workshop)
+    def given_keys(self) -> dict[str, Any]:
+        """Return the keys that were set, as plain data, without those left to their defaults."""
+        return self.model_dump(mode="json", exclude_unset=True)
 
     def to_dict(self) -> dict[str, Any]:
         """Return every key as plain data, from which the same config can be loaded."""

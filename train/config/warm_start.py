@@ -1,32 +1,65 @@
 """The weights that `start_from` gives a run."""
 
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
-from ...agents.neural.checkpoint import checkpoint_path
+from ...agents.neural.architectures import MLP, SEQUENCE_NETWORKS, spec_of
+from ...agents.neural.checkpoint import Checkpoint, checkpoint_path
 from ...agents.neural.critic import CRITIC, Critic
 from ...agents.neural.mlp import layers_to_tensors
 from ...agents.specs import load_starting_checkpoint
 from ...common.errors import InputError, warn
+from ...common.settings import validate
 from ...common.tensor_file import Tensors
+from .plans import network_plan
 from .schema import TrainConfig
 
+Config = TypeVar("Config", bound=TrainConfig)
 
-def unmet_needs(config: TrainConfig) -> dict[str, Any]:
-    """Return the keys that do not fit the checkpoint of `start_from`, each with the value that would."""
-    start, plan = load_starting_checkpoint(config.start_from or ""), config.network_plan()
-    old, new = (encoding.layout(plan.players).fields for encoding in (start.encoding, plan.encoding))
-    adds_fields = not start.module and old == new[: len(old)] and isinstance(plan.encoding, type(start.encoding))
+
+def shaped_like_start(config: Config) -> Config:
+    """Return the config with the encoding and the network of its `start_from`, where it sets none of its own."""
+    start = load_starting_checkpoint(config.start_from or "")
+    shape: dict[str, Any] = {"encoding": start.encoding.name}
+    if "network" not in config.model_fields_set:
+        shape["network"] = spec_of(start.network, config.start_from or "")
     hidden = start.sizes[1:-1]
-    deepened = hidden + hidden[-1:] * (0 if start.module else len(plan.hidden) - len(hidden))
-    needs = [
-        ("algorithm", start.algorithm, start.gives_values == config.gives_values),
-        ("network", start.network, start.network == plan.kind),
-        ("encoding", start.encoding.name, start.encoding.name == plan.encoding.name or adds_fields),
-        ("net_arch", hidden, deepened == list(plan.hidden) or config.has_own_network),
-    ]
-    return {key: value for key, value, is_met in needs if not is_met}
+    if start.network in (MLP, *SEQUENCE_NETWORKS) and hidden:
+        shape["net_arch"] = hidden
+    return validate(type(config), shape | _critic_shape(config) | config.given_keys())
+
+
+def _critic_shape(config: TrainConfig) -> dict[str, Any]:
+    """Return the keys with which the run can take over the critic of its `start_from`, if both have one."""
+    file = checkpoint_path(config.start_from or "") / CRITIC
+    if not file.is_file() or not hasattr(config, "critic_arch") or "critic_arch" in config.idle_keys():
+        return {}
+    critic = Critic.load(file)
+    widths = [len(bias) for _, bias in critic.layers[:-1]]
+    return {"critic_arch": widths, "critic_reads_observation": critic.encoding is not None}
+
+
+def _unmet_needs(config: TrainConfig, start: Checkpoint) -> dict[str, Any]:
+    """Return the keys that do not fit the checkpoint, each with the value that would."""
+    plan = network_plan(config)
+    needs: dict[str, Any] = {}
+    if start.gives_values != config.gives_values:
+        needs["algorithm"] = start.algorithm
+    if start.network != plan.kind:
+        needs["network"] = start.network
+
+    old_fields = start.encoding.layout(plan.players).fields
+    new_fields = plan.encoding.layout(plan.players).fields
+    adds_fields = isinstance(plan.encoding, type(start.encoding)) and old_fields == new_fields[: len(old_fields)]
+    if start.encoding.name != plan.encoding.name and (start.module or not adds_fields):
+        needs["encoding"] = start.encoding.name
+
+    hidden = start.sizes[1:-1]
+    added_layers = 0 if start.module else len(plan.hidden) - len(hidden)
+    if hidden + hidden[-1:] * added_layers != list(plan.hidden) and not config.has_own_network:
+        needs["net_arch"] = hidden
+    return needs
 
 
 def initial_weights(config: TrainConfig) -> Tensors:
@@ -34,26 +67,32 @@ def initial_weights(config: TrainConfig) -> Tensors:
 
     Fields added to the encoding get weights of 0, and repeats of the last hidden layer pass it on unchanged.
     """
-    if needs := unmet_needs(config):
+    start = load_starting_checkpoint(config.start_from or "")
+    needs = _unmet_needs(config, start)
+    if needs:
         raise InputError("this checkpoint needs " + " and ".join(f"{key}: {value}" for key, value in needs.items()))
-    start, plan = load_starting_checkpoint(config.start_from or ""), config.network_plan()
-    repeats = len(plan.hidden) + 1 - len(start.layers)
+    plan = network_plan(config)
     start.agent(config.start_from or "").check_table(plan.players)
     if start.module:
         return start.weights
-    width = start.layers[-1][0].shape[1]
-    unchanged = np.eye(width, dtype=np.float32), np.zeros(width, np.float32)
+
     (weight, bias), *middle, output = start.layers
-    first = np.pad(weight, ((0, 0), (0, plan.inputs - weight.shape[1]))), bias
-    return layers_to_tensors([first, *middle, *[unchanged] * repeats, output])
+    widened = np.pad(weight, ((0, 0), (0, plan.inputs - weight.shape[1])))
+    width = output[0].shape[1]
+    identity = np.eye(width, dtype=np.float32), np.zeros(width, np.float32)
+    repeats = len(plan.hidden) + 1 - len(start.layers)
+    return layers_to_tensors([(widened, bias), *middle, *[identity] * repeats, output])
 
 
 def initial_critic(start_from: str, fresh: Critic | None) -> Critic | None:
     """Return the critic of the run that `start_from` names, if it has the shape and the unit of the `fresh` one."""
-    if fresh is None or not (file := checkpoint_path(start_from) / CRITIC).is_file():
+    file = checkpoint_path(start_from) / CRITIC
+    if fresh is None or not file.is_file():
         return None
     old = Critic.load(file)
-    if len({(each.equal_stakes, *(weight.shape for weight, _ in each.layers)) for each in (old, fresh)}) == 1:
+    old_shapes = [weight.shape for weight, _ in old.layers]
+    fresh_shapes = [weight.shape for weight, _ in fresh.layers]
+    if old_shapes == fresh_shapes and old.equal_stakes == fresh.equal_stakes:
         return old
     warn(f"the critic of {start_from} is of another shape or unit than this run's, which therefore starts afresh")
     return None

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...common.jit import as_int, kernel
+from ...common.compilation.jit import as_int, kernel
 from ...envs.game.engine import stock_is_known
 from ...envs.game.scoring import THIRTY_ONE, better, gain, score_swapping_in, seat_score
 from ...envs.game.state import NOBODY, TURN
@@ -18,7 +18,9 @@ def _write_variates(tables: np.ndarray, out: np.ndarray) -> None:
         if table.phase != TURN or stock_is_known(table):
             continue
         seat = other = as_int(table.seat)
-        hand, score, worst = table.hands[seat], seat_score(table, seat), 0 if table.low else THIRTY_ONE
+        hand = table.hands[seat]
+        score = seat_score(table, seat)
+        worst = 0 if table.low else THIRTY_ONE
         for _ in range(table.players_in - 1):
             other = as_int(table.left[other])
             worst = seat_score(table, other) if gain(table, seat_score(table, other), worst) > 0 else worst
@@ -27,7 +29,8 @@ def _write_variates(tables: np.ndarray, out: np.ndarray) -> None:
             drawn = score_swapping_in(
                 table, as_int(hand[0]), as_int(hand[1]), as_int(hand[2]), as_int(table.stock[depth])
             )
-            after, weight = better(table, score, drawn), (depth == table.stock_size - 1) - 1 / table.stock_size
+            after = better(table, score, drawn)
+            weight = (depth == table.stock_size - 1) - 1 / table.stock_size
             lead = gain(table, worst, after)
             measures[0] += weight * gain(table, score, after) / 10
             measures[1] += weight * (after != score)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...agents.base import decision_bits
 from ...agents.scripted.heuristics import expert_move
-from ...common.jit import as_int, inline, kernel, subroutine
+from ...common.compilation.jit import as_int, inline, kernel, subroutine
 from ...envs.game.actions import DISCARD, DRAW, KNOCK, TAKE
 from ...envs.game.batch import Batch
 from ...envs.game.cards import bit
@@ -24,12 +24,15 @@ _MAX_DECISIONS = 2 * 9 * (_MAX_LAPS + 1) + 2
 @inline
 def _hoarders_discard(table: Table) -> int:
     """Return the best discard among the cards that were not picked up, if there is one."""
-    seat, best, choice = table.seat, -(1 << 20), 0
+    seat = table.seat
+    best = -(1 << 20)
+    choice = 0
     for slot in range(3):
         card = as_int(table.hands[seat, slot])
         priority = gain(table, 0, score_without(table, seat, slot)) - 100 * (table.picked[seat] >> card & 1)
         if priority > best:
-            best, choice = priority, card
+            best = priority
+            choice = card
     return DISCARD + choice
 
 
@@ -46,7 +49,8 @@ def _play_opening(tables: np.ndarray, log: np.ndarray, row: int, probability: fl
     odd_seat = as_int(table.seat)
     for _ in range(scale(derive(bits, 0), table.players_in)):
         odd_seat = as_int(table.left[odd_seat])
-    laps, hoards = 1 + scale(derive(bits, 1), _MAX_LAPS), scale(derive(bits, 2), 2) == 0
+    laps = 1 + scale(derive(bits, 1), _MAX_LAPS)
+    hoards = scale(derive(bits, 2), 2) == 0
     while table.phase < ROUND_OVER and table.turns[odd_seat] < laps:
         action = expert_move(table)
         if hoards and table.seat == odd_seat and table.phase == TURN:

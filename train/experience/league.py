@@ -7,7 +7,9 @@ import numpy as np
 from ...agents.base import Agent
 from ...common.tensor_file import Tensors, prefixed, under
 
-SELF, PAST = "self", "past"
+SELF = "self"
+PAST = "past"
+CURRENT = 0  # the current policy's index among a league's agents
 _DECAY = 0.95  # the record against each opponent is multiplied by this after each rollout
 
 
@@ -36,15 +38,15 @@ class League:
         max_snapshots: int,
         random: np.random.Generator,
     ) -> None:
-        self.names = [
-            SELF,
-            *(spec for spec, weight in weights.items() if spec not in (SELF, PAST) and weight),
-        ]
-        self.fixed = [load(spec) for spec in self.names[1:]]
+        fixed_specs = [spec for spec, weight in weights.items() if spec not in (SELF, PAST) and weight]
+        self.names = [SELF, *fixed_specs]
+        self.fixed = [load(spec) for spec in fixed_specs]
         self.agents: list[Agent] = []
         self._current: Tensors = {}
         self._past: list[Tensors] = []  # the snapshots' weights
-        self._weights, self._as_opponent, self._random = weights, as_opponent, random
+        self._weights = weights
+        self._as_opponent = as_opponent
+        self._random = random
         self._max_snapshots = max_snapshots
         # Wins and losses, scaled so that they are equal between equals at any table size.
         self.record = np.zeros((len(self.names) + max_snapshots, 2))
@@ -56,18 +58,20 @@ class League:
 
     def set_current(self, weights: Tensors) -> None:
         """Make these weights the opponent `self`."""
-        self._current, self.agents[: len(self.names)] = weights, [self._as_opponent(weights), *self.fixed]
+        self._current = weights
+        self.agents[: len(self.names)] = [self._as_opponent(weights), *self.fixed]
 
     def add_snapshot(self) -> None:
         """Keep the current policy as a past self. When there are too many, it replaces the most easily beaten."""
         if not self._weights.get(PAST):
             return
         if len(self.snapshots) < self._max_snapshots:
-            self.agents.append(self.agents[0])
+            self.agents.append(self.agents[CURRENT])
             self._past.append(self._current)
         else:
             easiest = len(self.names) + int(self.scores()[len(self.names) :].argmax())
-            self.agents[easiest], self.record[easiest] = self.agents[0], 0
+            self.agents[easiest] = self.agents[CURRENT]
+            self.record[easiest] = 0
             self._past[easiest - len(self.names)] = self._current
 
     def scores(self) -> np.ndarray:
@@ -82,7 +86,7 @@ class League:
         if len(priorities):
             weights = np.append(weights, self._weights[PAST] * priorities / priorities.sum())
         else:
-            weights[0] += self._weights.get(PAST, 0)
+            weights[CURRENT] += self._weights.get(PAST, 0)
         return weights / weights.sum()
 
     def sample_opponents(self, count: int) -> np.ndarray:

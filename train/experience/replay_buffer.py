@@ -29,17 +29,44 @@ class Transitions(NamedTuple):
     next_masks: np.ndarray
 
 
+def one_step_transitions(rollout: Rollout, gamma: float) -> Transitions:
+    """Return the transitions of a rollout in which one seat learns, as `[time, table]`."""
+    observations = _half_precision(rollout.observations)
+    next_observations = observations[1:]
+    next_masks = rollout.masks[1:]
+    if rollout.final_observations:  # bootstrap from the position that was cut off, and not from the new match
+        next_observations = next_observations.copy()
+        next_observations[rollout.truncated] = rollout.final_observations.observations
+        next_masks = next_masks.copy()
+        next_masks[rollout.truncated] = rollout.final_observations.masks
+    rewards = np.take_along_axis(rollout.rewards, rollout.seats[:-1, :, None], axis=2)[..., 0]
+    discounts = np.float32(gamma) * ~rollout.terminated
+    return Transitions(observations[:-1], rollout.actions, rewards, discounts, next_observations, next_masks)
+
+
+def _half_precision(array: np.ndarray) -> np.ndarray:
+    import torch  # late, as it loads slowly; it converts many times faster than NumPy does
+
+    return torch.from_numpy(array).half().numpy()
+
+
 def n_step_transitions(steps: Transitions, episode_ends: np.ndarray, n_step: int) -> Transitions:
     """Join one-step transitions `[time, table]` into flat n-step ones, stopping where an episode or the data ends."""
     times, tables = np.indices(episode_ends.shape)
-    returns, discounts, last = steps.returns.copy(), steps.discounts.copy(), times
+    returns = steps.returns.copy()
+    discounts = steps.discounts.copy()
+    last = times
     for _ in range(n_step - 1):
         goes_on = ~episode_ends[last, tables] & (last + 1 < len(episode_ends))
         last = last + goes_on
         returns += goes_on * discounts * steps.returns[last, tables]
         discounts *= np.where(goes_on, steps.discounts[last, tables], 1)
-    next_columns = steps.next_observations[last, tables], steps.next_masks[last, tables]
-    joined = steps.observations, steps.actions, returns, discounts, *next_columns
+    joined = steps._replace(
+        returns=returns,
+        discounts=discounts,
+        next_observations=steps.next_observations[last, tables],
+        next_masks=steps.next_masks[last, tables],
+    )
     return Transitions(*(column.reshape(-1, *column.shape[2:]) for column in joined))
 
 
@@ -65,7 +92,8 @@ class ReplayBuffer:
     """A ring buffer of transitions."""
 
     def __init__(self, capacity: int, inputs: int, actions: int) -> None:
-        self.capacity, self.added = capacity, 0
+        self.capacity = capacity
+        self.added = 0
         self.columns = empty_transitions((capacity,), inputs, actions)
 
     def __len__(self) -> int:
@@ -106,29 +134,34 @@ class SelfPlayBuffer(ReplayBuffer):
     """
 
     def __init__(self, capacity: int, stream: SelfPlayStream, gamma: float = 1.0) -> None:
-        sizes = stream.observation_size, stream.encoding.actions
-        super().__init__(capacity, *sizes)
+        inputs = stream.observation_size
+        actions = stream.encoding.actions
+        super().__init__(capacity, inputs, actions)
+        self._gamma = gamma
         # Each seat's latest decision, whose outcome may come in a later rollout. It has none where the discount is 0.
-        self._open, self._gamma = empty_transitions((stream.num_envs, stream.max_players), *sizes), gamma
+        self._open = empty_transitions((stream.num_envs, stream.max_players), inputs, actions)
 
     def add_rollout(self, rollout: Rollout) -> None:
         """Add the transitions that `rollout` completes. It must follow on from the one before."""
-        tables, opened = np.arange(rollout.actions.shape[1]), self._open
+        opened = self._open
+        observations = _half_precision(rollout.observations)
+        tables = np.arange(rollout.actions.shape[1])
         for time, seats in enumerate(rollout.seats[:-1]):
-            movers = tables, seats
-            opened.next_observations[movers], opened.next_masks[movers] = (
-                rollout.observations[time],
-                rollout.masks[time],
-            )
-            waiting = np.flatnonzero(opened.discounts[movers])
+            # This decision ends the mover's last transition.
+            opened.next_observations[tables, seats] = observations[time]
+            opened.next_masks[tables, seats] = rollout.masks[time]
+            waiting = np.flatnonzero(opened.discounts[tables, seats])
             self._close((waiting, seats[waiting]), self._gamma)
-            opened.observations[movers], opened.actions[movers] = (
-                opened.next_observations[movers],
-                rollout.actions[time],
-            )
-            opened.returns[movers], opened.discounts[movers] = 0, 1
+
+            # And it begins the mover's next.
+            opened.observations[tables, seats] = observations[time]
+            opened.actions[tables, seats] = rollout.actions[time]
+            opened.returns[tables, seats] = 0
+            opened.discounts[tables, seats] = 1
+
             opened.returns[:] += rollout.rewards[time]
-            self._close(np.nonzero(opened.discounts * rollout.terminated[time, :, None]), 0.0)
+            ends_with_episode = (opened.discounts != 0) & rollout.terminated[time, :, None]
+            self._close(np.nonzero(ends_with_episode), 0.0)
 
     def _close(self, decisions: tuple[np.ndarray, ...], discount: float) -> None:
         self._open.discounts[decisions] = discount

@@ -16,16 +16,26 @@ _VERSION_1 = (
 
 def stored_tables(tables: np.ndarray) -> Tensors:
     """Return the tables as an array for each field. The rules are left out, since the config gives them."""
-    return prefixed(
-        "tables", {name: tables[name] for name in tables.dtype.names or () if name not in ("rules", "spare")}
-    )
+    names = [name for name in tables.dtype.names or () if name not in ("rules", "spare")]
+    return prefixed("tables", {name: tables[name] for name in names})
+
+
+def upgraded_stream_state(tensors: Tensors) -> Tensors:
+    """Return a stream's state in the newest format, whichever it was stored in."""
+    tensors = dict(tensors)
+    if "records" in tensors:
+        version_1 = np.dtype([tuple(field.split(":")) for field in _VERSION_1.split()])
+        tensors |= stored_tables(tensors["records"].ravel().view(version_1))
+    # Formats 1 and 2 marked a new match by a payment of NaN, and a table of self-play by the seat -1.
+    if "is_new" not in tensors:
+        tensors["is_new"] = np.isnan(tensors.get("paid", 0))
+    if "seats" in tensors:
+        tensors["seats"] = np.maximum(tensors["seats"], 0)
+    return tensors
 
 
 def restore_tables(tables: np.ndarray, tensors: Tensors) -> None:
     """Fill blank tables. A field that was not stored keeps its default."""
-    if "records" in tensors:
-        version_1 = np.dtype([tuple(field.split(":")) for field in _VERSION_1.split()])
-        tensors = stored_tables(tensors["records"].ravel().view(version_1))
     if "tables/seed" not in tensors:
         raise KeyError("tables")
     for name, array in under("tables", tensors).items():

@@ -19,8 +19,10 @@ class MLP(nn.Module):
 
     def __init__(self, sizes: Sequence[int], head_gain: float, dtype: torch.dtype, random: torch.Generator) -> None:
         super().__init__()
+        self.sizes = list(sizes)
         self.compute_dtype = dtype
-        self.weights, self.biases = nn.ParameterList(), nn.ParameterList()
+        self.weights = nn.ParameterList()
+        self.biases = nn.ParameterList()
         for index, (inputs, outputs) in enumerate(itertools.pairwise(sizes), 2):
             gain = head_gain if index == len(sizes) else math.sqrt(2)
             self.weights.append(nn.init.orthogonal_(torch.empty(outputs, inputs), gain, random))  # type: ignore[arg-type]

@@ -1,4 +1,4 @@
-"""The network and the optimiser that a config asks for, as plain values that need no torch."""
+"""The network that a config asks for, as plain values that need no torch."""
 
 from dataclasses import dataclass
 
@@ -33,14 +33,3 @@ class NetworkPlan:
         """Return a checkpoint of this network with these weights, and no record of its training."""
         module = None if self.kind == MLP else ModuleWeights(self.kind, self.hidden, self.players, weights)
         return Checkpoint([], self.encoding, algorithm, module=module, action_values=gives_values).with_weights(weights)
-
-
-@dataclass(frozen=True)
-class OptimiserPlan:
-    """The optimiser's step sizes. `muon_learning_rate` is None for Adam alone."""
-
-    learning_rate: float
-    final_learning_rate: float
-    muon_learning_rate: float | None
-    is_fused: bool
-    muon_weight_decay: float = 0.0

@@ -11,10 +11,8 @@ from ...agents.neural.modules import build_module
 from ...common.errors import InputError, describe_error
 from ...common.plugins import USER_ERRORS
 from ...common.tensor_file import Tensors
-from ..process_group import ProcessGroup
 from .mlp import MLP
-from .optimiser import Optimiser
-from .plans import NetworkPlan, OptimiserPlan
+from .plans import NetworkPlan
 
 
 class TorchPolicy(nn.Module):
@@ -62,27 +60,27 @@ def policy_network(plan: NetworkPlan, random: torch.Generator, extra_outputs: in
     """Build the policy network of a plan. An MLP may have `extra_outputs` after the actions'."""
     if plan.kind != architectures.MLP:
         return TorchPolicy(plan, random.initial_seed())
-    return MLP([plan.inputs, *plan.hidden, plan.actions + extra_outputs], 0.01, getattr(torch, plan.precision), random)
+    sizes = [plan.inputs, *plan.hidden, plan.actions + extra_outputs]
+    return MLP(sizes, head_gain=0.01, dtype=getattr(torch, plan.precision), random=random)
+
+
+def critic_network(plan: NetworkPlan, sizes: Sequence[int], random: torch.Generator) -> MLP:
+    """Build a critic of these layer sizes, in the plan's precision."""
+    return MLP(sizes, head_gain=0.1, dtype=getattr(torch, plan.precision), random=random)
 
 
 class ActorCritic(nn.Module):
-    """A policy network, a critic of these layer sizes, and one optimiser for both."""
+    """The policy network of a plan, and a critic of these layer sizes."""
 
-    def __init__(
-        self,
-        network: NetworkPlan,
-        critic_sizes: Sequence[int],
-        optimiser: OptimiserPlan,
-        group: ProcessGroup,
-        random: np.random.Generator,
-        eps: float = 1e-8,
-    ) -> None:
+    def __init__(self, plan: NetworkPlan, critic_sizes: Sequence[int], random: np.random.Generator) -> None:
         super().__init__()
-        self.actor = policy_network(network, generator := weight_generator(random))
-        self.critic = MLP(critic_sizes, 0.1, getattr(torch, network.precision), generator)
-        self.to(network.device)
-        matrices = self.actor.hidden_matrices() + self.critic.hidden_matrices()
-        self.optimizer = Optimiser(self.parameters(), matrices, optimiser, group, eps)
+        generator = weight_generator(random)
+        self.actor = policy_network(plan, generator)
+        self.critic = critic_network(plan, critic_sizes, generator)
+        self.to(plan.device)
+
+    def forward(self, observations: torch.Tensor) -> torch.Tensor:
+        return self.actor(observations)
 
     def tensors(self) -> Tensors:
         """Return the actor's weights as a checkpoint names them."""

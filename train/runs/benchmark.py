@@ -9,15 +9,19 @@ from pathlib import Path
 
 from ...agents.neural.architectures import network_classes
 from ...common.errors import InputError, option_name
+from ...common.overrides import Overrides, parse_overrides
 from ...common.yaml_file import normal_key
+from ...envs.game.rules import Rules
 from ...eval.reporting.grids import Grid
-from ..config.loading import ConfigSpec, Overrides, load_config, parse_overrides
+from ..config.loading import ConfigSpec, load_config
 from ..config.schema import TrainConfig
-from .comparison import Group, RunComparison, compare, compare_pair, group_of
+from .comparison import compare
+from .comparison_results import Group, RunComparison, compare_pair, group_of
 from .evaluator import EXPLOITABILITY
 from .seeds import Progress, train_seeds
 
-SEEDS, STEPS = range(5), 4_000_000
+SEEDS = range(5)
+STEPS = 4_000_000
 STORED = "benchmark_results.json"
 _FIXED = {"rules": "small", "players": 2, "random_rules": 0, "total_steps": STEPS, "eval_exploitability": True}
 _MOST_OVERSHOOT = 1.02  # a run ends with a whole rollout
@@ -50,8 +54,9 @@ class Benchmark(RunComparison):
 def benchmark_config(config: ConfigSpec, overrides: Overrides = ()) -> TrainConfig:
     """Return a config with the benchmark's game and length. Raises `InputError` if it would not be comparable."""
     changes = dict(parse_overrides(overrides))
-    if fixed := [key for key in changes if normal_key(key.partition(".")[0]) in (*_FIXED, "seed")]:
-        raise InputError(f"the benchmark sets {fixed[0]} itself; for another, use train --seeds and compare")
+    for key in changes:
+        if normal_key(key.partition(".")[0]) in (*_FIXED, "seed", *Rules.model_fields):
+            raise InputError(f"the benchmark sets {key} itself; for another, use train --seeds and compare")
     checked = load_config(config, {"eval_every": STEPS // 4} | changes | _FIXED)
     if checked.start_from:
         raise InputError("start_from would add training that the benchmark does not count; set it to null")
@@ -63,7 +68,8 @@ def benchmark_config(config: ConfigSpec, overrides: Overrides = ()) -> TrainConf
 def stored_results() -> tuple[list[Group], dict[str, float]]:
     """Return the published groups of runs, and the exploitability of the agents that do not learn."""
     stored = json.loads((resources.files(__package__) / STORED).read_bytes())
-    groups, runs = [], [f"seed-{seed}" for seed in SEEDS]
+    runs = [f"seed-{seed}" for seed in SEEDS]
+    groups = []
     for name, curves in stored["curves"].items():
         untimed = [[(steps, 0.0, value) for steps, value in curve] for curve in curves]
         groups.append(group_of(name, runs, [curve[-1][1] for curve in curves], untimed, EXPLOITABILITY))
@@ -90,14 +96,17 @@ def benchmark(
         TrainingError: A run could not go on.
         KeyboardInterrupt: A signal stopped the runs. They are saved.
     """
-    checked, folder = benchmark_config(config, overrides), Path(out).expanduser()
-    if others := {run.name for run in folder.glob("*/")} - {f"seed-{seed}" for seed in SEEDS}:
+    checked = benchmark_config(config, overrides)
+    folder = Path(out).expanduser()
+    others = {run.name for run in folder.glob("*/")} - {f"seed-{seed}" for seed in SEEDS}
+    if others:
         raise InputError(f"{out} also holds {min(others)}; choose another {option_name('`out`', '--out')}")
     if any(status.stopped_by for status in train_seeds(checked, folder, list(SEEDS), progress=progress)):
         raise KeyboardInterrupt
     with network_classes([checked.network]):
-        found, (stored, references) = compare([folder], metric=EXPLOITABILITY), stored_results()
+        found = compare([folder], metric=EXPLOITABILITY)
+    stored, references = stored_results()
     own = dataclasses.replace(found.groups[0], name=f"{folder.resolve().name} (yours)")
     groups = sorted([own, *stored], key=lambda group: group.mean)
     contests = [compare_pair(own, other) for other in groups if other is not own]
-    return Benchmark(found.against, groups, contests, EXPLOITABILITY, own.name, references)
+    return Benchmark(found.against, groups, contests, EXPLOITABILITY, own.name, references, games=found.games)

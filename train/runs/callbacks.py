@@ -31,7 +31,8 @@ def _with_parents(callback: Any, parent: Any = None) -> Iterator[tuple[BaseCallb
 
 
 def _evaluation_fault(callback: EvalCallback, learner: Algorithm) -> str | None:
-    env, plan = callback.eval_env, learner.plan
+    env = callback.eval_env
+    plan = learner.plan
     if (env.observation_space.shape, getattr(env.action_space, "n", None)) != ((plan.inputs,), plan.actions):
         return f"needs an environment with the run's encoding, '{plan.encoding.name}', and its table size"
     if getattr(callback, "use_masking", False):
@@ -59,8 +60,10 @@ def attach_callbacks(learner: Algorithm, callbacks: Any, logger: Any) -> None:
         raise InputError("callbacks must be instances of Stable-Baselines3's BaseCallback")
     if not isinstance(logger, Logger | None):
         raise InputError("logger must be a Logger of Stable-Baselines3, as its `configure` returns")
-    for callback, parent in _with_parents(together := CallbackList(callbacks)):
-        if fault := _fault(callback, parent, learner):
+    together = CallbackList(callbacks)
+    for callback, parent in _with_parents(together):
+        fault = _fault(callback, parent, learner)
+        if fault:
             raise InputError(f"{type(callback).__name__} {fault}")
         if isinstance(callback, CheckpointCallback) and callback.save_replay_buffer:
             warn(

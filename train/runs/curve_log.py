@@ -3,17 +3,17 @@
 import csv
 import io
 import json
-import struct
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from tensorboard.compat.proto.event_pb2 import Event
+from tensorboard.backend.event_processing.event_accumulator import SCALARS, EventAccumulator
+from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.plugins.hparams.summary_v2 import hparams_pb
 from tensorboard.plugins.text.summary_v2 import text_pb
-from tensorboard.summary.writer.record_writer import RecordWriter, masked_crc32c
+from tensorboard.summary.writer.record_writer import RecordWriter
 
 from ...common.errors import warn
 from ...common.yaml_file import to_yaml
@@ -21,85 +21,85 @@ from ...common.yaml_file import to_yaml
 Curves = dict[int, dict[str, float]]  # the values logged at each step
 
 _FILE = "events.out.tfevents.thirtyone"
-_HEAD, _TAIL = 12, 4  # a record is its length, a checksum, the event and a checksum
-
-
-def _whole_records(file: Path) -> Iterator[tuple[Event, int]]:
-    """Yield each event with the offset at which it ends, up to the first that a crash has torn."""
-    data, start = file.read_bytes() if file.exists() else b"", 0
-    while start + _HEAD <= len(data):
-        end = start + _HEAD + struct.unpack_from("<Q", data, start)[0] + _TAIL
-        content = data[start + _HEAD : end - _TAIL]
-        checksums = struct.pack("<II", masked_crc32c(data[start : start + 8]), masked_crc32c(content))
-        if checksums != data[start + 8 : start + _HEAD] + data[end - _TAIL : end]:
-            return
-        yield Event.FromString(content), end
-        start = end
-
-
-def _scalars(event: Event) -> dict[str, float]:
-    return {value.tag: value.simple_value for value in event.summary.value if value.HasField("simple_value")}
 
 
 def read_scalars(folder: Path) -> Curves:
-    """Read the curves in a run's TensorBoard folder."""
-    return {event.step: values for event, _ in _whole_records(folder / _FILE) if (values := _scalars(event))}
+    """Read the curves in a run's TensorBoard folder, in the order of their steps."""
+    if not folder.is_dir():
+        return {}
+    events = EventAccumulator(str(folder), size_guidance={SCALARS: 0}).Reload()
+    curves: Curves = {}
+    for tag in events.Tags()[SCALARS]:
+        for point in events.Scalars(tag):
+            curves.setdefault(point.step, {})[tag] = point.value
+    return dict(sorted(curves.items()))
 
 
 def seconds_by_step(curves: Curves) -> dict[int, float]:
     """Return the time spent training up to each step, without evaluations and saves."""
-    seconds, total, previous = {}, 0.0, 0
+    seconds = {}
+    total = 0.0
+    previous = 0
     for step, values in curves.items():
-        total += (step - previous) / values["time/fps"] if "time/fps" in values else 0
-        seconds[step], previous = total, step
+        if "time/fps" in values:
+            total += (step - previous) / values["time/fps"]
+        seconds[step] = total
+        previous = step
     return seconds
 
 
-class CurveLog:
-    """Appends to the run's one event file, synchronously, so that a full disk is noticed at once.
+def _restart(purge_step: int) -> Event:
+    """Return the event that has TensorBoard forget all that was logged from this step on."""
+    return Event(step=purge_step, session_log=SessionLog(status=SessionLog.START))
 
-    A resumed run repeats the steps since its last save exactly, so those already logged are skipped.
+
+def _config_events(config: dict[str, Any], step: int) -> list[Event]:
+    """Return the config for TensorBoard's HParams and Text tabs."""
+    plain = {key: value if isinstance(value, int | float | str) else json.dumps(value) for key, value in config.items()}
+    as_code = "    " + to_yaml(config).replace("\n", "\n    ")
+    return [Event(step=step, summary=hparams_pb(plain)), Event(step=step, summary=text_pb("config", as_code))]
+
+
+class CurveLog:
+    """Writes a new event file each time that a run is started or resumed.
+
+    It writes synchronously, where `SummaryWriter` has a thread, so that a full disk is noticed at once.
+
+    Args:
+        folder: The run's TensorBoard folder.
+        config: The run's keys.
+        steps: The steps of the save that the run goes on from. Anything that was logged after it is dropped.
     """
 
-    def __init__(self, folder: Path, config: dict[str, Any]) -> None:
+    def __init__(self, folder: Path, config: dict[str, Any], steps: int) -> None:
         folder.mkdir(exist_ok=True)
-        self._path, records = folder / _FILE, list(_whole_records(folder / _FILE))
-        self.curves = {event.step: values for event, _ in records if (values := _scalars(event))}
-        self._unwritten: list[Event] = []
-        with self._path.open("ab") as file:
-            file.truncate(records[-1][1] if records else 0)
-        if not records:
-            self._append(file_version="brain.Event:2")
-            plain = {
-                key: value if isinstance(value, int | float | str) else json.dumps(value)
-                for key, value in config.items()
-            }
-            self._append(summary=hparams_pb(plain))
-            as_code = "    " + to_yaml(config).replace("\n", "\n    ")
-            self._append(summary=text_pb("config", as_code))
-
-    def _append(self, **fields: Any) -> None:
-        self._unwritten.append(Event(wall_time=time.time(), **fields))
-        try:
-            with self._path.open("ab") as file:
-                while self._unwritten:
-                    RecordWriter(file).write(self._unwritten.pop(0).SerializeToString())
-        except PermissionError as error:  # another program has locked it; the events wait for the next call
-            warn(f"{self._path} is not up to date: {error.strerror}")
-
-    def is_new(self, step: int) -> bool:
-        """Say whether nothing has been logged at this step or later."""
-        return step > next(reversed(self.curves), -1)
+        purge_step = steps + 1 if steps else 0  # step 0 is logged after the first save
+        self.curves = {step: values for step, values in read_scalars(folder).items() if step < purge_step}
+        earlier_files = len(list(folder.glob(f"{_FILE}*")))
+        self._path = folder / f"{_FILE}.{earlier_files:05d}"  # TensorBoard reads the files in the order of their names
+        self._unwritten = [Event(file_version="brain.Event:2"), _restart(purge_step), *_config_events(config, steps)]
 
     def write(self, step: int, scalars: Mapping[str, float]) -> None:
         """Log values at a step."""
         summary = Summary(value=[Summary.Value(tag=tag, simple_value=float(value)) for tag, value in scalars.items()])
-        self._append(step=step, summary=summary)
-        self.curves[step] = _scalars(Event(summary=summary))
+        self.curves[step] = {value.tag: value.simple_value for value in summary.value}
+        self._unwritten.append(Event(step=step, summary=summary))
+        try:
+            self._flush()
+        except PermissionError as error:  # another program has locked it; the events wait for the next call
+            warn(f"{self._path} is not up to date: {error.strerror}")
+
+    def _flush(self) -> None:
+        with self._path.open("ab") as file:
+            for event in self._unwritten:
+                event.wall_time = time.time()
+                RecordWriter(file).write(event.SerializeToString())
+        self._unwritten.clear()
 
     def as_csv(self) -> str:
         """Return all the curves as the text of `progress.csv`."""
-        tags, text = sorted({tag for values in self.curves.values() for tag in values}), io.StringIO()
+        tags = sorted({tag for values in self.curves.values() for tag in values})
+        text = io.StringIO()
         writer = csv.writer(text)
         writer.writerow(["step", "seconds", *tags])
         for step, seconds in seconds_by_step(self.curves).items():

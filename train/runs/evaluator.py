@@ -1,6 +1,6 @@
 """Measures a policy during training, on the same deals every time."""
 
-import itertools
+import math
 import re
 import statistics
 from collections.abc import Sequence
@@ -15,7 +15,8 @@ from ...eval.exact.best_response import exploitability
 from ...eval.results import Result
 
 _PLAY_STATISTICS = ("knock_rate", "knock_score", "knock_loss_rate", "turns_per_round", "stalled_rate")
-WIN_RATE, EXPLOITABILITY = "win_rate/", "exploitability"
+WIN_RATE = "win_rate/"
+EXPLOITABILITY = "exploitability"
 
 
 def tag_name(spec: str) -> str:
@@ -26,14 +27,20 @@ def tag_name(spec: str) -> str:
 def tag_names(specs: Sequence[str]) -> dict[str, str]:
     """Return a tag for each spec. Where two would share one, the later is numbered."""
     tags = {"past": "past"}
-    for spec in (spec for spec in specs if spec not in tags):
-        numbered = (f"{tag_name(spec)}-{number}" for number in itertools.count(2))
-        tags[spec] = next(tag for tag in itertools.chain([tag_name(spec)], numbered) if tag not in tags.values())
+    for spec in specs:
+        if spec in tags:
+            continue
+        tag = tag_name(spec)
+        number = 1
+        while tag in tags.values():
+            number += 1
+            tag = f"{tag_name(spec)}-{number}"
+        tags[spec] = tag
     return tags
 
 
 def _mean(results: Sequence[Result], field: str) -> float | None:
-    values = [value for result in results if (value := getattr(result, field)) is not None]
+    values = [getattr(result, field) for result in results if getattr(result, field) is not None]
     return statistics.fmean(values) if values else None
 
 
@@ -56,8 +63,9 @@ class Evaluator:
 
         Mixed games are averaged.
         """
-        sizes, rule_sets = (list(dict.fromkeys(column)) for column in zip(*self.games, strict=True))
-        matches = -(-self.matches // (len(sizes) * len(rule_sets)))
+        sizes = list(dict.fromkeys(players for players, _ in self.games))
+        rule_sets = list(dict.fromkeys(rules for _, rules in self.games))
+        matches = math.ceil(self.matches / (len(sizes) * len(rule_sets)))
         scalars: dict[str, float | None] = {}
         for tag, opponent in self.opponents.items():
             evaluation = evaluate(
@@ -66,9 +74,10 @@ class Evaluator:
             if evaluation.interrupted:
                 raise KeyboardInterrupt
             scalars[WIN_RATE + tag] = _mean(evaluation.results, "win_rate")
-            for size in sizes if len(sizes) > 1 else ():
-                at_size = [result for result in evaluation.results if result.players == size]
-                scalars[f"win_rate_{size}_players/{tag}"] = _mean(at_size, "win_rate")
+            if len(sizes) > 1:
+                for size in sizes:
+                    at_size = [result for result in evaluation.results if result.players == size]
+                    scalars[f"win_rate_{size}_players/{tag}"] = _mean(at_size, "win_rate")
         scalars |= {f"play/{statistic}": _mean(evaluation.results, statistic) for statistic in _PLAY_STATISTICS}
         if self.is_exact:
             scalars[EXPLOITABILITY] = mean_exploitability(agent, rule_sets)

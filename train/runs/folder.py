@@ -16,18 +16,21 @@ from ...agents.base import Agent
 from ...agents.neural.checkpoint import FORMAT_VERSION as CHECKPOINT_VERSION
 from ...agents.neural.checkpoint import LATEST, SNAPSHOTS, checkpoint_path
 from ...agents.neural.critic import CRITIC
-from ...agents.specs import BASELINES, agent_from_file, load_agent, played_as, split_mode
+from ...agents.specs import agent_from_file, load_agent, played_as, split_mode
+from ...common.agent_names import BASELINES
 from ...common.errors import InputError, option_name
 from ...common.files import write_atomically
 from ...common.formats import check_version
 from ...common.shell import shell_words
 from ...common.tensor_file import read_tensor_file
 from ...common.yaml_file import to_yaml
+from ..config.loading import RUN_CONFIG, RUN_INFO
 from ..config.schema import TrainConfig
 from ..experience.league import PAST, SELF
 from ..torchrun import torchrun_id
 
-FORMAT_VERSION, STATE_VERSION = 1, 3
+FORMAT_VERSION = 1
+STATE_VERSION = 3
 _LOCK = ".lock"
 _LIBRARIES = ("thirtyone", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib", "gymnasium")
 
@@ -35,7 +38,8 @@ _LIBRARIES = ("thirtyone", "numpy", "numba", "torch", "stable-baselines3", "sb3-
 def numbered_folders(parent: str, name: str) -> Iterator[Path]:
     """Yield `parent/name`, `parent/name-2` and so on, up to and including the first that does not exist."""
     for number in itertools.count(1):
-        yield (path := Path(parent, name if number == 1 else f"{name}-{number}"))
+        path = Path(parent, name if number == 1 else f"{name}-{number}")
+        yield path
         if not path.exists():
             return
 
@@ -71,10 +75,14 @@ class RunFolder:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.config, self.info = path / "config.yaml", path / "run.json"
-        self.latest, self.best = path / LATEST, path / "best.safetensors"
-        self.state, self.curves = path / "resume.safetensors", path / "tensorboard"
-        self.critic, self.progress = path / CRITIC, path / "progress.csv"
+        self.config = path / RUN_CONFIG
+        self.info = path / RUN_INFO
+        self.latest = path / LATEST
+        self.best = path / "best.safetensors"
+        self.state = path / "resume.safetensors"
+        self.curves = path / "tensorboard"
+        self.critic = path / CRITIC
+        self.progress = path / "progress.csv"
 
     def snapshot(self, steps: int) -> Path:
         """Return the path of the checkpoint at this step."""
@@ -82,7 +90,8 @@ class RunFolder:
 
     def require_unused(self) -> None:
         """Raise `InputError` unless a new run may start here."""
-        out, resume = option_name("`out`", "--out"), option_name("resume()", "--resume")
+        out = option_name("`out`", "--out")
+        resume = option_name("resume()", "--resume")
         if self.config.exists():
             raise InputError(f"{self.path} already holds a run. Continue it with {resume}, or choose another {out}")
         if not is_unused(self.path):
@@ -92,7 +101,8 @@ class RunFolder:
         """Raise `InputError` unless this is a run folder of a format that can be read."""
         if not self.config.is_file():
             raise InputError(f"cannot resume {self.path}: it is not a run folder, as it has no {self.config.name}")
-        if "format_version" in (details := self.details()):  # the resume state has its own version
+        details = self.details()
+        if "format_version" in details:  # the resume state has its own version
             check_version(self.path, details["format_version"], FORMAT_VERSION)
 
     def details(self) -> dict[str, Any]:
@@ -107,12 +117,12 @@ class RunFolder:
 
         A resume state of version 1 has none, but the checkpoint beside it does.
         """
-        for file, kind, version in (
-            (self.state, "resume state", STATE_VERSION),
-            (self.latest, "checkpoint", CHECKPOINT_VERSION),
-        ):
-            if file.exists() and (config := read_tensor_file(file, kind, version)[0].get("config")):
-                return config
+        files = (self.state, "resume state", STATE_VERSION), (self.latest, "checkpoint", CHECKPOINT_VERSION)
+        for file, kind, version in files:
+            if file.exists():
+                header, _ = read_tensor_file(file, kind, version)
+                if header.get("config"):
+                    return header["config"]
         return None
 
     def _copy_of(self, spec: str, specs: list[str]) -> Path:
@@ -122,14 +132,12 @@ class RunFolder:
         """Write the config and the libraries' versions, and copy the opponents' checkpoints, in case those change."""
         write_atomically(self.config, to_yaml(config.to_dict()))
         for spec in config.agent_specs:
-            source, copy = checkpoint_path(split_mode(spec)[1]), self._copy_of(spec, config.agent_specs)
-            if not copy.exists() and spec not in (SELF, PAST) and _is_file(spec):
-                write_atomically(copy, (source / LATEST if source.is_dir() else source).read_bytes())
+            copy = self._copy_of(spec, config.agent_specs)
+            source = _file_of(spec)
+            if source and not copy.exists():
+                write_atomically(copy, source.read_bytes())
         if not self.info.exists():
-            versions = {"python": platform.python_version()} | {name: metadata.version(name) for name in _LIBRARIES}
-            info = {"format_version": FORMAT_VERSION, "command": shell_words(*sys.argv), "versions": versions}
-            info |= {} if torchrun_id() is None else {"torchrun_id": torchrun_id()}
-            write_atomically(self.info, json.dumps(info | {"platform": platform.platform()}, indent=2) + "\n")
+            write_atomically(self.info, json.dumps(_provenance(), indent=2) + "\n")
 
     def load_agent(self, spec: str, specs: list[str]) -> Agent:
         """Load one of the config's `specs`, from the run's own copy if it has one."""
@@ -138,5 +146,18 @@ class RunFolder:
         return played_as(agent_from_file(copy, name), prefix) if copy.exists() else load_agent(spec)
 
 
-def _is_file(spec: str) -> bool:
-    return spec not in BASELINES and checkpoint_path(split_mode(spec)[1]).exists()
+def _file_of(spec: str) -> Path | None:
+    """Return the file that an opponent is loaded from, if there is one."""
+    path = checkpoint_path(split_mode(spec)[1])
+    if spec in (SELF, PAST, *BASELINES) or not path.exists():
+        return None
+    return path / LATEST if path.is_dir() else path
+
+
+def _provenance() -> dict[str, Any]:
+    """Return the content of `run.json`."""
+    versions = {"python": platform.python_version()} | {name: metadata.version(name) for name in _LIBRARIES}
+    info = {"format_version": FORMAT_VERSION, "command": shell_words(*sys.argv), "versions": versions}
+    if torchrun_id() is not None:
+        info["torchrun_id"] = torchrun_id()
+    return info | {"platform": platform.platform()}

@@ -14,7 +14,6 @@ from ...common.errors import InputError, option_name, warn
 from ...common.machine import available_cores
 from ..config.schema import TrainConfig
 
-_WORTH_THREADS = 128  # the least width of a layer at which several threads are faster than one
 _OMP_PAUSE_SOFT = 1
 
 
@@ -35,16 +34,27 @@ def _has_fast_bfloat16(device: str) -> bool:
     return device == "cpu" and bool(binding.get_host_cpu_features().get("avx512bf16"))
 
 
+def _default_threads(workers: int) -> int:
+    """Return 1, unless `OMP_NUM_THREADS` asks for more and there are cores for them.
+
+    Torch's threads spin while they wait for each other. On a busy machine that makes two many times slower than one.
+    """
+    asked = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    if not asked.isdecimal():
+        return 1
+    return max(min(int(asked), available_cores() // workers), 1)
+
+
 def fit_to_machine(config: TrainConfig) -> TrainConfig:
     """Return the config with nothing left to `auto`, so that it says exactly how the run was made."""
-    device, precision = _device(config.device), config.precision
+    device = _device(config.device)
+    precision = config.precision
     if precision == "auto":
         precision = "bfloat16" if _has_fast_bfloat16(device) and config.network == MLP else "float32"
     elif precision == "bfloat16" and not _has_fast_bfloat16(device):
         remedy = option_name('{"precision": "float32"}', "--set precision=float32")
         warn(f"this machine emulates bfloat16, several times slower; {remedy} is faster, but rounds differently")
-    is_small = config.workers > 1 or max(config.net_arch) < _WORTH_THREADS
-    threads = config.threads or (1 if is_small else min(available_cores(), 4))
+    threads = config.threads or _default_threads(config.workers)
     return config.model_copy(update={"device": device, "precision": precision, "threads": threads})
 
 
@@ -54,7 +64,8 @@ def _flush_denormals(is_on: bool) -> None:
     # A thread of GNU OpenMP keeps the mode that it was created in, so end them; they start again when needed. Other
     # OpenMP libraries pass the mode on by themselves.
     for library in threadpoolctl.ThreadpoolController().select(prefix="libgomp").lib_controllers:
-        if end_threads := getattr(library.dynlib, "omp_pause_resource_all", None):
+        end_threads = getattr(library.dynlib, "omp_pause_resource_all", None)
+        if end_threads:
             end_threads(_OMP_PAUSE_SOFT)
 
 
@@ -67,7 +78,7 @@ def torch_for(config: TrainConfig) -> Iterator[None]:
     if config.device == "cuda" and "LOCAL_RANK" in os.environ:
         torch.cuda.set_device(int(os.environ["LOCAL_RANK"]) % torch.cuda.device_count())
     try:
-        with float32_by_default(), torch.enable_grad():
+        with float32_by_default(), torch.enable_grad(), threadpoolctl.threadpool_limits(config.threads, "blas"):
             yield
     finally:
         torch.set_num_threads(before)

@@ -3,8 +3,6 @@
 import dataclasses
 import os
 import signal
-import tempfile
-import time
 import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -13,23 +11,18 @@ from typing import Any
 from ...agents.neural.architectures import known_classes, network_classes
 from ...common.errors import InputError, WorkerError, option_name, warn
 from ...common.machine import available_cores
-from ...common.settings import normal_keys
+from ...common.overrides import Overrides, parse_overrides
 from ...common.stopping import deferred_signals
 from ...common.values import as_list, whole_number
-from ...common.workers import processes
-from ...common.yaml_file import read_yaml
+from ...common.workers import Channel, parent_channel, processes
 from ...envs.encodings import ENCODINGS, register_encoding
-from ..config.loading import (
-    ConfigSpec,
-    Overrides,
-    apply_overrides,
-    config_from,
-    load_config,
-    parse_overrides,
-    warn_of_idle_keys,
-)
-from .driver import RunStatus, TrainingError, changed_key, resume
+from ..config.loading import ConfigSpec, checked_keys, load_config, warn_of_idle_keys
+from ..config.overriding import apply_overrides
+from ..config.schema import TrainConfig
+from ..config.stored import changed_key, read_stored_config
+from .driver import require_same_run, resume
 from .folder import RunFolder, locked
+from .status import RunStatus, TrainingError
 
 Progress = Callable[[int, int], None]  # steps trained, and planned in all
 
@@ -49,57 +42,65 @@ def seed_folders(folder: str | os.PathLike[str]) -> list[Path]:
 
 
 def _resume_in_worker(
-    folder: Path, overrides: Overrides, scratch_folder: Path, encodings: list[Any], networks: list[Any]
+    folder: Path, overrides: Overrides, encodings: list[Any], networks: list[Any]
 ) -> tuple[RunStatus | None, list[str]]:
-    """Run one seed. It writes its steps to a file for the parent, and stops if the parent leaves a file `.stop`."""
+    """Run one seed, and return its status and its warnings. It tells the parent its steps, and stops when asked."""
+    channel = parent_channel()
 
     def report_steps(status: RunStatus) -> None:
-        (scratch_folder / folder.name).write_text(str(status.steps))
-        if (scratch_folder / ".stop").exists():
+        channel.messages.put((folder, status.steps))
+        if channel.stop.is_set():
             signal.raise_signal(signal.SIGTERM)
 
-    if (scratch_folder / ".stop").exists():
+    if channel.stop.is_set():
         return None, []
     # A run handles SIGTERM only if it is not ignored, as it is in a worker.
     signal.signal(signal.SIGTERM, lambda *_: None)
     for encoding in encodings:
         register_encoding(encoding)
     with network_classes(networks), warnings.catch_warnings(record=True) as caught:
-        return resume(folder, overrides, progress=report_steps), [str(each.message) for each in caught]
+        status = resume(folder, overrides, progress=report_steps)
+    return status, [str(each.message) for each in caught]
 
 
-def _steps_made(scratch_folder: Path) -> int:
-    return sum(int(file.read_text() or 0) for file in scratch_folder.glob("[!.]*"))
+def _config_in(folder: Path, overrides: Overrides) -> TrainConfig:
+    document = read_stored_config(RunFolder(folder).config)
+    apply_overrides(document, overrides)
+    return checked_keys(document)
 
 
 def _run(folders: list[Path], overrides: Overrides, progress: Progress | None) -> list[RunStatus]:
-    configs = []
-    for folder in folders:
-        apply_overrides(document := read_yaml(RunFolder(folder).config), overrides)
-        configs.append(config_from(document, check_references=False))
-    at_once = min(
-        max(available_cores() // max((each.threads or 1) * each.workers for each in configs), 1), len(folders)
-    )
-    own = list(ENCODINGS.values()), known_classes()
+    configs = [_config_in(folder, overrides) for folder in folders]
+    cores_each = max((config.threads or 1) * config.workers for config in configs)
+    at_once = min(max(available_cores() // cores_each, 1), len(folders))
+    planned_steps = sum(config.total_steps for config in configs)
+    encodings = list(ENCODINGS.values())
+    channel = Channel()
+    steps: dict[Path, int] = {}
     try:
-        with tempfile.TemporaryDirectory() as scratch, deferred_signals() as signals, processes(at_once) as pool:
-            runs = [pool.submit(_resume_in_worker, folder, overrides, Path(scratch), *own) for folder in folders]
+        with deferred_signals() as signals, processes(at_once, channel) as pool:
+            runs = [pool.submit(_resume_in_worker, folder, overrides, encodings, known_classes()) for folder in folders]
             while not all(run.done() for run in runs):
                 if signals:
-                    Path(scratch, ".stop").touch()
+                    channel.stop.set()
+                message = channel.receive()
+                if message:
+                    folder, made = message
+                    steps[folder] = made
                 if progress:
-                    progress(_steps_made(Path(scratch)), sum(config.total_steps for config in configs))
-                time.sleep(0.1)
+                    progress(sum(steps.values()), planned_steps)
             outcomes = [run.result() for run in runs]  # one that fails leaves the others to finish
     except WorkerError as error:
         raise TrainingError(f"training stopped: {error}. Each run's last save is intact") from None
+
     for message in dict.fromkeys(message for _, messages in outcomes for message in messages):
         warn(message)
     statuses = []
     for folder, config, (status, _) in zip(folders, configs, outcomes, strict=True):
         status = status or RunStatus(folder, config, 0, 0.0, {}, "")
-        is_stopped = signals and status.steps < config.total_steps
-        statuses.append(dataclasses.replace(status, stopped_by=signals[0]) if is_stopped else status)
+        if signals and status.steps < config.total_steps:
+            status = dataclasses.replace(status, stopped_by=signals[0])
+        statuses.append(status)
     return statuses
 
 
@@ -127,47 +128,50 @@ def train_seeds(
         InputError: The config is not valid, or the folder holds runs of another.
         TrainingError: A run could not go on.
     """
-    seeds, parent = [whole_number("a seed", seed, 0) for seed in as_list("seeds", seeds)], Path(out).expanduser()
+    seeds = [whole_number("a seed", seed, 0) for seed in as_list("seeds", seeds)]
     if len(set(seeds)) < len(seeds) or len(seeds) > _MOST_SEEDS:
         raise InputError(f"seeds must be different numbers, and at most {_MOST_SEEDS:,}")
     if any(key.strip().lower() == "seed" for key, _ in parse_overrides(overrides)):
         raise InputError(f"seed cannot be set beside {option_name('`seeds`', '--seeds')}")
+    parent = Path(out).expanduser()
     if RunFolder(parent).config.exists():
         raise InputError(f"{out} is a run folder itself; choose another {option_name('`out`', '--out')}")
     base = load_config(config, overrides)
     warn_of_idle_keys(base)
-    runs = {
-        RunFolder(parent / f"seed-{seed}"): base.model_copy(update={"seed": seed, "threads": base.threads or 1})
-        for seed in seeds
-    }
-    for folder, each in runs.items():
-        if not folder.config.exists():
+
+    new_runs = {}
+    for seed in seeds:
+        folder = RunFolder(parent / f"seed-{seed}")
+        seeded = base.model_copy(update={"seed": seed, "threads": base.threads or 1})
+        if folder.config.exists():
+            require_same_run(folder, seeded)
+        else:
             folder.require_unused()
-        elif key := changed_key(read_yaml(folder.config).data, each.to_dict()):
-            raise InputError(
-                f"{folder.path} holds a run with another {key}; choose another {option_name('`out`', '--out')}"
-            )
-    for folder, each in runs.items():
-        if not folder.config.exists():
-            with locked(folder.path):
-                folder.record(each)
-    return _run([folder.path for folder in runs], {"total_steps": base.total_steps}, progress)
+            new_runs[folder] = seeded
+    for folder, seeded in new_runs.items():
+        with locked(folder.path):
+            folder.record(seeded)
+    return _run([parent / f"seed-{seed}" for seed in seeds], {"total_steps": base.total_steps}, progress)
 
 
 def _require_one_method(out: str | os.PathLike[str], folders: list[Path]) -> None:
     """Refuse runs that merely share a folder, since an override would change them all."""
-    configs = {}
+    configs = []
     for folder in folders:
         RunFolder(folder).require_run()
-        configs[folder.name] = normal_keys(read_yaml(RunFolder(folder).config).data)
-    # Seeds that were begun together stay a group even if one has been extended.
-    ignored = (*MAY_DIFFER, *["total_steps"] * all(name.startswith("seed-") for name in configs))
-    first, *others = configs.values()
-    key = next(filter(None, (changed_key(first, other, ignored) for other in others)), None)
-    if key or len({str(config.get("seed")) for config in configs.values()}) < len(configs):
-        cause = f"they differ in {key}" if key else "some have the same seed"
-        listing = "".join(f"\n  {folder}" for folder in folders)
-        raise InputError(f"the runs in {out} are not seeds of one config, as {cause}. Resume one of them:{listing}")
+        configs.append(read_stored_config(RunFolder(folder).config).data)
+    ignored = list(MAY_DIFFER)
+    if all(folder.name.startswith("seed-") for folder in folders):
+        ignored.append("total_steps")  # seeds that were begun together stay a group even if one has been extended
+    differences = [changed_key(configs[0], other, ignored) for other in configs[1:]]
+    if any(differences):
+        cause = f"they differ in {next(filter(None, differences))}"
+    elif len({str(config.get("seed")) for config in configs}) < len(configs):
+        cause = "some have the same seed"
+    else:
+        return
+    listing = "".join(f"\n  {folder}" for folder in folders)
+    raise InputError(f"the runs in {out} are not seeds of one config, as {cause}. Resume one of them:{listing}")
 
 
 def resume_seeds(
@@ -187,7 +191,8 @@ def resume_seeds(
         InputError: The folder holds no runs, or runs that are not seeds of one config, or a key cannot change.
         TrainingError: A run could not go on.
     """
-    if not (folders := seed_folders(out)):
+    folders = seed_folders(out)
+    if not folders:
         raise InputError(f"cannot resume {out}: it holds no run folders")
     _require_one_method(out, folders)
     return _run(folders, overrides, progress)

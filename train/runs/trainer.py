@@ -14,20 +14,23 @@ from ...common.errors import InputError
 from ...common.files import write_atomically
 from ...common.tensor_file import Tensors, prefixed, read_tensor_file, tensor_bytes, under
 from ..algorithms.base import interpolate
+from ..config.plans import checkpoint_of
 from ..config.schema import TrainConfig
 from ..config.warm_start import initial_critic, initial_weights
 from ..process_group import ProcessGroup
 from .evaluator import Evaluator, tag_names, win_rates
 from .folder import STATE_VERSION, RunFolder
 from .worker import Worker
-from .worker_loop import LEARN, RESTORE, SAVE, START
+from .worker_loop import Command
 
+_EVALUATIONS = 20  # in a run, unless `eval_every` is set
 _MOST_LOG_POINTS = 1000
 
 
 def _as_number(value: Any) -> float:
     """Return a recorded number, which may be a tensor or an array with one entry. Anything else gives NaN."""
-    value = value.item() if hasattr(value, "item") and math.prod(getattr(value, "shape", [0])) == 1 else value
+    if hasattr(value, "item") and math.prod(getattr(value, "shape", [0])) == 1:
+        value = value.item()
     return float(value) if isinstance(value, numbers.Real) else math.nan
 
 
@@ -48,22 +51,32 @@ class Trainer:
     """The leader's `Worker`, with the evaluations and the saves of the whole run."""
 
     def __init__(self, config: TrainConfig, folder: RunFolder) -> None:
-        self.config, self.folder, self.group = config, folder, ProcessGroup(0, config.workers)
-        self.worker = worker = Worker(config, folder, self.group)
-        self.learner, self.stream, self.league = worker.learner, worker.stream, worker.league
+        self.config = config
+        self.folder = folder
+        self.group = ProcessGroup(0, config.workers)
+        self.worker = Worker(config, folder, self.group)
+        self.learner = self.worker.learner
+        self.stream = self.worker.stream
+        self.league = self.worker.league
+
         self._tags = tag_names([*self.league.names, *config.agent_specs])
-        evaluator = {self._tags[spec]: worker.load_agent(spec) for spec in config.eval_against}
         self.evaluator = Evaluator(
-            evaluator, list(dict.fromkeys(config.games)), config.eval_matches, config.eval_exploitability
+            opponents={self._tags[spec]: self.worker.load_agent(spec) for spec in config.eval_against},
+            games=list(dict.fromkeys(config.games)),
+            matches=config.eval_matches,
+            is_exact=config.eval_exploitability,
         )
         for opponent in self.league.fixed:
-            for game in self.evaluator.games:
-                check_game(opponent, *game)
+            for players, rules in self.evaluator.games:
+                check_game(opponent, players, rules)
         self._dumped = _DumpedValues()
         self.learner.logger.output_formats.append(self._dumped)
+
         self.win_rates: dict[str, float] = {}
-        self.best_score, self.seconds = -1.0, 0.0
-        self._timed_from = 0, 0.0
+        self.best_score = -1.0
+        self.seconds = 0.0
+        self._steps_at_last_report = 0
+        self._seconds_at_last_report = 0.0
 
     @property
     def steps(self) -> int:
@@ -77,8 +90,9 @@ class Trainer:
 
     def start(self) -> None:
         """Begin a new run on every worker."""
-        self.group.broadcast(START)
-        if start := self.config.start_from:
+        self.group.broadcast(Command.START)
+        start = self.config.start_from
+        if start:
             self.worker.start(initial_weights(self.config), initial_critic(start, self.learner.critic()))
         else:
             self.worker.start()
@@ -86,12 +100,12 @@ class Trainer:
 
     def checkpoint(self) -> Checkpoint:
         """Return the policy as it would be saved now: averaged, with `average_steps`."""
-        return self.config.checkpoint(self.saved_weights, self.steps)
+        return checkpoint_of(self.config, self.saved_weights, self.steps)
 
     def learn(self) -> None:
         """Have every worker play one rollout and learn from it."""
         started = time.perf_counter()
-        self.group.broadcast(LEARN)
+        self.group.broadcast(Command.LEARN)
         weights = self.worker.learn()
         self.saved_weights = self._averaged(weights) if self.config.average_steps else weights
         self.seconds += time.perf_counter() - started
@@ -110,47 +124,69 @@ class Trainer:
 
     def report(self) -> dict[str, float]:
         """Return the values to log after this rollout, if any are due. An evaluation also writes checkpoints."""
-        config, is_due = self.config, self.worker.is_due
-        evaluates = self.is_finished or is_due(config.eval_every or -(-config.total_steps // 20))
-        if not (evaluates or self._dumped.values or is_due(-(-config.total_steps // _MOST_LOG_POINTS))):
+        config = self.config
+        eval_every = config.eval_every or math.ceil(config.total_steps / _EVALUATIONS)
+        log_every = math.ceil(config.total_steps / _MOST_LOG_POINTS)
+        evaluates = self.is_finished or config.is_due(eval_every, self.steps)
+        if not (evaluates or self._dumped.values or config.is_due(log_every, self.steps)):
             return {}
-        (steps, seconds), self._timed_from = self._timed_from, (self.steps, self.seconds)
-        recorded, self._dumped.values = self._dumped.values | self.learner.logger.name_to_value, {}
+        scalars = self._recorded_scalars() | self.stream.episodes.summary() | self._league_scalars()
+        scalars["time/fps"] = (self.steps - self._steps_at_last_report) / (self.seconds - self._seconds_at_last_report)
+        self._steps_at_last_report = self.steps
+        self._seconds_at_last_report = self.seconds
+        if evaluates:
+            scalars |= self._evaluate()
+        return scalars
+
+    def _recorded_scalars(self) -> dict[str, float]:
+        """Take the numbers that the learner and the callbacks have recorded since the last report."""
+        recorded = self._dumped.values | self.learner.logger.name_to_value
+        self._dumped.values = {}
         self.learner.logger.name_to_value.clear()
-        scalars = {tag: number for tag, value in recorded.items() if math.isfinite(number := _as_number(value))}
-        scalars.pop("train/n_updates", None)
-        scalars |= self.stream.episodes.summary() | self._league_scalars()
-        scalars["time/fps"] = (self.steps - steps) / (self.seconds - seconds)
-        return scalars | (self._evaluate() if evaluates else {})
+        recorded.pop("train/n_updates", None)  # MaskablePPO's own count, which starts again on resuming
+        scalars = {tag: _as_number(value) for tag, value in recorded.items()}
+        return {tag: value for tag, value in scalars.items() if math.isfinite(value)}
 
     def _league_scalars(self) -> dict[str, float]:
-        league, scores = self.league, self.league.scores()
-        named = zip(league.names, scores, strict=False)
-        scalars = {f"league/{self._tags[name]}": score for name, score in named if self.config.opponents.get(name)}
-        return scalars | ({"league/past": scores[len(league.names) :].min()} if league.snapshots else {})
+        league = self.league
+        scores = league.scores()
+        scalars = {}
+        for index, name in enumerate(league.names):
+            if self.config.opponents.get(name):
+                scalars[f"league/{self._tags[name]}"] = scores[index]
+        if league.snapshots:
+            scalars["league/past"] = scores[len(league.names) :].min()
+        return scalars
 
     def _evaluate(self) -> dict[str, float]:
         checkpoint = self.checkpoint()
         scalars = self.evaluator.measure(checkpoint.agent("learner"))
         self.win_rates = win_rates(scalars)
         write_atomically(self.folder.snapshot(self.steps), checkpoint.to_bytes())
-        if (score := statistics.fmean(self.win_rates.values())) > self.best_score:
+        score = statistics.fmean(self.win_rates.values())
+        if score > self.best_score:
             write_atomically(self.folder.best, checkpoint.to_bytes())
             self.best_score = score
         return scalars
 
     def save(self) -> None:
         """Write every worker's resume state, the latest checkpoint and any critic."""
-        self.group.broadcast(SAVE)
-        (header, tensors), *others = self.group.gather(self.worker.state())
-        header |= {name: getattr(self, name) for name in ("seconds", "best_score", "win_rates")}
-        header |= {"config": self.config.to_dict(), "followers": [each for each, _ in others]}
-        for rank, (_, theirs) in enumerate(others, 1):
-            tensors |= prefixed(f"worker{rank}", theirs)
+        self.group.broadcast(Command.SAVE)
+        (header, tensors), *followers = self.group.gather(self.worker.state())
+        header |= {
+            "seconds": self.seconds,
+            "best_score": self.best_score,
+            "win_rates": self.win_rates,
+            "config": self.config.to_dict(),
+            "followers": [their_header for their_header, _ in followers],
+        }
+        for rank, (_, their_tensors) in enumerate(followers, 1):
+            tensors |= prefixed(f"worker{rank}", their_tensors)
         tensors |= prefixed("layers", self.saved_weights, ".")
         write_atomically(self.folder.state, tensor_bytes("resume state", STATE_VERSION, header, tensors))
         write_atomically(self.folder.latest, self.checkpoint().to_bytes())
-        if critic := self.learner.critic():
+        critic = self.learner.critic()
+        if critic:
             write_atomically(self.folder.critic, critic.to_bytes())
 
     def restore(self) -> None:
@@ -162,11 +198,12 @@ class Trainer:
             raise InputError(
                 f"{self.folder.state} does not fit {self.folder.config}; was that edited? ({error})"
             ) from None
-        self.group.broadcast(RESTORE)
+        self.group.broadcast(Command.RESTORE)
         others = enumerate(header.get("followers", []), 1)
         self.group.scatter([None, *((theirs, under(f"worker{rank}", tensors)) for rank, theirs in others)])
         self.saved_weights = under("layers", tensors, ".")
-        self.seconds, self.best_score, self.win_rates = (
-            header[name] for name in ("seconds", "best_score", "win_rates")
-        )
-        self._timed_from = self.steps, self.seconds
+        self.seconds = header["seconds"]
+        self.best_score = header["best_score"]
+        self.win_rates = header["win_rates"]
+        self._steps_at_last_report = self.steps
+        self._seconds_at_last_report = self.seconds

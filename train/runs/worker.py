@@ -16,10 +16,11 @@ from ...common.tensor_file import Tensors, prefixed, under
 from ...envs.game.rng import root_seed
 from ..algorithms.base import DivergedError, LearnerContext
 from ..algorithms.contract import build_learner
+from ..algorithms.optimiser import Optimiser
 from ..algorithms.saved_state import attribute_state, restore_attributes
+from ..config.plans import network_plan, table_plan
 from ..config.schema import TrainConfig
 from ..experience.league import League
-from ..networks.optimiser import Optimiser
 from ..process_group import ProcessGroup
 from .folder import RunFolder
 
@@ -30,27 +31,30 @@ class Worker:
     """Building one checks that the run fits the machine, and writes nothing."""
 
     def __init__(self, config: TrainConfig, folder: RunFolder, group: ProcessGroup) -> None:
-        self.config, self._network = config, config.network_plan()
+        self.config = config
+        self._group = group
+        self._network = network_plan(config)
         needed = config.tables * (12 * self._network.inputs + 1000)
         require_memory(needed, f"playing {config.tables:,} tables", "lower tables")
+
         seed = int(root_seed(config.seed, "training"))
         self.random = np.random.default_rng([seed, group.rank] if group.rank else seed)
         self.load_agent = functools.partial(folder.load_agent, specs=config.agent_specs)
         self.league = League(config.opponents, self.load_agent, self._as_opponent, config.max_snapshots, self.random)
-        plans = self._network, config.optimiser_plan(), config.table_plan(group.rank)
+        context = LearnerContext(self._network, table_plan(config, group.rank), self.league, group, self.random)
         with seeded_generators(seed % 2**63):
-            self.learner = build_learner(config, LearnerContext(*plans, self.league, group, self.random))
-        self.stream, self._group = self.learner.stream, group
-        for optimiser in self._attributes(torch.optim.Optimizer).values():
-            if not isinstance(optimiser, Optimiser):  # ours averages the gradients itself
-                optimiser.register_step_pre_hook(self._average_gradients)
+            self.learner = build_learner(config, context)
+        self.stream = self.learner.stream
+        group.average_gradients_of(self._trained_parameters())
         self._set_training(False)
 
     def _attributes(self, kind: type) -> dict[str, Any]:
         return {name: value for name, value in vars(self.learner).items() if isinstance(value, kind)}
 
-    def _average_gradients(self, optimiser: torch.optim.Optimizer, *_arguments: Any) -> None:
-        self._group.average_gradients([each for group in optimiser.param_groups for each in group["params"]])
+    def _trained_parameters(self) -> list[torch.Tensor]:
+        optimisers = self._attributes(torch.optim.Optimizer).values()
+        groups = [group for optimiser in optimisers for group in optimiser.param_groups]
+        return list(dict.fromkeys(each for group in groups for each in group["params"] if each.requires_grad))
 
     def _set_training(self, is_training: bool) -> None:
         for module in self._attributes(torch.nn.Module).values():
@@ -66,10 +70,6 @@ class Worker:
         checkpoint = self._network.checkpoint(self.config.algorithm_name, weights, gives_values)
         return checkpoint.agent("self", sample=not gives_values)
 
-    def is_due(self, interval: int) -> bool:
-        """Say whether the last rollout passed a multiple of `interval` steps."""
-        return self.steps // interval > (self.steps - self.config.steps_per_rollout) // interval
-
     def start(self, weights: Tensors | None = None, critic: Critic | None = None) -> None:
         """Begin the run, from any given weights. Every worker takes the leader's."""
         if weights:
@@ -83,14 +83,16 @@ class Worker:
         self.learner.reset()
 
     def _iterate(self, progress: float) -> None:
-        learner, callback, steps = self.learner, self.learner.callback, self.steps
+        learner = self.learner
+        callback = learner.callback
+        steps_before = self.steps
         for optimiser in self._attributes(Optimiser).values():
             learner.logger.record("train/learning_rate", optimiser.schedule(progress))
         if callback:
             callback.on_rollout_start()
         with torch.no_grad():
             rollout = learner.collect(progress)
-        if self.steps - steps != self.config.steps_per_rollout:
+        if self.steps - steps_before != self.config.steps_per_rollout:
             raise InputError(f"{type(learner).__name__}.collect must call count_step once for each of rollout_steps")
         if callback:
             callback.on_rollout_end()
@@ -102,29 +104,33 @@ class Worker:
         """Play one rollout and learn from it. Returns the new weights, or raises `DivergedError`."""
         # A user's network or reward may draw from the global generators, as dropout does.
         # They are seeded from the step, so a resumed run needs no state of theirs.
-        with seeded_generators(seed := hash((self.config.seed, self.steps, self._group.rank)) % 2**63):
+        seed = hash((self.config.seed, self.steps, self._group.rank)) % 2**63
+        with seeded_generators(seed):
             if self.config.device == "mps":
                 torch.mps.manual_seed(seed)
             self._iterate(self.steps / self.config.total_steps)
-        weights, loss = self.learner.weights(), self.learner.logger.name_to_value.get("train/loss", 0.0)
+        weights = self.learner.weights()
+        loss = self.learner.logger.name_to_value.get("train/loss", 0.0)
         if not math.isfinite(loss) or not all(np.isfinite(array).all() for array in weights.values()):
             raise DivergedError("the loss is NaN or infinite")
         self.league.set_current(weights)
         self.league.decay()
-        if self.is_due(self.config.snapshot_every):
+        if self.config.is_due(self.config.snapshot_every, self.steps):
             self.league.add_snapshot()
         return weights
 
     def state(self) -> State:
         """Return all that this worker needs to go on exactly."""
-        parts: dict[str, Any] = {"learner": self.learner, "env": self.stream, "league": self.league}
-        tensors = {key: array for name, part in parts.items() for key, array in prefixed(name, part.state()).items()}
+        tensors = prefixed("learner", self.learner.state())
+        tensors |= prefixed("env", self.stream.state())
+        tensors |= prefixed("league", self.league.state())
         return {"steps": self.steps, "random": self.random.bit_generator.state}, tensors
 
     def restore(self, state: State) -> None:
         """Go on from a `state`."""
         header, tensors = state
-        self.learner.num_timesteps, self.random.bit_generator.state = header["steps"], header["random"]
+        self.learner.num_timesteps = header["steps"]
+        self.random.bit_generator.state = header["random"]
         self.learner.restore(under("learner", tensors))
         self.league.set_current(self.learner.weights())
         self.league.restore(under("league", tensors))

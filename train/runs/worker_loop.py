@@ -1,10 +1,10 @@
 """The workers other than the leader. They carry out its commands, and write nothing."""
 
 import contextlib
+import enum
 import ipaddress
 import socket
 import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ from ...agents.neural.architectures import network_classes
 from ...common.environment import environment_variables
 from ...common.errors import WorkerError
 from ...common.stopping import deferred_signals
-from ...common.workers import processes
+from ...common.workers import Channel, parent_channel, processes
 from ...envs.encodings import ENCODINGS, register_encoding
 from ..process_group import ProcessGroup
 from ..registry import find_algorithm
@@ -23,7 +23,15 @@ from .folder import RunFolder
 from .hardware import torch_for
 from .worker import Worker
 
-START, RESTORE, LEARN, SAVE, STOP = range(5)
+
+class Command(enum.Enum):
+    """What the leader has every worker do next."""
+
+    START = enum.auto()
+    RESTORE = enum.auto()
+    LEARN = enum.auto()
+    SAVE = enum.auto()
+    STOP = enum.auto()
 
 
 def worker_loop(group: ProcessGroup, store_file: str | None = None) -> tuple[Any, int]:
@@ -33,48 +41,58 @@ def worker_loop(group: ProcessGroup, store_file: str | None = None) -> tuple[Any
         config = find_algorithm(keys["algorithm"]).schema.model_validate(keys)
         with torch_for(config), network_classes([config.network]):
             worker = Worker(config, RunFolder(folder), group)
-            commands = {
-                START: worker.start,
-                RESTORE: lambda: worker.restore(group.scatter()),
-                LEARN: worker.learn,
-                SAVE: lambda: group.gather(worker.state()),
-            }
-            while (command := group.broadcast()) != STOP:
-                commands[command]()  # type: ignore[operator]
-    return config, worker.steps
+            while True:
+                match group.broadcast():
+                    case Command.START:
+                        worker.start()
+                    case Command.RESTORE:
+                        worker.restore(group.scatter())
+                    case Command.LEARN:
+                        worker.learn()
+                    case Command.SAVE:
+                        group.gather(worker.state())
+                    case Command.STOP:
+                        return config, worker.steps
 
 
-def _on_loopback() -> Any:
-    addresses = ((name, each) for name, found in psutil.net_if_addrs().items() for each in found)
-    name = next(
-        name
-        for name, each in addresses
-        if each.family == socket.AF_INET and ipaddress.ip_address(each.address).is_loopback
-    )
-    return environment_variables({"GLOO_SOCKET_IFNAME": name})
+def _on_loopback() -> contextlib.AbstractContextManager[Any]:
+    """Within the context, Gloo listens on the loopback interface alone."""
+    for name, addresses in psutil.net_if_addrs().items():
+        for each in addresses:
+            if each.family == socket.AF_INET and ipaddress.ip_address(each.address).is_loopback:
+                return environment_variables({"GLOO_SOCKET_IFNAME": name})
+    raise WorkerError("workers need a loopback network interface, and this machine has none")
 
 
-def _local_worker(group: ProcessGroup, scratch: Path, encodings: list[Any], networks: list[Any]) -> None:
+def _local_worker(group: ProcessGroup, store_file: str, encodings: list[Any], networks: list[Any]) -> None:
     for encoding in encodings:
         register_encoding(encoding)
-    (scratch / f"ready-{group.rank}").touch()
+    parent_channel().messages.put("ready")
     with _on_loopback(), environment_variables({"LOCAL_RANK": str(group.rank)}), network_classes(networks):
-        worker_loop(group, str(scratch / "meeting"))
+        worker_loop(group, store_file)
+
+
+def _wait_until_ready(workers: list[Any], channel: Channel) -> None:
+    """Wait for each worker's message, since joining the group would hang long on one that has died."""
+    for _ in workers:
+        while channel.receive() is None:
+            for worker in workers:
+                if worker.done():
+                    worker.result()
 
 
 @contextlib.contextmanager
 def local_process_group(size: int, networks: list[Any]) -> Iterator[None]:
     """Start the other workers on this machine, and join them on loopback within the context."""
-    with tempfile.TemporaryDirectory() as folder, processes(size - 1) as pool:
-        scratch, own = Path(folder), (list(ENCODINGS.values()), networks)
-        workers = [pool.submit(_local_worker, ProcessGroup(rank, size), scratch, *own) for rank in range(1, size)]
-        # Wait here, as joining would hang long on a worker that has died.
-        while len(list(scratch.glob("ready-*"))) < len(workers):
-            for worker in filter(lambda each: each.done(), workers):
-                worker.result()
-            time.sleep(0.05)
+    channel = Channel()
+    encodings = list(ENCODINGS.values())
+    with tempfile.TemporaryDirectory() as folder, processes(size - 1, channel) as pool:
+        store_file = str(Path(folder, "store"))
+        groups = [ProcessGroup(rank, size) for rank in range(1, size)]
+        workers = [pool.submit(_local_worker, group, store_file, encodings, networks) for group in groups]
+        _wait_until_ready(workers, channel)
         try:
-            with _on_loopback(), ProcessGroup(0, size).joined(str(scratch / "meeting")):
+            with _on_loopback(), ProcessGroup(0, size).joined(store_file):
                 yield
         except WorkerError:
             for worker in workers:  # a worker's own error says more, if it lived to raise one

@@ -12,13 +12,16 @@ import numpy as np
 
 from ...agents.specs import load_agent
 from ...common.errors import InputError, brief, option_name, warn
+from ...common.overrides import Overrides, parse_overrides
 from ...common.values import plain, typed_count, whole_number
 from ...common.yaml_file import normal_key, parse_yaml
 from ...eval.statistics import Interval, t_quantile
-from ..config.loading import ConfigSpec, Overrides, load_config, parse_overrides, warn_of_idle_keys
+from ..config.loading import ConfigSpec, load_config, warn_of_idle_keys
+from ..config.schema import TrainConfig
 
 _RANGE = re.compile(r"(log:)?(.+?)\.\.(.+)")
 _MOST_TRIALS = 10_000
+_OWN_OPTIONS = {"seed": "seeds", "threads": "threads"}  # by the config key that each sets
 
 
 @dataclass(frozen=True)
@@ -51,17 +54,40 @@ class Ranked:
 
 def _draw(key: str, text: Any, random: np.random.Generator) -> float:
     found = _RANGE.fullmatch(str(text))
-    low, high = (parse_yaml(found[index], key).data if found else None for index in (2, 3))
-    if not (found and isinstance(low, int | float) and isinstance(high, int | float) and low < high):
+    is_logarithmic, low_text, high_text = found.groups() if found else (None, "", "")
+    low = parse_yaml(low_text, key).data
+    high = parse_yaml(high_text, key).data
+    if not (isinstance(low, int | float) and isinstance(high, int | float) and low < high):
         raise InputError(f"{key}: a range is LOW..HIGH or log:LOW..HIGH, with LOW below HIGH, not {brief(text)}")
-    if found[1] and low <= 0:
+    if is_logarithmic and low <= 0:
         raise InputError(f"{key}: a logarithmic range must lie above 0")
-    value = math.exp(random.uniform(math.log(low), math.log(high))) if found[1] else random.uniform(low, high)
-    return (
-        round(value)
-        if None not in (typed_count(found[2]), typed_count(found[3])) and high > 1
-        else float(f"{value:.3g}")
-    )
+    value = math.exp(random.uniform(math.log(low), math.log(high))) if is_logarithmic else random.uniform(low, high)
+    is_whole = typed_count(low_text) is not None and typed_count(high_text) is not None and high > 1
+    return round(value) if is_whole else float(f"{value:.3g}")
+
+
+def _candidates(grid: dict[str, Any], ranges: dict[str, str], samples: int, seeds: list[int]) -> list[dict[str, Any]]:
+    """Return the settings of each candidate: every point of the grid, with each draw from the ranges."""
+    for key in (*grid, *ranges):
+        if normal_key(key) in _OWN_OPTIONS:
+            raise InputError(f"{normal_key(key)} cannot be searched over; it has an option of its own")
+    for key, values in grid.items():
+        if not isinstance(values, list | tuple) or not values:
+            raise InputError(f"{key}: a grid needs a list of values")
+    samples = whole_number("samples", samples, 1) if ranges else 1
+    trials = samples * len(seeds) * math.prod(map(len, grid.values()))
+    if trials > _MOST_TRIALS:
+        raise InputError(f"this sweep has {trials:,} trials; the limit is {_MOST_TRIALS:,}")
+    random = np.random.default_rng(seeds)
+    draws = [{key: _draw(key, text, random) for key, text in ranges.items()} for _ in range(samples)]
+    points = [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
+    return [point | draw for point in points for draw in draws]
+
+
+def _as_read(settings: dict[str, Any], config: TrainConfig) -> dict[str, Any]:
+    """Return settings such as `yes` or `2e6` as the config read them."""
+    read = {key: getattr(config, normal_key(key), value) for key, value in settings.items()}
+    return settings | {key: value for key, value in read.items() if isinstance(value, int | None)}
 
 
 def plan_sweep(
@@ -95,41 +121,29 @@ def plan_sweep(
     Raises:
         InputError: A candidate's config is not valid, or there are too many trials.
     """
-    grid, ranges, seeds, against = plain(grid or {}), dict(ranges or {}), plain(seeds), plain(against)
-    if fixed := {"seed", "threads"} & {normal_key(key) for key in (*grid, *ranges)}:
-        raise InputError(f"{fixed.pop()} cannot be searched over; it has an option of its own")
-    if empty := [key for key, values in grid.items() if not isinstance(values, list | tuple) or not values]:
-        raise InputError(f"{empty[0]}: a grid needs a list of values")
+    seeds = [whole_number("a seed", seed, 0) for seed in plain(seeds)]
     if not seeds or len(set(seeds)) < len(seeds):
-        raise InputError(f"seeds must be one or more different numbers, not {list(seeds)}")
-    samples = whole_number("samples", samples, 1) if ranges else 1
-    if (count := samples * len(seeds) * math.prod(map(len, grid.values()))) > _MOST_TRIALS:
-        raise InputError(f"this sweep has {count:,} trials; the limit is {_MOST_TRIALS:,}")
-    seeds = [whole_number("a seed", seed, 0) for seed in seeds]
-    random = np.random.default_rng(seeds)
-    draws = [{key: _draw(key, text, random) for key, text in ranges.items()} for _ in range(samples)]
-    settings = [
-        dict(zip(grid, point, strict=True)) | draw for point in itertools.product(*grid.values()) for draw in draws
-    ]
-    for key in {"seed", "threads"} & {normal_key(key) for key, _ in parse_overrides(overrides)}:
-        warn(f"a sweep sets {key} itself; use " + option_name(f"`{key.rstrip('s')}s`", f"--{key.rstrip('s')}s"))
-    common = dict(parse_overrides(overrides)) | {"threads": (threads := whole_number("threads", threads, 1))}
-    configs, opponent = [load_config(config, common | changes) for changes in settings], load_agent(against)
+        raise InputError(f"seeds must be one or more different numbers, not {seeds}")
+    settings = _candidates(plain(grid or {}), dict(ranges or {}), samples, seeds)
+    common = dict(parse_overrides(overrides))
+    for key in _OWN_OPTIONS.keys() & map(normal_key, common):
+        option = _OWN_OPTIONS[key]
+        warn(f"a sweep sets {key} itself; use " + option_name(f"`{option}`", f"--{option}"))
+    common["threads"] = whole_number("threads", threads, 1)
+
+    configs = [load_config(config, common | changes) for changes in settings]
+    opponent = load_agent(plain(against))
     for each in configs:
         warn_of_idle_keys(each)
-    # Show each setting as the schema read it, such as `yes` or `2e6`.
-    for changes, each in zip(settings, configs, strict=True):
-        read = {key: getattr(each, normal_key(key), value) for key, value in changes.items()}
-        changes |= {key: value for key, value in read.items() if isinstance(value, int | None)}
-    for players in {players for each in configs for players in each.players}:
-        opponent.check_table(players)
+        for players in each.players:
+            opponent.check_table(players)
     return SweepPlan(
-        settings,
-        [each.to_dict() for each in configs],
-        seeds,
-        against,
-        whole_number("matches", matches, 1),
-        threads,
+        settings=list(map(_as_read, settings, configs)),
+        configs=[each.to_dict() for each in configs],
+        seeds=seeds,
+        against=plain(against),
+        matches=whole_number("matches", matches, 1),
+        threads=common["threads"],
     )
 
 
@@ -143,9 +157,7 @@ def rank(plan: SweepPlan, finals: Mapping[int, tuple[float, float]]) -> list[Ran
         rates = [rate for rate, _ in done]
         seed_margin = t_quantile(len(rates)) * statistics.stdev(rates) / math.sqrt(len(rates)) if len(rates) > 1 else 0
         # All seeds play the same deals, so the luck of those deals does not average out.
-        mean, margin = (
-            statistics.fmean(rates),
-            math.hypot(seed_margin, statistics.fmean(half for _, half in done)),
-        )
+        margin = math.hypot(seed_margin, statistics.fmean(half for _, half in done))
+        mean = statistics.fmean(rates)
         ranking.append(Ranked(candidate, settings, mean, (max(mean - margin, 0), min(mean + margin, 1)), rates))
     return sorted(ranking, key=lambda entry: -entry.win_rate)

@@ -11,7 +11,9 @@ from ...agents.specs import file_named_by, names_class, split_mode
 from ...common.errors import InputError
 from ...common.extras import require
 from ...common.formats import check_version
-from ..config.loading import CLASS_KEYS, is_name
+from ..config.loading import is_name
+from ..config.references import CLASS_KEYS
+from ..config.stored import migrated
 from .plan import SweepPlan
 
 FORMAT_VERSION = 1
@@ -19,21 +21,17 @@ _PLAN = "sweep.json"
 
 
 def _map_specs(config: dict[str, Any], change: Callable[[str], str]) -> dict[str, Any]:
-    classes = {key: change(config[key]) for key in ("encoding", *CLASS_KEYS) if key in config}
-    return (
-        config
-        | classes
-        | {
-            "start_from": config["start_from"] and change(config["start_from"]),
-            "opponents": {change(spec): weight for spec, weight in config["opponents"].items()},
-            "eval_against": [change(spec) for spec in config["eval_against"]],
-        }
-    )
+    changed = {key: change(config[key]) for key in ("encoding", "start_from", *CLASS_KEYS) if config.get(key)}
+    opponents = {change(spec): weight for spec, weight in config["opponents"].items()}
+    eval_against = [change(spec) for spec in config["eval_against"]]
+    return config | changed | {"opponents": opponents, "eval_against": eval_against}
 
 
 def inside(location: str, name: str) -> str:
     """Return the path or URI of a sweep's file. A URI's query stays at its end."""
-    path, mark, query = location.partition("?") if "://" in location else (location, "", "")
+    if "://" not in location:
+        return f"{location.rstrip('/')}/{name}"
+    path, mark, query = location.partition("?")
     return f"{path.rstrip('/')}/{name}{mark}{query}"
 
 
@@ -76,8 +74,10 @@ class SweepStorage:
         stored: dict[str, str] = {}
 
         def upload(spec: str) -> str:
-            file = Path(source := file_named_by(spec)).expanduser()
-            file = file / LATEST if file.is_dir() and not names_class(spec) else file
+            source = file_named_by(spec)
+            file = Path(source).expanduser()
+            if file.is_dir() and not names_class(spec):
+                file /= LATEST
             if spec not in stored and not is_name(source) and file.is_file():
                 name = f"inputs/{len(stored)}/{file.name}"
                 self.write(name, file.read_bytes())
@@ -100,11 +100,13 @@ class SweepStorage:
 
     def load_plan(self) -> SweepPlan:
         """Read the plan, with its specs as they were written."""
-        return SweepPlan(**self._content()["plan"])
+        plan = SweepPlan(**self._content()["plan"])
+        return dataclasses.replace(plan, configs=[migrated(config) for config in plan.configs])
 
     def fetch_plan(self, folder: Path) -> SweepPlan:
         """Copy the plan's files into `folder`, and return the plan with its specs pointing there."""
-        plan, stored = self.load_plan(), self._content()["inputs"]
+        plan = self.load_plan()
+        stored = self._content()["inputs"]
         for spec in stored.values():
             name = spec.removesuffix(f"#{HEADS_UP}").partition(":")[0]
             (folder / name).parent.mkdir(parents=True, exist_ok=True)

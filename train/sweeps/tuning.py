@@ -19,9 +19,10 @@ from ...common.files import write_atomically
 from ...common.ray_cluster import LOCAL, connected
 from ...common.yaml_file import Document, to_yaml
 from ...eval.evaluation import evaluate
-from ..config.loading import config_from, load_config
-from ..runs.driver import Callbacks, RunStatus, TrainingError, resume_folder, train
+from ..config.loading import checked_keys, load_config
+from ..runs.driver import resume_folder, train_checked
 from ..runs.folder import RunFolder, locked
+from ..runs.status import Callbacks, RunStatus, TrainingError
 from .plan import Ranked, SweepPlan, rank
 from .storage import SweepStorage
 
@@ -52,7 +53,9 @@ class _Reporter:
     """Hands Tune each new evaluation, and a copy of the run folder after each save."""
 
     def __init__(self, folder: RunFolder) -> None:
-        self.folder, self.win_rates, self.saved_at = folder, {}, 0  # type: ignore[var-annotated]
+        self.folder = folder
+        self.win_rates: dict[str, float] = {}
+        self.saved_at = 0
 
     def __call__(self, status: RunStatus, final: dict[str, float] | None = None) -> None:
         from ray import tune
@@ -62,7 +65,8 @@ class _Reporter:
             checkpoint = tune.Checkpoint.from_directory(self.folder.path) if saved_at != self.saved_at else None
             metrics = {f"win_rate/{name}": rate for name, rate in status.win_rates.items()}
             tune.report({"timesteps_total": status.steps, **metrics, **(final or {})}, checkpoint=checkpoint)
-            self.win_rates, self.saved_at = status.win_rates, saved_at
+            self.win_rates = status.win_rates
+            self.saved_at = saved_at
 
 
 def _run_trial(location: str, parameters: dict[str, Any]) -> None:
@@ -70,37 +74,32 @@ def _run_trial(location: str, parameters: dict[str, Any]) -> None:
     from ray import tune
 
     with tempfile.TemporaryDirectory() as scratch:
-        plan, folder = SweepStorage(location).fetch_plan(Path(scratch)), RunFolder(Path(scratch, "run"))
+        plan = SweepStorage(location).fetch_plan(Path(scratch))
         candidate, seed = plan.trials[parameters["trial"]]
-        config, report = load_config(plan.configs[candidate], {"seed": seed}), _Reporter(folder)
-        if earlier := tune.get_checkpoint():
+        config = load_config(plan.configs[candidate], {"seed": seed})
+        folder = RunFolder(Path(scratch, "run"))
+        report = _Reporter(folder)
+        earlier = tune.get_checkpoint()
+        if earlier:
             with earlier.as_directory() as saved:
                 shutil.copytree(saved, folder.path)
             write_atomically(folder.config, to_yaml(config.to_dict()))  # its files lie elsewhere on this worker
             status = resume_folder(folder, (), Callbacks(report), trusts_config=True)
         else:
-            status = train(config, folder.path, progress=report)
-        games: dict[str, Any] = {
-            "players": sorted(set(config.players)),
-            "rules": list(dict.fromkeys(config.rules)),
-        }
-        # Validation deals, so that `thirtyone eval` can still report the winner on deals that did not choose it.
+            status = train_checked(config, folder, Callbacks(report))
+
         results = evaluate(
             load_agent(folder.path, network=config.network),
             plan.against,
+            players=sorted(set(config.players)),
+            rules=list(dict.fromkeys(config.rules)),
             matches=plan.matches,
             seed=1,
-            purpose="validation",
-            **games,
+            purpose="validation",  # so that `thirtyone eval` reports the winner on deals that did not choose it
         ).results
+        win_rate = statistics.fmean(result.win_rate for result in results)
         margin = statistics.fmean((result.ci95[1] - result.ci95[0]) / 2 for result in results)
-        report(
-            status,
-            {
-                "final_win_rate": statistics.fmean(result.win_rate for result in results),
-                "final_margin": margin,
-            },
-        )
+        report(status, {"final_win_rate": win_rate, "final_margin": margin})
 
 
 def _search_space(plan: SweepPlan) -> dict[str, Any]:
@@ -118,13 +117,13 @@ def _search_space(plan: SweepPlan) -> dict[str, Any]:
 
 def _gpus_for_a_trial(plan: SweepPlan, nodes: list[dict[str, Any]]) -> int:
     """Return 1 or 0. Ray hides every GPU from a trial that asks for none, and never starts one that asks in vain."""
-    devices, has_gpu = (
-        {config["device"] for config in plan.configs},
-        any(node["Resources"].get("GPU") for node in nodes),
-    )
-    if numbered := sorted(devices - {"auto", "cpu", "mps", "cuda", "cuda:0"}):
+    devices = {config["device"] for config in plan.configs}
+    has_gpu = any(node["Resources"].get("GPU") for node in nodes)
+    needs_gpu = bool(devices & {"cuda", "cuda:0"})
+    numbered = sorted(devices - {"auto", "cpu", "mps", "cuda", "cuda:0"})
+    if numbered:
         raise InputError(f"device: Ray picks each trial's GPU, so write cuda, not {numbered[0]}")
-    if (needs_gpu := bool(devices & {"cuda", "cuda:0"})) and not has_gpu:
+    if needs_gpu and not has_gpu:
         raise InputError("device: cuda needs a GPU, but Ray finds none; use cpu or auto")
     return int(needs_gpu or (has_gpu and "auto" in devices))
 
@@ -133,7 +132,8 @@ def _tuner(storage: SweepStorage, plan: SweepPlan, resources: dict[str, int]) ->
     from ray import tune
 
     trainable = tune.with_resources(functools.partial(_run_trial, storage.location), resources)
-    experiment, files = f"{storage.root}/{_TRIALS}", None if storage.is_local else storage.files
+    experiment = f"{storage.root}/{_TRIALS}"
+    files = None if storage.is_local else storage.files
     if tune.Tuner.can_restore(experiment, files):
         return tune.Tuner.restore(experiment, trainable, resume_errored=True, storage_filesystem=files)
 
@@ -182,7 +182,7 @@ def _callback(plan: SweepPlan) -> Any:
 def _run(storage: SweepStorage, plan: SweepPlan, address: str | None, progress: Progress | None) -> SweepResult:
     with connected(address or LOCAL) as ray:
         largest = max(node["Resources"].get("CPU", 0) for node in ray.nodes())
-        cores = plan.threads * max(config.get("workers", 1) for config in plan.configs)
+        cores = plan.threads * max(config["workers"] for config in plan.configs)
         if cores > largest and (address or LOCAL) == LOCAL:
             raise InputError(f"each trial asks for {cores} threads, but this machine has {largest:g} cores")
         if cores > largest:
@@ -204,7 +204,7 @@ def _run(storage: SweepStorage, plan: SweepPlan, address: str | None, progress: 
     if errors and not ranking:
         raise TrainingError(f"no trial finished. {errors[0]}")
     if ranking:
-        best = config_from(Document(plan.configs[ranking[0].candidate]), check_references=False)
+        best = checked_keys(Document(plan.configs[ranking[0].candidate]))
         storage.write("best.yaml", to_yaml(best.to_dict()).encode())
         storage.write("ranking.json", json.dumps([dataclasses.asdict(entry) for entry in ranking], indent=2).encode())
     return SweepResult(storage.location, ranking, len(plan.trials) - len(finals), errors)
@@ -239,7 +239,8 @@ def sweep(
     storage = SweepStorage(os.fspath(out))
     with _held(storage):
         if not storage.is_empty():
-            resume, option = option_name("resume_sweep()", "--resume"), option_name("`out`", "--out")
+            resume = option_name("resume_sweep()", "--resume")
+            option = option_name("`out`", "--out")
             raise InputError(f"{out} is not empty. Continue a sweep with {resume}, or choose another {option}")
         return _run(storage, plan, address, progress)
 

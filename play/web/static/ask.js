@@ -4,7 +4,7 @@ import { api, setup } from "./api.js";
 import { card, cardName, deckGrid, printed } from "./cards.js";
 import { el } from "./dom.js";
 import { coachSays, drawAdvice } from "./figures.js";
-import { rulesForm } from "./forms.js";
+import { formKey, rulesForm } from "./forms.js";
 import { announce } from "./page.js";
 import { HAND, Position, spotName, who } from "./position.js";
 import { badge } from "./table.js";
@@ -17,7 +17,7 @@ class AskPage {
 
   constructor(page) {
     this.page = page;
-    this.entered = page.stored(localStorage, "ask", Position.defaults());
+    this.entered = page.stored(localStorage, formKey("ask"), Position.defaults());
     this.last = page.stored(sessionStorage, "answer", { question: null, advice: null });
     this.position = new Position(this.entered, range(setup.deck.length));
   }

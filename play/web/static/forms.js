@@ -6,7 +6,7 @@ import { button, field, fold, number, range, row, select } from "./widgets.js";
 import { capital } from "./words.js";
 
 /** A choice of rules is a preset and the house rules entered, so another preset keeps those. */
-export const usualRules = () => ({ preset: "texas", changes: {} });
+export const usualRules = () => structuredClone(setup.game.rules);
 export const chosenRules = ({ preset, changes }) => ({ ...setup.presets[preset], ...changes });
 export const presetName = (name) => capital(name.replace("_", "-"));
 
@@ -46,6 +46,9 @@ export function rulesForm(choice, onchange = () => {}) {
 
 /** The agent to offer first: the one that the server was started with, if any, or else `usual`. */
 export const firstAgent = (usual) => (setup.agents[0] === "level:1" ? usual : setup.agents[0]);
+
+/** Where a form is stored. A server that was started with an agent has its own, so no earlier choice hides it. */
+export const formKey = (name) => (firstAgent(null) ? `${name} ${JSON.stringify([setup.agents[0], setup.game])}` : name);
 
 /** The agents of a lineup. It remembers those beyond its `count`, and those that this server does not have. */
 export function chosenAgents({ agents, count }) {

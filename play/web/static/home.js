@@ -3,7 +3,16 @@
 import { api, matchLink, setup } from "./api.js";
 import { card } from "./cards.js";
 import { el } from "./dom.js";
-import { agentsForm, chosenAgents, chosenRules, firstAgent, presetName, rulesForm, usualRules } from "./forms.js";
+import {
+  agentsForm,
+  chosenAgents,
+  chosenRules,
+  firstAgent,
+  formKey,
+  presetName,
+  rulesForm,
+  usualRules,
+} from "./forms.js";
 import { deliberate } from "./input.js";
 import { button, checkbox, field, link, panel, row } from "./widgets.js";
 
@@ -29,13 +38,14 @@ export const begin = (body) =>
   deliberate(async () => (location.hash = matchLink("match", (await api("matches", { body })).id)));
 
 export async function home(page) {
-  const form = page.stored(localStorage, "play", {
+  const form = page.stored(localStorage, formKey("play"), {
     agents: [firstAgent("level:3")],
-    count: 1,
+    count: setup.game.players - 1,
     rules: usualRules(),
     bus: false,
   });
   const perfect = ["AS", "KS", "10S"].map((name) => setup.deck.findIndex((face) => face.name === name));
+  const quickMatch = { agents: Array(setup.game.players - 1).fill(firstAgent("level:2")) };
   let unfinished;
 
   const hero = () =>
@@ -50,7 +60,7 @@ export async function home(page) {
       el("h1", {}, "Three cards. One suit. Thirty-one."),
       el("p", {}, "Play a gentle opponent or our strongest, with a coach at your elbow."),
       row(
-        button("Play now", begin({ agents: ["level:2"] }), { primary: true }),
+        button("Play now", begin(quickMatch), { primary: true }),
         unfinished && link("Continue your match", matchLink("match", unfinished.id)),
       ),
     );

@@ -3,6 +3,7 @@
 // A spot is `held SEAT`, `thrown SEAT` or `top`. What does not fit the present table, such as the cards of a seat
 // beyond its size, is neither shown nor asked about, but is kept in case the table changes back.
 
+import { setup } from "./api.js";
 import { cardName } from "./cards.js";
 import { chosenRules, usualRules } from "./forms.js";
 import { range } from "./widgets.js";
@@ -27,7 +28,7 @@ export class Position {
   static blank = () => ({ cards: {}, knocked: null, tookLast: false, low: false, turns: 1, spot: HAND });
   static defaults = () => ({
     ...Position.blank(),
-    players: 2,
+    players: setup.game.players,
     rules: usualRules(),
     phase: "turn",
     lives: {},

@@ -3,7 +3,7 @@
 import { api, ApiError, matchLink, matchRoute, setup } from "./api.js";
 import { el } from "./dom.js";
 import { bars } from "./figures.js";
-import { agentsForm, chosenAgents, chosenRules, firstAgent, rulesForm, usualRules } from "./forms.js";
+import { agentsForm, chosenAgents, chosenRules, firstAgent, formKey, rulesForm, usualRules } from "./forms.js";
 import { drawStage, stagePage } from "./table.js";
 import { busy, button, field, fold, link, panel, paragraphs, row, select } from "./widgets.js";
 
@@ -11,9 +11,9 @@ const FRAMES_AT_ONCE = 100;
 const MILLISECONDS = { move: 900, showdown: 2500 };
 
 function choose(page) {
-  const form = page.stored(localStorage, "watch", {
+  const form = page.stored(localStorage, formKey("watch"), {
     agents: [firstAgent("champion-2"), "expert"],
-    count: 2,
+    count: setup.game.players,
     rules: usualRules(),
   });
   const limit = `${setup.most_bytes.toLocaleString("en")} bytes`;

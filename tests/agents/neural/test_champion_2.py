@@ -13,6 +13,7 @@ from thirtyone.envs import InputError
 from thirtyone.envs.game.batch import Batch
 from thirtyone.eval import evaluate
 from thirtyone.train import load_config
+from thirtyone.train.config.stored import migrated
 
 
 @pytest.fixture
@@ -31,7 +32,8 @@ def test_it_is_small_and_needs_no_torch():
     ("name", "spec"), [("champion-2", "champion-2"), ("champion-2-heads-up", "champion-2#heads_up")]
 )
 def test_the_shipped_configs_are_those_that_made_it(name, spec):
-    assert load_config(name, {"precision": "float32"}) == load_config(load_starting_checkpoint(spec).config)
+    stored = migrated(load_starting_checkpoint(spec).config)
+    assert load_config(name, {"precision": "float32", "threads": 1}) == load_config(stored)
 
 
 def test_it_knocks_rightly_where_the_other_hand_is_known(trials):

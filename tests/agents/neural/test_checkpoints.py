@@ -18,6 +18,7 @@ from thirtyone.agents.specs import load_starting_checkpoint
 from thirtyone.envs import PRESETS, InputError, Match, Tables, load_encoding
 from thirtyone.eval import evaluate
 from thirtyone.train import load_config
+from thirtyone.train.config.stored import migrated
 from thirtyone.train.runs.exploiters import exploiter_config
 
 
@@ -174,10 +175,14 @@ def test_shipped_agents_beat_guide(name):
 
 
 @pytest.mark.parametrize(
-    ("name", "spec"), [("champion", "champion"), ("heads_up", "champion#heads_up"), ("dqn", "dqn")]
+    ("config", "spec"),
+    [("champion", "champion"), ("heads_up", "champion#heads_up"), (ROOT / "checkpoints" / "dqn.yaml", "dqn")],
 )
-def test_shipped_networks_carry_their_config(name, spec):
-    assert load_config(ROOT / "checkpoints" / f"{name}.yaml") == load_config(load_starting_checkpoint(spec).config)
+def test_shipped_networks_carry_their_config(config, spec):
+    stored = load_config(migrated(load_starting_checkpoint(spec).config))
+    machine = {key: getattr(stored, key) for key in ("threads", "precision")}
+    recipe = load_config(config, machine).to_dict()
+    assert {key for key, value in stored.to_dict().items() if recipe[key] != value} <= stored.idle_keys().keys()
 
 
 @pytest.mark.parametrize("rules", PRESETS)

@@ -113,3 +113,12 @@ def test_bad_encodings():
         register_encoding(type("Impostor", (Tiny,), {"name": "cards"}))
     with pytest.raises(InputError, match=r"shape \(1,\)"):
         Tables(1, encoding=type("Short", (Tiny,), {"name": "short", "encode": lambda *_: [1]})).observe()
+
+
+def test_a_users_encoding_cannot_replace_a_built_in_one():
+    class Impostor(type(load_encoding("compact"))):
+        name = "odds"
+
+    with pytest.raises(InputError, match="odds"):
+        register_encoding(Impostor)
+    assert load_agent("champion-2").encoding is load_encoding("odds")

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import reference
 
-from thirtyone.common.jit import kernel
+from thirtyone.common.compilation.jit import kernel
 from thirtyone.envs import InputError, hand_score, parse_cards
 from thirtyone.envs.game.rules import load_rules
 from thirtyone.envs.game.scoring import draw_outlook

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from helpers import TINY, TINY_ALL_SEATS, TINY_DQN, TINY_LOOKAHEAD, TINY_MMD, TINY_PLAYOUT
+from helpers import TINY, TINY_DQN, TINY_LOOKAHEAD, TINY_MMD, TINY_ONE_SEAT, TINY_PLAYOUT
 
 from thirtyone.agents import Checkpoint, Critic
 from thirtyone.envs import InputError
@@ -10,6 +10,7 @@ from thirtyone.train.experience.league import League
 from thirtyone.train.registry import ALGORITHMS
 from thirtyone.train.runs.curve_log import read_scalars
 
+STILL = {"optimizer": "adam", "learning_rate": 1e-9}
 SMALL = {
     "tables": 256,
     "rollout_steps": 8,
@@ -23,17 +24,14 @@ SMALL = {
 @pytest.mark.parametrize(
     "config",
     [
-        TINY | SMALL | {"learning_rate": 3e-3},
-        TINY_DQN | SMALL | {"buffer_size": 50_000, "target_update_interval": 4000},
+        TINY | SMALL | {"total_steps": 120_000},
+        TINY_DQN | SMALL | {"buffer_size": 50_000, "target_update_interval": 4000, "average_steps": 30_000},
         TINY_PLAYOUT | SMALL | {"rollout_steps": 1, "total_steps": 10_000},
-        TINY_LOOKAHEAD | SMALL | {"total_steps": 120_000, "critic_arch": [32], "optimizer": "muon"},
-        TINY_MMD | SMALL | {"total_steps": 120_000, "optimizer": "muon", "equal_stakes": True, "magnet_steps": None},
-        TINY_LOOKAHEAD
-        | SMALL
-        | {"total_steps": 120_000, "optimizer": "muon", "plays_replies": True, "exploration": 0.1},
-        TINY_ALL_SEATS | SMALL | {"n_epochs": 1, "gae_lambda": 0.6, "total_steps": 120_000},
+        TINY_LOOKAHEAD | SMALL | {"total_steps": 120_000, "critic_arch": [32]},
+        TINY_MMD | SMALL | {"total_steps": 120_000, "magnet_steps": None},
+        TINY_ONE_SEAT | SMALL,
     ],
-    ids=[*ALGORITHMS, "replies", "all seats"],
+    ids=[*ALGORITHMS, "one seat"],
 )
 def test_self_play_learns_what_luck_could_not(config, tmp_path):
     """Random play wins under 3% against `guide`."""
@@ -53,20 +51,18 @@ BASE = {
     "rules": {"lives": 1, "knocker_penalty": 2},
 }
 CHANGES = {
-    "seed": 1, "total_steps": 1280, "players": 3, "rules": "scat", "encoding": "cards",
-    "reward": "win", "episode": "match",
-    "share_exponent": 2, "equal_stakes": True, "max_episode_steps": 2, "opponents": "guide", "snapshot_every": 700,
-    "max_snapshots": 1, "tables": 16, "rollout_steps": 4, "net_arch": [16, 8], "batch_size": 64, "learning_rate": 0.01,
-    "final_learning_rate": 0.01, "gamma": 0.5, "max_grad_norm": 1e-4, "average_steps": 1000, "precision": "bfloat16",
-    "n_epochs": 1, "gae_lambda": 0.1, "clip_range": 1e-4, "ent_coef": 1, "final_ent_coef": 1, "vf_coef": 9,
-    "critic_sees_cards": False, "buffer_size": 100, "learning_starts": 600, "replay_ratio": 4,
-    "n_step": 1, "double": False,
-    "duelling": False, "target_update_interval": 250, "exploration_initial_eps": 1, "exploration_final_eps": 0.5,
-    "exploration_fraction": 0.2, "temperature": 0.01, "final_temperature": 5, "compare_within": 0.01,
-    "random_rules": 0.5, "optimizer": "muon", "muon_learning_rate": 0.1, "learning_seats": "all", "critic_arch": [8],
-    "critic_reads_observation": True, "odd_starts": 0.5, "td_lambda": 0.1, "hindsight": 1, "critic_head_start": 600,
-    "plays_replies": True, "exploration": 0.5, "removes_luck": True, "magnet_coef": 1, "final_magnet_coef": 1,
-    "magnet_steps": 300, "kl_coef": 9,
+    "seed": 1, "total_steps": 1280, "players": 3, "rules": "scat", "encoding": "cards", "reward": "win",
+    "episode": "match", "share_exponent": 2, "equal_stakes": False, "max_episode_steps": 2, "opponents": "guide",
+    "snapshot_every": 700, "max_snapshots": 1, "tables": 16, "rollout_steps": 4, "net_arch": [16, 8], "batch_size": 64,
+    "learning_rate": 0.01, "final_learning_rate": 0.01, "gamma": 0.5, "max_grad_norm": 1e-4,
+    "precision": "bfloat16", "n_epochs": 3, "gae_lambda": 0.1, "clip_range": 1e-4, "ent_coef": 1, "final_ent_coef": 1,
+    "vf_coef": 9, "critic_sees_cards": False, "buffer_size": 100, "learning_starts": 600, "replay_ratio": 4,
+    "n_step": 3, "double": False, "duelling": False, "target_update_interval": 250, "exploration_initial_eps": 1,
+    "exploration_final_eps": 0.5, "exploration_fraction": 0.2, "temperature": 0.01, "final_temperature": 5,
+    "compare_within": 0.01, "random_rules": 0.5, "muon_learning_rate": 0.1, "muon_weight_decay": 0.5,
+    "learning_seats": "one", "critic_arch": [8], "odd_starts": 0.5, "td_lambda": 0.1, "hindsight": 1,
+    "critic_head_start": 600, "plays_replies": False, "exploration": 0.5, "removes_luck": False, "magnet_coef": 1,
+    "final_magnet_coef": 1, "magnet_steps": 300, "kl_coef": 9,
 }  # fmt: skip
 TESTED_ELSEWHERE = {
     "algorithm",
@@ -98,8 +94,14 @@ def test_every_key_changes_the_weights(config, tmp_path):
         base, weights(train(config | {"eval_every": 300, "save_seconds": 0}, tmp_path / "again").folder)
     )
     refused = {"max_episode_steps"} if config.get("algorithm") == "mmd" else set()
-    for key in set(load_config(config).to_dict()) - TESTED_ELSEWHERE - refused - load_config(config).idle_keys().keys():
-        assert not np.array_equal(base, weights(train(config | {key: CHANGES[key]}, tmp_path / key).folder)), key
+    loaded = load_config(config)
+    changes = CHANGES | {
+        "average_steps": None if loaded.average_steps else 1000,
+        "optimizer": "muon" if loaded.optimizer == "adam" else "adam",
+        "critic_reads_observation": not loaded.to_dict().get("critic_reads_observation"),
+    }
+    for key in loaded.to_dict().keys() - TESTED_ELSEWHERE - refused - loaded.idle_keys().keys():
+        assert not np.array_equal(base, weights(train(config | {key: changes[key]}, tmp_path / key).folder)), key
 
 
 def test_weight_decay_shrinks_the_hidden_matrices(tmp_path):
@@ -175,13 +177,14 @@ def test_the_league_favours_snapshots_that_still_win():
 
 @pytest.mark.parametrize("config", [TINY, TINY_PLAYOUT], ids=["ppo", "playout"])
 def test_a_run_can_start_from_a_checkpoint(config, tiny_run, tmp_path):
-    run = train(config | {"start_from": str(tiny_run), "seed": 9, "learning_rate": 1e-9}, tmp_path / "run")
+    run = train(config | {"start_from": str(tiny_run), "seed": 9} | STILL, tmp_path / "run")
     assert np.allclose(weights(run.folder), weights(tiny_run), atol=1e-6)
 
 
-def test_a_run_hands_on_its_critic(tmp_path):
-    first = train(TINY_LOOKAHEAD, tmp_path / "first").folder
-    config = TINY_LOOKAHEAD | {"start_from": str(first), "seed": 9, "learning_rate": 1e-9}
+@pytest.mark.parametrize("base", [TINY, TINY_LOOKAHEAD, TINY_MMD], ids=["ppo", "lookahead", "mmd"])
+def test_a_run_saves_its_critic_and_hands_it_on(base, tmp_path):
+    first = train(base, tmp_path / "first").folder
+    config = base | {"start_from": str(first), "seed": 9} | STILL
     second = train(config, tmp_path / "second").folder
     assert np.allclose(Critic.load(second).layers[0][0], Critic.load(first).layers[0][0], atol=1e-6)
     with pytest.warns(UserWarning, match="starts afresh"):
@@ -192,7 +195,7 @@ def test_an_exploiter_starts_from_the_agent_where_it_can(tiny_run, tmp_path):
     overrides = {key: TINY[key] for key in ("total_steps", "tables", "rollout_steps", "threads", "eval_matches")}
     found = exploit(tiny_run, tmp_path / "from-agent", matches=50, overrides=overrides)
     assert (found.run.config.start_from, found.run.config.opponents) == (str(tiny_run), {str(tiny_run): 1})
-    assert found.evaluation == evaluate(found.run.folder, str(tiny_run), matches=50)
+    assert found.evaluation.results[-1:] == evaluate(found.run.folder, str(tiny_run), matches=50).results
     assert exploit("guide", tmp_path / "scratch", matches=50, overrides=overrides).run.config.start_from is None
-    with pytest.raises(InputError, match="only from a PPO or playout checkpoint"):
+    with pytest.raises(InputError, match="only from a checkpoint of a policy"):
         exploit("guide", tmp_path / "bad", start="agent")

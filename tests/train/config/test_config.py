@@ -8,7 +8,7 @@ from helpers import TINY
 from thirtyone.agents import load_agent
 from thirtyone.envs import InputError, load_rules
 from thirtyone.eval import evaluate
-from thirtyone.train import TrainConfig, load_config, train
+from thirtyone.train import load_config, train
 from thirtyone.train.config.loading import shipped_configs
 from thirtyone.train.registry import ALGORITHMS
 
@@ -148,11 +148,6 @@ def test_numpy_values_work_wherever_pythons_do():
     assert evaluate("guide", np.array(["random"]), players=np.arange(2, 4), matches=np.int64(6)) == evaluate(
         "guide", "random", players=[2, 3], matches=6
     )
-
-
-def test_the_config_class_takes_any_algorithms_keys():
-    assert TrainConfig(n_epochs=3) == load_config({"n_epochs": 3})
-    assert load_config(TrainConfig(algorithm="dqn", double=False)).double is False
 
 
 def test_home_folders_and_budgets_as_people_write_them(tiny_run, tmp_path, monkeypatch):

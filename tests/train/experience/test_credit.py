@@ -1,15 +1,16 @@
 """Each seat's return is its own payoff, and only a truncation bootstraps."""
 
 import itertools
+from unittest import mock
 
 import numpy as np
 import pytest
 import torch
-from helpers import TINY, TINY_ALL_SEATS, TINY_DQN, TINY_LOOKAHEAD, positions
+from helpers import TINY, TINY_DQN, TINY_LOOKAHEAD, TINY_ONE_SEAT, positions
 
 from thirtyone.train import load_config
 from thirtyone.train.experience.control_variates import draw_control_variates
-from thirtyone.train.experience.replay_buffer import Transitions, n_step_transitions
+from thirtyone.train.experience.replay_buffer import Transitions, n_step_transitions, one_step_transitions
 from thirtyone.train.runs.folder import RunFolder
 from thirtyone.train.runs.hardware import fit_to_machine
 from thirtyone.train.runs.trainer import Trainer
@@ -30,7 +31,7 @@ def started(tmp_path):
 def test_each_return_is_the_learners_own_payoff(started, players, reward):
     rules = {"preset": "wild", "lives": 2, "knocker_penalty": 2}
     stream = started(
-        TINY
+        TINY_ONE_SEAT
         | {
             "players": players,
             "rules": rules,
@@ -39,14 +40,14 @@ def test_each_return_is_the_learners_own_payoff(started, players, reward):
             "opponents": ["self", "random"],
         }
     ).stream
-    start, finals = stream.start_matches, {}
+    start, finals = stream._start_matches, {}
 
     def note_and_start(rows):
         for row in rows:
             finals.setdefault(row, (stream.batch.tables[row].copy(), stream.seats[row]))
         start(rows)
 
-    stream.start_matches, totals, generator, outcomes = note_and_start, np.zeros(32), np.random.default_rng(0), set()
+    stream._start_matches, totals, generator, outcomes = note_and_start, np.zeros(32), np.random.default_rng(0), set()
     for _ in range(250):
         seen = stream.observation
         assert (stream.batch.tables["seat"] == stream.seats).all()
@@ -67,7 +68,9 @@ def test_each_return_is_the_learners_own_payoff(started, players, reward):
 
 
 def test_round_episodes_pay_only_at_their_end_and_equal_stakes_make_a_life_cost_one(started):
-    stream = started(TINY | {"equal_stakes": True, "share_exponent": 1.7, "opponents": "expert", "tables": 256}).stream
+    stream = started(
+        TINY_ONE_SEAT | {"equal_stakes": True, "share_exponent": 1.7, "opponents": "expert", "tables": 256}
+    ).stream
     losses = []
     for _ in range(60):
         is_first_step, seen = stream.tables.is_new.copy(), stream.observation
@@ -78,37 +81,38 @@ def test_round_episodes_pay_only_at_their_end_and_equal_stakes_make_a_life_cost_
     assert np.mean(np.isclose(losses, -1)) > 0.9
 
 
+def ppo_samples(learner):
+    """Play a rollout, and return it with what PPO would take its gradient steps on."""
+    with torch.no_grad():
+        rollout = learner.collect(0)
+    with mock.patch.object(learner.gradient_steps, "take") as take:
+        learner.update(rollout, 0)
+    return rollout, take.call_args.args[0]
+
+
 def test_ppo_bootstraps_a_truncation_but_not_going_out(started):
-    config = TINY | {
-        "rules": {"lives": 1},
-        "reward": "win",
-        "episode": "match",
-        "max_episode_steps": 3,
-        "gae_lambda": 0,
-        "gamma": 0.5,
-    }
-    trainer = started(config)
-    critic, advance, steps = trainer.learner.policy.critic, trainer.stream.step, []
+    episodes = {"rules": {"lives": 1}, "reward": "win", "episode": "match", "max_episode_steps": 3}
+    learner = started(TINY_ONE_SEAT | episodes | {"gae_lambda": 0, "gamma": 0.5}).learner
     with torch.no_grad():
-        critic.weights[-1].zero_()
-        critic.biases[-1].fill_(10)
+        learner.policy.critic.weights[-1].zero_()
+        learner.policy.critic.biases[-1].fill_(10)
 
-    def note_step(actions):
-        seats, step = trainer.stream.observation.seats, advance(actions)
-        steps.append(step._replace(rewards=step.rewards[np.arange(32), seats]))
-        return step
+    rollout, samples = ppo_samples(learner)
+    rewards = np.take_along_axis(rollout.rewards, rollout.value_seats[:-1], axis=2)[..., 0]
+    assert samples.returns[..., 0] == pytest.approx(rewards + 5 * ~rollout.terminated)
+    assert rollout.truncated.any() and (rewards < 0).any()
 
-    trainer.stream.step = note_step
+
+def dqn_transitions(learner):
     with torch.no_grad():
-        trainer.learner.collect(0)
-    for step, returns in zip(steps, trainer.learner.rollout_buffer.returns[..., 0], strict=True):
-        assert returns == pytest.approx(step.rewards + 5 * ~step.terminated)
-    assert any(len(step.truncated_rows) for step in steps) and any((step.rewards < 0).any() for step in steps)
+        rollout = learner.collect(0)
+    steps = one_step_transitions(rollout, learner.config.gamma)
+    return n_step_transitions(steps, rollout.episode_ended, learner.config.n_step)
 
 
 def test_dqn_bootstraps_a_truncation_from_the_position_that_was_cut_off(started):
     trainer = started(TINY_DQN | {"max_episode_steps": 1, "n_step": 3, "gamma": 0.5, "rules": {"lives": 1}})
-    stored = trainer.learner.collect(0)
+    stored = dqn_transitions(trainer.learner)
     drew, lost = stored.actions == 0, stored.returns < 0
     assert drew.any() and lost.any()
     assert (stored.discounts[drew] == 0.5).all() and (stored.discounts[lost] == 0).all()
@@ -131,33 +135,33 @@ def test_dqn_never_chooses_or_bootstraps_from_an_illegal_action(started, double)
     trainer = started(TINY_DQN | {"double": double})
     learner, stream = trainer.learner, trainer.stream.observation
     with torch.no_grad():
-        for network in (learner.q_net, learner.q_net_target):
+        for network in (learner.policy.q_net, learner.policy.q_net_target):
             network.mlp.biases[-1][10] = 1000  # calling low, which these rules never allow
             network.mlp.biases[-1][-1] = 1000 / 11
     for learner.exploration_rate in (0, 0.5, 1):
-        actions = learner.choose(stream.observations, stream.masks)
+        with torch.no_grad():
+            actions, _ = learner.draw_actions(stream, 0)
         assert stream.masks[np.arange(32), actions].all()
     assert len(set(actions)) > 2
-    assert learner.targets(learner.collect(0)).abs().max() < 2
+    assert learner.targets(dqn_transitions(learner)).abs().max() < 2
 
 
 def test_duelling_heads_fold_into_the_checkpoint_and_back(started):
-    trainer = started(TINY_DQN | {"learning_starts": 0})
+    trainer = started(TINY_DQN | {"learning_starts": 0, "average_steps": None})
     trainer.learn()
-    stream, network = trainer.stream.observation, trainer.learner.q_net
+    stream, network = trainer.stream.observation, trainer.learner.policy.q_net
     folded = trainer.checkpoint().agent("").scores(stream.observations, np.ones_like(stream.masks))
     for _ in range(2):
         assert np.allclose(network(torch.tensor(stream.observations)).detach(), folded, atol=1e-6)
         network.load_tensors(network.tensors())
 
 
-@pytest.mark.parametrize("config", [TINY, TINY_ALL_SEATS | {"critic_reads_observation": True}])
+@pytest.mark.parametrize("config", [TINY_ONE_SEAT, TINY | {"critic_reads_observation": True}])
 def test_the_policy_never_reads_the_critics_cards(started, config):
     learner = started(config).learner
-    with torch.no_grad():
-        learner.collect(0)
-    own, critics = learner.rollout_buffer.split(learner.rollout_buffer.inputs[0])
-    assert own.shape[1] == learner.plan.inputs == learner.policy.actor.weights[0].shape[1] < critics.shape[1]
+    _, samples = ppo_samples(learner)
+    width = samples.observations.shape[2]
+    assert width == learner.plan.inputs == learner.policy.actor.weights[0].shape[1] < samples.critic_inputs.shape[2]
 
 
 @pytest.mark.parametrize("players", [2, 3, 9])
@@ -165,7 +169,7 @@ def test_the_policy_never_reads_the_critics_cards(started, config):
 def test_with_all_seats_each_seat_is_paid_its_own_payoff(started, players, opponents):
     rules = {"preset": "wild", "lives": 2, "knocker_penalty": 2}
     stream = started(
-        TINY_ALL_SEATS
+        TINY
         | {
             "players": players,
             "rules": rules,
@@ -175,14 +179,14 @@ def test_with_all_seats_each_seat_is_paid_its_own_payoff(started, players, oppon
             "odd_starts": 0.1,
         }
     ).stream
-    start, finals, generator, checked = stream.start_matches, {}, np.random.default_rng(0), 0
+    start, finals, generator, checked = stream._start_matches, {}, np.random.default_rng(0), 0
 
     def note_and_start(rows):
         for row in rows:
             finals.setdefault(row, stream.batch.tables["lives"][row, :players].copy())
         start(rows)
 
-    stream.start_matches, totals = note_and_start, stream.batch.tables["lives"][:, :players].astype(float)
+    stream._start_matches, totals = note_and_start, stream.batch.tables["lives"][:, :players].astype(float)
     for _ in range(200):
         assert opponents == "self" or (stream.observation.seats == stream.seats).all()
         rewards, ended, *_ = stream.step(
@@ -196,21 +200,12 @@ def test_with_all_seats_each_seat_is_paid_its_own_payoff(started, players, oppon
 
 
 def test_with_all_seats_an_advantage_is_the_movers_own_result(started):
-    learner = started(TINY_ALL_SEATS | {"players": 3, "gae_lambda": 1, "reward": "lives", "rollout_steps": 40}).learner
-    advance, steps = learner.stream.step, []
-
-    def note_step(actions):
-        movers, step = learner.stream.observation.seats, advance(actions)
-        steps.append((movers, step.rewards, step.terminated))
-        return step
-
-    learner.stream.step = note_step
-    with torch.no_grad():
-        learner.collect(0)
-    movers, rewards, ended = map(np.array, zip(*steps, strict=True))
+    learner = started(TINY | {"players": 3, "gae_lambda": 1, "reward": "lives", "rollout_steps": 40}).learner
+    rollout, samples = ppo_samples(learner)
+    ended = rollout.terminated
     for time, table in zip(*np.nonzero(ended[::-1].cumsum(0)[::-1]), strict=True):
-        own = rewards[time + ended[time:, table].argmax(), table, movers[time, table]]
-        assert learner.rollout_buffer.returns[time, table, 0] == pytest.approx(own, abs=1e-5)
+        own = rollout.rewards[time + ended[time:, table].argmax(), table, rollout.seats[time, table]]
+        assert samples.returns[time, table, 0] == pytest.approx(own, abs=1e-5)
 
 
 def test_lookahead_values_a_move_that_ends_the_round_exactly(started):
@@ -218,17 +213,17 @@ def test_lookahead_values_a_move_that_ends_the_round_exactly(started):
         TINY_LOOKAHEAD | {"compare_within": 100, "rollout_steps": 30, "rules": {"lives": 20, "knocker_tie": "safe"}}
     ).learner
     with torch.no_grad():
-        learner.collect(0)
-    fields = learner.plan.encoding.layout(2).split(learner._inputs[..., : learner.plan.inputs])
+        targets = learner.collect(0)
+    fields = learner.plan.encoding.layout(2).split(targets.observations)
     last_discards = (fields["knocked"][..., 0] == 1) & (fields["phase"][..., 1] == 1)
-    worth = learner._q_values[last_discards][learner._weights[last_discards] > 0]
+    worth = targets.q_values[last_discards][targets.weights[last_discards] > 0]
     assert len(worth) > 100 and np.abs(worth) == pytest.approx(1, abs=0.25) and (worth < 0).any() and (worth > 0).any()
 
 
 def test_stock_maskable_ppo_runs_on_the_vec_env(started):
     from sb3_contrib import MaskablePPO
 
-    stream = started(TINY | {"max_episode_steps": 4}).learner.get_env()
+    stream = started(TINY_ONE_SEAT | {"max_episode_steps": 4}).learner.get_env()
     assert MaskablePPO("MlpPolicy", stream, n_steps=8, n_epochs=1, seed=0).learn(256).num_timesteps == 256
 
 

@@ -4,7 +4,7 @@ import gymnasium
 import numpy as np
 import pytest
 import torch
-from helpers import EVERY_TINY, TINY, TINY_ALL_SEATS, TINY_NFSP
+from helpers import EVERY_TINY, TINY, TINY_NFSP, TINY_ONE_SEAT
 from sb3_contrib.common.maskable.callbacks import MaskableEvalCallback
 from stable_baselines3.common import callbacks as stock
 
@@ -14,7 +14,7 @@ from thirtyone.train import sb3_env, train
 from thirtyone.train.runs.curve_log import read_scalars
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
-CONFIGS = EVERY_TINY | {"all seats": TINY_ALL_SEATS, "nfsp": TINY_NFSP}
+CONFIGS = EVERY_TINY | {"one seat": TINY_ONE_SEAT, "nfsp": TINY_NFSP}
 EVERY_ALGORITHM = pytest.mark.parametrize("config", CONFIGS.values(), ids=CONFIGS)
 SHORT = {"total_steps": 1024, "eval_every": 10**6, "rules": {"lives": 1, "max_laps": 3}}
 

@@ -12,7 +12,7 @@ SHORT = {"total_steps": 256}
 def test_unlike_runs_are_not_pooled_as_seeds(tmp_path):
     train(TINY | SHORT, tmp_path / "a")
     train(TINY | SHORT | {"seed": 1, "eval_every": 100, "gae_lambda": 0.9}, tmp_path / "b")
-    with pytest.raises(InputError, match=r"gae_lambda is 0.3 in a and 0.9 in b"):
+    with pytest.raises(InputError, match=r"gae_lambda is 0.7 in a and 0.9 in b"):
         compare([tmp_path], matches=10)
 
 

@@ -12,7 +12,7 @@ import pytest
 import safetensors.numpy
 import torch
 import yaml
-from helpers import COMMAND, FIXTURES, TINY, TINY_ALL_SEATS, TINY_DQN, TINY_LOOKAHEAD, TINY_MMD, TINY_NFSP, TINY_PLAYOUT
+from helpers import COMMAND, FIXTURES, TINY, TINY_DQN, TINY_LOOKAHEAD, TINY_MMD, TINY_NFSP, TINY_ONE_SEAT, TINY_PLAYOUT
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from thirtyone.agents import Checkpoint
@@ -30,16 +30,16 @@ EVERY_ALGORITHM = pytest.mark.parametrize(
     [
         each | LEAGUE
         for each in (
-            TINY,
+            TINY_ONE_SEAT,
             TINY_DQN,
             TINY_PLAYOUT | {"rules": {"max_laps": 4}},
-            TINY_ALL_SEATS | {"odd_starts": 0.2},
+            TINY | {"odd_starts": 0.2},
             TINY_LOOKAHEAD | {"sample_moves": True},
             TINY_MMD,
             TINY_NFSP,
         )
     ],
-    ids=["ppo", "dqn", "playout", "all seats", "lookahead", "mmd", "nfsp"],
+    ids=["one seat", "dqn", "playout", "ppo", "lookahead", "mmd", "nfsp"],
 )
 
 
@@ -50,9 +50,7 @@ def assert_same_run(folder, unbroken):
         *unbroken.glob("checkpoints/*"),
     ]:
         assert (folder / file.relative_to(unbroken)).read_bytes() == file.read_bytes()
-    curves = [
-        EventAccumulator(str(run / "tensorboard"), purge_orphaned_data=False).Reload() for run in (folder, unbroken)
-    ]
+    curves = [EventAccumulator(str(run / "tensorboard")).Reload() for run in (folder, unbroken)]
     tags = set(curves[1].Tags()["scalars"]) - {"time/fps"}
     assert tags >= {"train/loss", "win_rate/guide"}
     for tag in tags:
@@ -69,7 +67,7 @@ def test_a_crash_at_any_write_resumes_to_the_same_run(config, tmp_path, monkeypa
     config, fsync, writes = config | {"total_steps": 1280}, os.fsync, []
     monkeypatch.setattr(os, "fsync", writes.append)
     unbroken = train(config, tmp_path / "unbroken").folder
-    for crash_at in range(1, len(writes), 1 if config == TINY | LEAGUE | {"total_steps": 1280} else 4):
+    for crash_at in range(1, len(writes), 1 if "odd_starts" in config else 4):
         countdown = iter(range(crash_at))
 
         def crash(descriptor, countdown=countdown):
@@ -106,7 +104,7 @@ def test_real_signals_and_a_second_writer(tmp_path):
             assert process.wait() == status
             assert ("--resume" in process.stderr.read()) == (number != signal.SIGKILL)
         words = ["--resume", folder]
-    with next((folder / "tensorboard").iterdir()).open("ab") as events:
+    with max((folder / "tensorboard").iterdir()).open("ab") as events:
         events.write(b"\x40\0\0\0\0\0\0\0half a record")
     assert_same_run(resume(folder).folder, unbroken)
 
@@ -159,7 +157,7 @@ def test_a_full_disk_leaves_the_last_save(tmp_path, monkeypatch):
 
 def test_a_slow_upload_of_each_save_does_not_make_the_next_save_due(tmp_path, monkeypatch):
     clock, saves = SimpleNamespace(now=0, monotonic=lambda: clock.now), [0]
-    monkeypatch.setattr("thirtyone.train.runs.driver.time", clock)
+    monkeypatch.setattr("thirtyone.train.runs.loop.time", clock)
 
     def upload(status):
         if (steps := Checkpoint.load(status.folder).steps) not in saves:
@@ -234,7 +232,7 @@ def test_another_default_dtype_changes_nothing(tiny_run, tmp_path):
 
 
 def test_workers_resume_exactly_after_one_has_died(tmp_path):
-    config = TINY_ALL_SEATS | LEAGUE | {"workers": 2, "total_steps": 4096}
+    config = TINY | LEAGUE | {"workers": 2, "total_steps": 4096}
     unbroken, others = train(config, tmp_path / "unbroken").folder, set(psutil.Process().children())
     state = safetensors.numpy.load_file(unbroken / "resume.safetensors")
     assert np.array_equal(state["learner/policy/actor.weights.0"], state["worker1/learner/policy/actor.weights.0"])

@@ -5,6 +5,7 @@ import os
 import socket
 import subprocess
 from datetime import timedelta
+from unittest import mock
 
 import pytest
 import torch
@@ -14,6 +15,7 @@ from helpers import COMMAND, TINY, TINY_DQN, wait_until
 from thirtyone.agents import Checkpoint
 from thirtyone.common.generators import seeded_generators
 from thirtyone.train import load_config, train
+from thirtyone.train.algorithms.optimiser import Optimiser
 from thirtyone.train.process_group import ProcessGroup
 from thirtyone.train.runs import worker_loop
 from thirtyone.train.runs.hardware import torch_for
@@ -99,6 +101,7 @@ def test_local_workers_take_the_gpus_in_turn(tmp_path, monkeypatch):
             pass
 
     monkeypatch.setattr(worker_loop, "worker_loop", set_up_torch)
+    monkeypatch.setattr(worker_loop, "parent_channel", mock.Mock)
     for rank in (1, 2, 3):
         worker_loop._local_worker(ProcessGroup(rank, 4), tmp_path, [], [])
     assert chosen == [1, 0, 1]
@@ -127,3 +130,12 @@ def test_denormals_are_flushed_on_threads_that_exist_already_and_only_during_the
         train(TINY | {"threads": 2, "total_steps": 256}, tmp_path / "run", progress=count)
         count()
     assert survivors == [len(tiny), 0, 0, len(tiny)]
+
+
+def test_gradients_are_averaged_before_they_are_clipped(monkeypatch):
+    monkeypatch.setattr(torch.distributed, "all_reduce", lambda ours: ours.add_(torch.tensor([0.0, 8.0])))
+    weights = torch.nn.Parameter(torch.zeros(2))
+    ProcessGroup(0, 2).average_gradients_of([weights])
+    optimiser = Optimiser([weights], [], load_config({"optimizer": "adam"}), 1e-8)
+    optimiser.descend(6 * weights[0], max_norm=1)
+    assert weights.grad.tolist() == pytest.approx([0.6, 0.8])  # the mean is [3, 4]

@@ -1,0 +1,1 @@
+"""The search for a best response in the full game, which bounds exploitability from below."""

@@ -1,0 +1,132 @@
+"""Our game in OpenSpiel, and OpenSpiel's policies at our tables."""
+
+import copy
+import pickle
+import random
+
+import numpy as np
+import pyspiel
+import pytest
+from helpers import card, stacked
+
+from thirtyone.agents import load_agent
+from thirtyone.common.extras import require
+from thirtyone.envs import DRAW, InputError
+from thirtyone.envs.openspiel import OpenSpielAgent
+from thirtyone.eval import evaluate, exploitability
+
+pytestmark = pytest.mark.filterwarnings("ignore")
+
+
+@pytest.mark.parametrize(
+    ("players", "rules"), [(2, "texas"), (3, "blind"), (2, "high_low"), (2, "points"), (4, "wild"), (2, "small")]
+)
+def test_open_spiels_own_check(players, rules):
+    pyspiel.random_sim_test(
+        pyspiel.load_game("python_thirty_one", {"players": players, "rules": rules}), 2, True, False
+    )
+
+
+def test_open_spiel_plays_the_same_game_and_tells_only_what_a_seat_knows():
+    def dealt(hands):
+        state, match = pyspiel.load_game("python_thirty_one").new_initial_state(), stacked(hands, "5C 6C")
+        for outcome in (1, *match.decks[0][:7]):
+            assert state.is_chance_node()
+            state.apply_action(outcome)
+        return state, match
+
+    (state, match), (other, _) = dealt(["AS KS 2H", "7D 8D 9D"]), dealt(["AS KS 2H", "2D 3D 4S"])
+    assert state.information_state_string(0) == other.information_state_string(0) and state.information_state_tensor(
+        0
+    ) == other.information_state_tensor(0)
+    assert state.information_state_string(1) != other.information_state_string(1)
+    state.apply_action(DRAW), match.play(DRAW)
+    assert len(state.chance_outcomes()) == 45
+    state.apply_action(card("6C"))
+    assert state.table.view(0).to_dict() == match.view().to_dict()
+
+
+def test_an_open_spiel_policy_gets_the_information_states_of_its_own_game():
+    game, expert, asked = pyspiel.load_game("python_thirty_one"), load_agent("expert"), []
+
+    class Policy:
+        def action_probabilities(self, state):
+            asked.append(state.information_state_string())
+            return {expert.act(state.table.view(state.current_player())): 1}
+
+    agent, state, recall, generator = (
+        OpenSpielAgent(Policy(), game=game),
+        game.new_initial_state(),
+        ["", ""],
+        random.Random(0),
+    )
+    while not state.is_terminal():
+        if state.is_chance_node():
+            state.apply_action(generator.choice(state.legal_actions()))
+            continue
+        seat = state.current_player()
+        action, recall[seat] = agent.act(state.table.view(seat), recall[seat])
+        assert asked[-1] == state.information_state_string()
+        state.apply_action(action)
+    assert sorted(state.returns()) == [-1, 1]
+    assert (
+        evaluate(agent, "guide", matches=20).results[0].win_rate
+        == evaluate("expert", "guide", matches=20).results[0].win_rate
+    )
+
+
+def test_a_missing_library_names_its_extra():
+    with pytest.raises(InputError, match=r"\.\[onnx\]"):
+        require("no_such_library", "onnx")
+
+
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda game: pickle.loads(pickle.dumps(game))])
+def test_a_copy_of_an_open_spiel_game_keeps_its_rules(duplicate, tmp_path):
+    (file := tmp_path / "rules.yaml").write_text("lives: 7")
+    game = pyspiel.load_game("python_thirty_one", {"rules": str(file), "players": 3})
+    file.unlink()
+    twin = duplicate(game)
+    assert (twin.rules, twin.num_players(), str(twin)) == (game.rules, 3, str(game))
+    assert twin.new_initial_state().clone().table.rules.lives == 7
+
+
+def test_an_open_spiel_agent_plays_on_two_workers():
+    from open_spiel.python.policy import UniformRandomPolicy
+
+    agent = OpenSpielAgent(UniformRandomPolicy(pyspiel.load_game("python_thirty_one", {"rules": "tiny"})))
+    assert evaluate(agent, "guide", rules="tiny", matches=20, workers=2) == evaluate(
+        agent, "guide", rules="tiny", matches=20
+    )
+
+
+@pytest.mark.parametrize("rules", ["small", "blind", "high_low"])
+def test_information_set_search_is_dealt_hidden_cards_afresh(rules):
+    from open_spiel.python.algorithms import ismcts, mcts
+
+    game, generator = pyspiel.load_game("python_thirty_one", {"rules": rules}), np.random.RandomState(0)
+    bot = ismcts.ISMCTSBot(game, mcts.RandomRolloutEvaluator(1, generator), 2, 4, random_state=generator)
+    state, decisions = game.new_initial_state(), 0
+    while decisions < 5 and not state.is_terminal():
+        if not state.is_chance_node():
+            decisions, seat = decisions + 1, state.current_player()
+            worlds = [state.resample_from_infostate(seat, generator.random) for _ in range(8)]
+            assert {world.information_state_string(seat) for world in worlds} == {state.information_state_string(seat)}
+            hands = {frozenset(world.table.view(1 - seat).hand) for world in worlds}
+            assert (len(hands) > 1 or hands == {frozenset()}) and not any(world.histories[1 - seat] for world in worlds)
+            assert bot.step(state) in state.legal_actions()
+        state.apply_action(generator.choice(state.legal_actions()))
+    assert decisions
+
+
+def test_an_open_spiel_policy_may_use_the_order_of_its_draws(tmp_path):
+    (file := tmp_path / "rules.yaml").write_text("preset: tiny\nranks: 8 9 K A\n")
+
+    class Policy:
+        game = pyspiel.load_game("python_thirty_one", {"rules": str(file)})
+
+        def action_probabilities(self, state):
+            return {random.Random(state.information_state_string()).choice(state.legal_actions()): 1.0}
+
+    found = exploitability(agent := OpenSpielAgent(Policy()), file)
+    (played,) = evaluate(found.best_response, agent, rules=file, matches=4000).results
+    assert played.win_rate == pytest.approx(found.win_rate, abs=0.02)

@@ -1,0 +1,73 @@
+"""Configs that runs, checkpoints and sweeps have stored.
+
+A stored config has every key of the release that wrote it. A key that came later gets the value that the run really
+had, and never today's default.
+"""
+
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+from ...agents.specs import names_class
+from ...common.settings import in_document, normal_keys, validate
+from ...common.yaml_file import Document, normal_key, read_yaml
+from ..registry import find_algorithm, is_users
+
+# How every run behaved before each of these keys existed. Add each new key here, and never change a value.
+_LATER_KEYS: dict[str, Any] = {
+    "random_rules": 0.0,
+    "network": "mlp",
+    "optimizer": "adam",
+    "muon_learning_rate": 0.02,
+    "muon_weight_decay": 0.0,
+    "workers": 1,
+    "eval_exploitability": False,
+    "sample_moves": False,
+}
+_LATER_KEYS_BY_ALGORITHM: dict[str, dict[str, Any]] = {
+    "ppo": {"learning_seats": "one", "critic_arch": [64, 64], "critic_reads_observation": False, "odd_starts": 0.0},
+}
+
+
+def migrated(keys: dict[str, Any]) -> dict[str, Any]:
+    """Return a stored config with the keys that its release did not have."""
+    algorithm = normal_key(str(keys.get("algorithm", "ppo")))
+    later = _LATER_KEYS | _LATER_KEYS_BY_ALGORITHM.get(algorithm, {})
+    return keys | {key: value for key, value in later.items() if key not in keys}
+
+
+def read_stored_config(file: Path) -> Document:
+    """Read a run's `config.yaml`, migrated but not yet checked."""
+    document = read_yaml(file)
+    with in_document(document):
+        document.data = migrated(normal_keys(document.data))
+    return document
+
+
+def changed_key(before: dict[str, Any], after: dict[str, Any], ignored: Collection[str]) -> str | None:
+    """Return a key, other than those `ignored`, in which two stored configs differ, or None."""
+    old = comparable(before)
+    new = comparable(after)
+    for key, value in new.items():
+        if key in old and key not in ignored and old[key] != value:
+            return key
+    return None
+
+
+def comparable(keys: dict[str, Any]) -> dict[str, Any]:
+    """Return a stored config in one spelling. A user's algorithm is not loaded, since checkpoints run no code."""
+    keys = migrated(keys)
+    if not is_users(keys.get("algorithm")):
+        keys = validate(find_algorithm(keys.get("algorithm", "ppo")).schema, keys).to_dict()
+    return _without_folders(keys)
+
+
+def _without_folders(value: Any) -> Any:
+    """Drop the folder from each user's class in a config's value, since the file may have moved."""
+    if isinstance(value, dict):
+        return {_without_folders(key): _without_folders(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_without_folders(item) for item in value]
+    if isinstance(value, str) and names_class(value):
+        return Path(value).name
+    return value
