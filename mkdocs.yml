@@ -74,6 +74,6 @@ nav:
       - train: api/train.md
       - play: api/play.md
   - Project:
-      - Upgrading: upgrading.md
+      - Changelog: changelog.md
       - Contributing: contributing.md
       - Architecture: architecture.md
