@@ -46,6 +46,7 @@ nav:
       - Write a network: how-to/network.md
       - Write a reward: how-to/reward.md
       - Write an algorithm: how-to/algorithm.md
+      - Write a tabular algorithm: how-to/tabular.md
       - Measure exploitability: how-to/exploitability.md
       - Use another library: how-to/libraries.md
       - Run on a cluster: how-to/cluster.md

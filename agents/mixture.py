@@ -1,13 +1,18 @@
 """A population of agents as one agent."""
 
 import math
+import os
 import random
 from collections.abc import Sequence
+from pathlib import Path
+from typing import Self
 
 import numpy as np
 
 from ..common.compilation.jit import kernel
 from ..common.errors import InputError, brief
+from ..common.outputs import Output
+from ..common.tensor_file import Tensors, prefixed, read_tensor_file, tensor_bytes, under
 from ..common.values import as_list
 from ..envs.encodings.base import FIRST_ROW
 from ..envs.game.batch import Batch
@@ -17,7 +22,12 @@ from ..envs.game.rng import derive, scale
 from ..envs.game.rules import Rules
 from ..envs.game.view import View
 from .base import Agent, require_turn
-from .specs import AgentSpec, load_agent
+from .mixture_members import restored_member, stored_member
+from .specs import FILE_READERS, AgentSpec, load_agent
+from .tabular import TabularAgent
+
+KIND = "mixture"
+FORMAT_VERSION = 1
 
 
 @kernel
@@ -55,11 +65,16 @@ class MixtureAgent(Agent):
         members = [load_agent(spec) for spec in as_list("agents", agents)]
         self.name = name
         self.agents = list[Agent]()
-        shares = []
+        shares: list[float] = []
         for member, share in zip(members, _shares(weights, len(members)), strict=True):
-            if share > 0:
-                self.agents += member.agents if isinstance(member, MixtureAgent) else [member]
-                shares += list(share * member.weights) if isinstance(member, MixtureAgent) else [share]
+            if share == 0:
+                continue
+            if isinstance(member, MixtureAgent):
+                self.agents.extend(member.agents)
+                shares.extend(share * member.weights)
+            else:
+                self.agents.append(member)
+                shares.append(share)
         self.weights: np.ndarray = np.array(shares)
         self.needs_views = any(agent.needs_views for agent in self.agents)
         self.batch_size = min(agent.batch_size for agent in self.agents)
@@ -79,7 +94,8 @@ class MixtureAgent(Agent):
 
     def own_games(self) -> tuple[set[int], set[Rules]]:
         sizes, rule_sets = super().own_games()
-        for agent in self.agents:
+        tables = [agent for agent in self.agents if isinstance(agent, TabularAgent)]  # which can play no other game
+        for agent in tables or self.agents:
             member_sizes, member_rule_sets = agent.own_games()
             sizes |= member_sizes
             rule_sets |= member_rule_sets
@@ -107,6 +123,36 @@ class MixtureAgent(Agent):
         if is_first_move or view.seat not in self._playing:
             (self._playing[view.seat],) = self._random.choices(self.agents, self.weights.tolist())
         return self._playing[view.seat].act(view)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the mixture and all its members to `path`, as one file that works wherever an agent's spec does.
+
+        Raises:
+            InputError: A member is a class of your own, or the file exists and is no mixture.
+        """
+        members = []
+        tensors: Tensors = {}
+        for index, agent in enumerate(self.agents):
+            member, own_tensors = stored_member(agent)
+            members.append(member)
+            tensors |= prefixed(str(index), own_tensors)
+        header = {"weights": self.weights.tolist(), "members": members}
+        Output.checked(path, KIND).write(tensor_bytes(KIND, FORMAT_VERSION, header, tensors))
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """Read the mixture that was saved to `path`. Raises `InputError` if the file is missing or damaged."""
+        file = Path(path).expanduser()
+        header, tensors = read_tensor_file(file, KIND, FORMAT_VERSION)
+        try:
+            stored = enumerate(header["members"])
+            members = [restored_member(file, member, under(str(index), tensors)) for index, member in stored]
+            return cls(members, header["weights"], os.fspath(path))
+        except (KeyError, TypeError, AttributeError) as error:
+            raise InputError(f"{file} is damaged: its contents are incomplete ({error!r})") from None
+
+
+FILE_READERS[KIND] = MixtureAgent.load
 
 
 def _shares(weights: Sequence[float] | None, count: int) -> np.ndarray:

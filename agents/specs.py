@@ -4,7 +4,7 @@ import contextlib
 import contextvars
 import importlib.util
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +26,9 @@ from .tabular import TabularAgent
 from .user_agent import UserAgent
 
 AgentSpec = Any  # a name, a path, a class spec, or an object with `act(view)`
+
+# The agents' files other than checkpoints, by kind. A mixture loads its members by spec, so it adds itself here.
+FILE_READERS: dict[str, Callable[[Path], Agent]] = {TABULAR: TabularAgent.load}
 
 _BASELINE_CLASSES = {kind.name: kind for kind in (RandomAgent, GuideAgent, ExpertAgent, SearchAgent)}
 _OBJECT = "<agent object>"
@@ -121,10 +124,11 @@ def played_as(agent: Agent, prefix: str) -> Agent:
 
 
 def agent_from_file(path: Path, name: str) -> Agent:
-    """Load a checkpoint, a run folder or a tabular policy, as an agent with this name."""
-    if kind_of_file(path) != TABULAR:
+    """Load a checkpoint, a run folder, a tabular policy or a mixture, as an agent with this name."""
+    read = FILE_READERS.get(kind_of_file(path) or "")
+    if read is None:
         return Checkpoint.load(path).agent(name)
-    agent = TabularAgent.load(path)
+    agent = read(path)
     agent.name = name
     return agent
 
@@ -185,9 +189,9 @@ def load_agent(spec: AgentSpec, *, network: NetworkSpec | None = None) -> Agent:
     """Load an agent.
 
     Args:
-        spec: A baseline's or a shipped network's name, a checkpoint or its path, a run folder, a solution's file,
-            `FILE.py:Class`, or any class or object with `act(view)`. `sample:` before a network or a solution has it
-            draw its moves, and `greedy:` has it play the most likely.
+        spec: A baseline's or a shipped network's name, a checkpoint or its path, a run folder, the file of a
+            solution or a mixture, `FILE.py:Class`, or any class or object with `act(view)`. `sample:` before a network
+            or a solution has it draw its moves, and `greedy:` has it play the most likely.
         network: The class, or `FILE.py:Class`, of a checkpoint that was trained with a network of your own.
 
     Returns:

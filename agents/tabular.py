@@ -2,14 +2,14 @@
 
 import os
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from ..common.errors import InputError
 from ..common.outputs import Output
 from ..common.sampling import sample_actions
-from ..common.tensor_file import read_tensor_file, tensor_bytes
+from ..common.tensor_file import Tensors, read_tensor_file, tensor_bytes
 from ..envs.encodings.base import FIRST_ROW
 from ..envs.game.actions import ACTIONS
 from ..envs.game.batch import Batch
@@ -80,9 +80,13 @@ class TabularAgent(PolicyAgent):
         by_id = self.action_probabilities(Batch.of_view(view), FIRST_ROW)[0].tolist()
         return {action: by_id[action] for action in view.legal_actions}
 
+    def contents(self) -> tuple[dict[str, Any], Tensors]:
+        """Return the header and the tensors of the agent's file."""
+        return {"rules": self.rules.model_dump()}, {"policies": self.policies}
+
     def to_bytes(self) -> bytes:
         """Return the content of the agent's safetensors file."""
-        return tensor_bytes(KIND, FORMAT_VERSION, {"rules": self.rules.model_dump()}, {"policies": self.policies})
+        return tensor_bytes(KIND, FORMAT_VERSION, *self.contents())
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the agent to `path`, which `load_agent` then takes. A file of another kind is not replaced."""
@@ -91,7 +95,11 @@ class TabularAgent(PolicyAgent):
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Read the agent that was saved to `path`. Raises `InputError` if the file is missing or damaged."""
-        header, tensors = read_tensor_file(Path(path).expanduser(), KIND, FORMAT_VERSION)
+        return cls.from_contents(path, *read_tensor_file(Path(path).expanduser(), KIND, FORMAT_VERSION))
+
+    @classmethod
+    def from_contents(cls, path: str | os.PathLike[str], header: dict[str, Any], tensors: Tensors) -> Self:
+        """Build the agent that has this `header` and these `tensors`. It is named after the `path` of their file."""
         if not isinstance(header.get("rules"), dict) or "policies" not in tensors:
             raise InputError(f"{path} is damaged: it lacks its rules or its table")
         rules = load_rules(header["rules"])

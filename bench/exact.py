@@ -1,14 +1,15 @@
 """The speed of exact exploitability and of CFR, in information states a second, here and in OpenSpiel's C++."""
 
+import itertools
 import tempfile
 from pathlib import Path
 
+import numpy as np
+
 from ..agents import Checkpoint
-from ..envs import load_rules
-from ..envs.tree.game_tree import game_tree
 from ..eval.exact.best_response import exploitability
 from ..eval.exact.cfr import DiscountedCFR
-from ..eval.exact.traversal import Traversal
+from ..eval.exact.game import ExactGame
 from ..train import train
 from .timing import rate
 
@@ -57,12 +58,39 @@ def network_exploitability(seconds: float, samples: bool) -> dict[str, float]:
 
 def cfr(seconds: float) -> dict[str, float]:
     """Time an iteration of `solve` on `small`."""
-    tree = game_tree(load_rules("small"))
-    solver = DiscountedCFR(Traversal(tree))
+    game = ExactGame("small")
+    solver = DiscountedCFR(game)
 
     def work() -> int:
         solver.iterate()
-        return tree.states
+        return game.states
+
+    for _ in range(_WARM_UP_ITERATIONS):
+        work()
+    return {"rate": rate(work, seconds)}
+
+
+def cfr_plus_iteration(game: ExactGame, regrets: np.ndarray, average: np.ndarray, iteration: int) -> None:
+    """Do as docs/how-to/tabular.md does. A test keeps the two alike."""
+    for player in (0, 1):
+        policy = game.policy_of(regrets)  # regret matching
+        values = game.counterfactual_values(policy, player)
+        values -= np.einsum("sa,sa->s", policy, values)[:, None]
+        regrets += values
+        np.maximum(regrets, 0, out=regrets)
+    average += iteration * game.reach(policy)[:, None] * policy
+
+
+def cfr_plus_in_numpy(seconds: float) -> dict[str, float]:
+    """Time an iteration of the how-to's CFR+ on `small`."""
+    game = ExactGame("small")
+    regrets = np.zeros(game.legal.shape)
+    average = np.zeros(game.legal.shape)
+    iterations = itertools.count(1)
+
+    def work() -> int:
+        cfr_plus_iteration(game, regrets, average, next(iterations))
+        return game.states
 
     for _ in range(_WARM_UP_ITERATIONS):
         work()

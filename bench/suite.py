@@ -76,7 +76,8 @@ BENCHMARKS = (
         for mode in ("greedy", "sample")
     ),
     Benchmark("exact", _SPIEL_CFR, "exact.open_spiel_cfr"),
-    Benchmark("exact", "CFR iteration, small", "exact.cfr", peers=(_SPIEL_CFR,)),
+    Benchmark("exact", "an iteration of solve, small", "exact.cfr", peers=(_SPIEL_CFR,)),
+    Benchmark("exact", "an iteration of CFR+ in NumPy, small", "exact.cfr_plus_in_numpy", peers=(_SPIEL_CFR,)),
     *(
         Benchmark("waits", f"the first {name}", "waits.first_use", (name,), one_core=False)
         for name in ("advise", "train")

@@ -22,13 +22,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--plot", metavar="FILE", help="draw the curves: .png, .svg or .pdf")
     parser.add_argument("--by", choices=("steps", "time"), help="the plot's axis (default: steps)")
+    parser.add_argument("--labels", nargs="+", metavar="NAME", help="a name for each DIR (default: its path)")
+    parser.add_argument(
+        "--reference", nargs="+", action="extend", default=[], metavar="SPEC", help="agents to show as level lines"
+    )
+    parser.add_argument("--csv", nargs="?", const="-", metavar="FILE", help="write the table as CSV, or print it")
+    parser.add_argument("--latex", nargs="?", const="-", metavar="FILE", help="write the table as LaTeX, or print it")
     parser.add_argument("--json", action="store_true", help="print JSON instead of tables")
     options.add_encoding(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
     from ..common.errors import InputError
-    from ..common.progress import ProgressBar
+    from ..common.outputs import Output
+    from ..common.progress import ProgressBar, say
     from ..eval.reporting.figures import figure_output
     from ..eval.reporting.terminal import print_grids
     from ..train import compare
@@ -38,6 +45,15 @@ def run(arguments: argparse.Namespace) -> None:
         figure_output(arguments.plot, other_files(arguments, "plot"))
     elif arguments.by:
         raise InputError("--by goes with --plot")
+    tables = {
+        flag: Output.checked(getattr(arguments, flag), kind, other_files(arguments, flag))
+        for flag, kind in (("csv", "CSV"), ("latex", "LaTeX table"))
+        if getattr(arguments, flag)
+    }
+    printed = [flag for flag, output in tables.items() if not output.path]
+    if len(printed) + arguments.json > 1:
+        raise InputError(f"only one of --json, --csv and --latex can print; give --{printed[0]} a file")
+
     with stdout_to_stderr(), ProgressBar("runs") as bar:
         found = compare(
             arguments.folders,
@@ -45,10 +61,16 @@ def run(arguments: argparse.Namespace) -> None:
             matches=arguments.matches,
             progress=bar,
             metric=arguments.metric,
+            labels=arguments.labels,
+            references=arguments.reference,
         )
     if arguments.plot:
         found.save_plot(arguments.plot, arguments.by or "steps")
+    for flag, output in tables.items():
+        output.write(found.to_csv() if flag == "csv" else found.to_latex())
+        if output.path:
+            say(f"Wrote {output.path}")
     if arguments.json:
         print(json.dumps(found.to_dict(), indent=2))
-    else:
+    elif not printed:
         print_grids(found.grids())

@@ -1,8 +1,11 @@
 """Seat AGENT once, fill the table with each opponent in turn, and play every deal from every seat."""
 
 import argparse
+from collections.abc import Sequence
 
 from . import options
+
+_FOR_PLAY = ("matches", "seed", "precision", "versus", "curve", "batch_size", "workers", "address")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,8 +25,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--versus", metavar="SPEC", help="compare with this agent on the same deals")
     parser.add_argument("--curve", action="store_true", help="evaluate every checkpoint of the run folder AGENT")
+    parser.add_argument("--exact", action="store_true", help="in a small game, compute a round's mean payoff exactly")
     options.add_luck(parser)
     options.add_workers(parser)
+
+
+def _refuse(arguments: argparse.Namespace, keys: Sequence[str], what: str) -> None:
+    from ..common.errors import InputError
+
+    for key in keys:
+        if getattr(arguments, key):
+            raise InputError(f"--{key.replace('_', '-')} does not go with {what}")
 
 
 def _run_on_records(arguments: argparse.Namespace) -> int:
@@ -32,22 +44,7 @@ def _run_on_records(arguments: argparse.Namespace) -> int:
     from ..eval.recorded import evaluate_records
     from .reports import Reports
 
-    for key in (
-        "against",
-        "players",
-        "rules",
-        "set",
-        "matches",
-        "seed",
-        "precision",
-        "versus",
-        "curve",
-        "batch_size",
-        "workers",
-        "address",
-    ):
-        if getattr(arguments, key):
-            raise InputError(f"--{key.replace('_', '-')} does not go with a folder of game records")
+    _refuse(arguments, ("against", "players", "rules", "set", "exact", *_FOR_PLAY), "a folder of game records")
     reports = Reports(arguments)
     with reports.working(), ProgressBar("records") as bar:
         outcome = evaluate_records(arguments.agent, remove_luck=arguments.remove_luck, progress=bar)
@@ -61,12 +58,18 @@ def run(arguments: argparse.Namespace) -> int:
     from ..common.progress import ProgressBar
     from ..eval.evaluation import DEFAULT_MATCHES, DEFAULT_OPPONENTS, evaluate
     from ..eval.recorded import record_files
+    from . import eval_exact
     from .output import are_many, stdout_to_stderr, worker_count
     from .reports import Reports
 
     if not is_built_in(arguments.agent) and record_files(arguments.agent):
         return _run_on_records(arguments)
     against = arguments.against or DEFAULT_OPPONENTS
+    if arguments.exact:
+        _refuse(arguments, (*_FOR_PLAY, "remove_luck", "html", "plot"), "--exact")
+        with stdout_to_stderr():
+            agent = load_agent(arguments.agent)
+        return eval_exact.run(arguments, agent, against)
     reports = Reports(arguments)
     with stdout_to_stderr():
         agent = run_checkpoints(arguments.agent)[-1][0] if arguments.curve else load_agent(arguments.agent)

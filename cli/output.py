@@ -43,20 +43,26 @@ def load_user_classes(arguments: argparse.Namespace) -> Iterator[None]:
             for spec in given["encoding"]:
                 load_encoding(spec)
             stack.enter_context(network_classes(given["network"]))
-        for flag, specs in given.items() if arguments.command != "train" else ():
-            for spec in (spec for spec in specs if not split_class_spec(spec)):
-                warn(f"--{flag} {spec} has no effect: a checkpoint names its own, and the flag is for FILE.py:Class")
+        for flag, specs in given.items():
+            for spec in specs:
+                if arguments.command != "train" and not split_class_spec(spec):
+                    warn(
+                        f"--{flag} {spec} has no effect: a checkpoint names its own, and the flag is for FILE.py:Class"
+                    )
         yield
 
 
 def other_files(arguments: argparse.Namespace, own: str) -> list[str]:
     """Return the files that the arguments other than `own` name, as inputs or as outputs."""
+    """Return the files that the arguments other than `own` name, as inputs or as outputs."""
     found = []
     for key, value in vars(arguments).items():
-        for word in (value if isinstance(value, list) else [value]) if key not in (own, "words", "command") else ():
-            if isinstance(word, str):
-                path = file_named_by(word)
-                found += [path] if key in ("csv", "html", "plot") or os.path.exists(os.path.expanduser(path)) else []
+        if key in (own, "words", "command"):
+            continue
+        words = value if isinstance(value, list) else [value]
+        for path in [file_named_by(word) for word in words if isinstance(word, str)]:
+            if key in ("csv", "html", "latex", "plot") or os.path.exists(os.path.expanduser(path)):
+                found.append(path)
     return found
 
 
@@ -65,6 +71,16 @@ def file_output(arguments: argparse.Namespace, flag: str, kind: str) -> Output:
     output = Output.checked(getattr(arguments, flag), kind, other_files(arguments, flag))
     if output.path is None:
         raise InputError(f"--{flag} needs the name of a file")
+    return output
+
+
+def csv_output(arguments: argparse.Namespace) -> Output | None:
+    """Check the output of --csv, if that was given."""
+    if not arguments.csv:
+        return None
+    output = Output.checked(arguments.csv, "CSV", other_files(arguments, "csv"))
+    if arguments.json and not output.path:
+        raise InputError("--json and --csv cannot both print; give --csv a file")
     return output
 
 

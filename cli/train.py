@@ -84,7 +84,7 @@ def _overrides(arguments: argparse.Namespace) -> list[str]:
     """Return --set, with --encoding and --network as the run's own unless an opponent needs that class."""
     from ..agents.neural.architectures import kind_of
     from ..agents.neural.checkpoint import Checkpoint, checkpoint_path
-    from ..agents.specs import TABULAR, split_mode
+    from ..agents.specs import FILE_READERS, split_mode
     from ..common.errors import InputError
     from ..common.overrides import parse_overrides
     from ..common.plugins import split_class_spec
@@ -100,7 +100,7 @@ def _overrides(arguments: argparse.Namespace) -> list[str]:
     apply_overrides(document, arguments.set)
     specs = checked_keys(document).agent_specs
     paths = [checkpoint_path(split_mode(spec)[1]) for spec in specs]
-    others = [Checkpoint.load(path) for path in paths if path.exists() and kind_of_file(path) != TABULAR]
+    others = [Checkpoint.load(path) for path in paths if path.exists() and kind_of_file(path) not in FILE_READERS]
     needed = {("encoding", each.encoding.name) for each in others} | {("network", each.network) for each in others}
     chosen: dict[str, str] = {}
     for key, spec in given:

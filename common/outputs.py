@@ -16,12 +16,13 @@ STANDARD_OUTPUT = "-"
 
 # Patterns for the start of each kind of file. Zero bytes are removed first, so that UTF-16 matches too.
 _BOM = rb"(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?\s*"
+_OUR_TENSOR_FILE = rb'.{1,8}\{"__metadata__":\{"thirtyone":"\{\\"kind\\": \\"'
 _SIGNATURES = {
-    "checkpoint": rb'.{1,8}\{"__metadata__":\{"thirtyone":"\{\\"kind\\": \\"checkpoint',
-    "tabular policy": rb'.{1,8}\{"__metadata__":\{"thirtyone":"\{\\"kind\\": \\"tabular policy',
+    **{kind: _OUR_TENSOR_FILE + kind.encode() for kind in ("checkpoint", "tabular policy", "mixture")},
     "safetensors": rb'[^{]{1,8}\{"(?:__metadata__|[^"]*":\{"dtype)',
     "game record": _BOM + rb'\{.*"thirtyone game record"',
     "CSV": _BOM + rb'"?agent"?[,;]"?opponent',
+    "LaTeX table": _BOM + rb"%[^\n]*\n\\begin\{tabular\}",
     "HTML": _BOM + rb"<(?:!doctype )?html",
     "SVG": _BOM + rb"(?:<\?xml.*)?<svg",
     "GIF": rb"GIF8",

@@ -4,6 +4,8 @@ from ..common.errors import WorkerError
 from .evaluation import evaluate
 from .exact.best_response import ExactResult, exploitability
 from .exact.cfr import Solution, solve
+from .exact.game import ExactGame
+from .exact.matchups import ExactMatchup, evaluate_exactly
 from .recorded import evaluate_records
 from .records import GameRecord, record_match
 from .reporting.figures import save_plot
@@ -17,6 +19,8 @@ from .tournaments import MixedTable, Rating, Tournament, tournament
 __all__ = [
     "Comparison",
     "Evaluation",
+    "ExactGame",
+    "ExactMatchup",
     "ExactResult",
     "Exploitability",
     "GameRecord",
@@ -27,6 +31,7 @@ __all__ = [
     "Tournament",
     "WorkerError",
     "evaluate",
+    "evaluate_exactly",
     "evaluate_records",
     "exploit_by_search",
     "exploitability",

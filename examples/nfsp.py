@@ -15,7 +15,15 @@ import torch
 from pydantic import Field
 from torch.nn import functional
 
-from thirtyone.train import Algorithm, AlgorithmConfig, LearnerContext, Observation, Rollout, SelfPlayBuffer
+from thirtyone.train import (
+    Algorithm,
+    AlgorithmConfig,
+    LearnerContext,
+    Observation,
+    ReservoirBuffer,
+    Rollout,
+    SelfPlayBuffer,
+)
 
 
 class NFSPConfig(AlgorithmConfig):
@@ -27,38 +35,6 @@ class NFSPConfig(AlgorithmConfig):
     reservoir_size: int = Field(500_000, ge=1)
     gradient_steps: int = Field(16, ge=1)  # for each network, after each rollout
     target_rate: float = Field(0.5, gt=0, le=1)  # how far the target network moves after each rollout
-
-
-class Reservoir:
-    """A uniform sample of all the moves ever added. The trainer saves any object that has `state` and `restore`."""
-
-    def __init__(self, capacity: int, inputs: int, actions: int) -> None:
-        self.capacity, self.added = capacity, 0
-        self.columns = {
-            "observations": np.zeros((capacity, inputs), np.float16),
-            "masks": np.zeros((capacity, actions), bool),
-            "actions": np.zeros(capacity, np.int64),
-        }
-
-    def add(self, random: np.random.Generator, *moves: np.ndarray) -> None:
-        numbers = self.added + np.arange(len(moves[0]))
-        places = np.where(numbers < self.capacity, numbers, random.integers(numbers + 1))
-        is_kept = places < self.capacity
-        for column, new in zip(self.columns.values(), moves, strict=True):
-            column[places[is_kept]] = new[is_kept]
-        self.added += len(numbers)
-
-    def sample(self, random: np.random.Generator, count: int) -> list[np.ndarray]:
-        rows = random.integers(min(self.added, self.capacity), size=count)
-        return [column[rows] for column in self.columns.values()]
-
-    def state(self) -> dict[str, np.ndarray]:
-        return {name: column[: self.added] for name, column in self.columns.items()} | {"added": np.array(self.added)}
-
-    def restore(self, tensors: dict[str, np.ndarray]) -> None:
-        self.added = tensors["added"].item()
-        for name, column in self.columns.items():
-            column[: self.added] = tensors[name]
 
 
 class NFSP(Algorithm):
@@ -74,7 +50,12 @@ class NFSP(Algorithm):
         self.q_optimiser = self.optimiser_for(self.q_network)
         stream = self.stream
         self.replay = SelfPlayBuffer(config.buffer_size, stream, config.gamma)
-        self.reservoir = Reservoir(config.reservoir_size, stream.observation_size, stream.encoding.actions)
+        self.reservoir = ReservoirBuffer(
+            config.reservoir_size,
+            observations=np.zeros((0, stream.observation_size), np.float16),
+            masks=np.zeros((0, stream.encoding.actions), bool),
+            actions=np.zeros(0, np.int64),
+        )
         self.responds = np.zeros((stream.num_envs, stream.max_players), bool)  # who plays the best response now
 
     def best_actions(self, observations: np.ndarray, masks: np.ndarray) -> torch.Tensor:
@@ -85,11 +66,13 @@ class NFSP(Algorithm):
         """Each seat plays a whole episode by the average policy or by the best response."""
         self.responds[seen.is_first] = self.random.random(self.responds[seen.is_first].shape) < self.config.anticipatory
         rows = np.flatnonzero(self.responds[np.arange(len(seen.seats)), seen.seats])
-        observations, masks = seen.observations[rows], seen.masks[rows]
+        observations = seen.observations[rows]
+        masks = seen.masks[rows]
         best = self.best_actions(observations, masks).numpy(force=True)
-        self.reservoir.add(self.random, observations, masks, best)
+        self.reservoir.add(self.random, observations=observations, masks=masks, actions=best)
 
-        probabilities, epsilon = super().behaviour(seen, progress), self.config.epsilon * (1 - progress)
+        epsilon = self.config.epsilon * (1 - progress)
+        probabilities = super().behaviour(seen, progress)
         probabilities[rows] = epsilon * masks / masks.sum(1, keepdims=True)
         probabilities[rows, best] += 1 - epsilon
         return probabilities
@@ -97,8 +80,10 @@ class NFSP(Algorithm):
     def update(self, rollout: Rollout, progress: float) -> None:
         self.replay.add_rollout(rollout)  # joins each seat's decision to its own next one
         for _ in range(self.config.gradient_steps):
-            self.q_optimiser.descend(q_loss := self.q_loss(), self.config.max_grad_norm)
-            self.policy_optimiser.descend(imitation_loss := self.imitation_loss(), self.config.max_grad_norm)
+            q_loss = self.q_loss()
+            self.q_optimiser.descend(q_loss, self.config.max_grad_norm)
+            imitation_loss = self.imitation_loss()
+            self.policy_optimiser.descend(imitation_loss, self.config.max_grad_norm)
         for target, online in zip(self.target_network.parameters(), self.q_network.parameters(), strict=True):
             target.detach().lerp_(online.detach(), self.config.target_rate)
         self.logger.record("train/loss", q_loss.item())
@@ -112,9 +97,10 @@ class NFSP(Algorithm):
             next_values = self.target_network(self.tensor(batch.next_observations)).gather(1, best[:, None])[:, 0]
             targets = self.tensor(batch.returns) + self.tensor(batch.discounts) * next_values
         values = self.q_network(self.tensor(batch.observations)).gather(1, self.tensor(batch.actions)[:, None])[:, 0]
-        return functional.mse_loss(values, targets)
+        return functional.mse_loss(values, targets, reduction="sum") / self.config.batch_size
 
     def imitation_loss(self) -> torch.Tensor:
         """The average policy's cross-entropy with the best response's past moves."""
-        observations, masks, actions = map(self.tensor, self.reservoir.sample(self.random, self.config.batch_size))
-        return functional.nll_loss(self.log_softmax(self.policy(observations), masks), actions)
+        observations, masks, actions = map(self.tensor, self.reservoir.sample(self.config.batch_size, self.random))
+        log_policy = self.log_softmax(self.policy(observations), masks)
+        return functional.nll_loss(log_policy, actions, reduction="sum") / self.config.batch_size

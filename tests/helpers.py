@@ -37,6 +37,14 @@ TINY_NFSP = TINY | {
     "algorithm": f"{ROOT / 'examples' / 'nfsp.py'}:NFSP", "buffer_size": 1000, "reservoir_size": 300,
     "gradient_steps": 2, "anticipatory": 0.5,
 }  # fmt: skip
+TINY_EXAMPLES = {
+    name: TINY | {"algorithm": f"{ROOT / 'examples' / name.lower()}.py:{name}"} | keys
+    for name, keys in {
+        "PSRO": {"iterations": 3, "payoff_share": 0.5, "buffer_size": 500, "gradient_steps": 2},
+        "ESCHER": {"reservoir_size": 300, "gradient_steps": 2},
+        "RNaD": {"regularisation_steps": 512, "exploration": 0.1},
+    }.items()
+}
 EVERY_TINY = {"ppo": TINY, "dqn": TINY_DQN, "playout": TINY_PLAYOUT, "lookahead": TINY_LOOKAHEAD, "mmd": TINY_MMD}
 
 

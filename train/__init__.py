@@ -9,6 +9,7 @@ from .config.algorithms import AlgorithmConfig
 from .config.loading import load_config
 from .config.schema import TrainConfig
 from .experience.replay_buffer import SelfPlayBuffer, Transitions
+from .experience.reservoir import ReservoirBuffer
 from .experience.rollout import Rollout
 from .experience.steps import Observation, Step
 from .experience.stream import SelfPlayStream
@@ -36,6 +37,7 @@ __all__ = [
     "LearnerContext",
     "Observation",
     "Outcomes",
+    "ReservoirBuffer",
     "Rollout",
     "RunComparison",
     "RunStatus",

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from ..agents.base import check_game
 from ..agents.default_game import rules_for
 from ..agents.neural.architectures import ModuleWeights, network_classes
 from ..agents.neural.checkpoint import Checkpoint
@@ -22,9 +21,7 @@ from ..common.values import as_list, whole_number
 from ..envs.encodings import Encoding, EncodingSpec, load_encoding
 from ..envs.game.rules import RulesSpec, load_rules
 from ..envs.game.state import check_players
-from ..envs.tree.game_tree import game_tree
-from ..eval.exact.policies import policies_of
-from ..eval.exact.traversal import Traversal
+from ..eval.exact.game import ExactGame
 
 _ALGORITHM = "external"
 
@@ -103,8 +100,7 @@ def _from_layers(pairs: Sequence[Any], encoding: Encoding, players: int) -> Chec
 def _as_table(policy: Any, rules: RulesSpec | None) -> TabularAgent:
     agent = load_agent(policy)
     rules = rules_for([agent], rules)
-    check_game(agent, 2, rules)
-    return TabularAgent(rules, np.stack(policies_of(agent, Traversal(game_tree(rules)))), agent.name)
+    return TabularAgent(rules, np.stack(ExactGame(rules).policies_by_dealer(agent)), agent.name)
 
 
 def save_policy(

@@ -22,6 +22,7 @@ from .training_distribution import TrainingDistribution
 if TYPE_CHECKING:
     import torch
 
+KIND = "checkpoint"
 FORMAT_VERSION = 3
 LATEST = "latest.safetensors"
 SNAPSHOTS = "checkpoints"  # the folder of a run's checkpoints along the way
@@ -124,6 +125,7 @@ class Checkpoint:
             "sample": sample,
             "heads_up": self.heads_up and self.heads_up.agent(name).with_sampling(sample),
             "trained_on": self.trained_on,
+            "checkpoint": self,
         }
         if self.module is None:
             return MLPAgent(self.layers, self.encoding, name, **options)
@@ -162,18 +164,22 @@ class Checkpoint:
             **{name: getattr(self, name) for name in _DETAILS},
         }
 
-    def to_bytes(self) -> bytes:
-        """Return the content of the checkpoint's safetensors file."""
+    def contents(self) -> tuple[dict[str, Any], Tensors]:
+        """Return the header and the tensors of the checkpoint's file."""
         header = self._header() | {"samples": self.samples, "action_values": self.action_values}
         tensors = prefixed("layers", self.weights, ".")
         if self.heads_up:
             header[HEADS_UP] = self.heads_up._header()
             tensors |= prefixed(HEADS_UP, self.heads_up.weights, ".")
-        return tensor_bytes("checkpoint", FORMAT_VERSION, header, tensors)
+        return header, tensors
+
+    def to_bytes(self) -> bytes:
+        """Return the content of the checkpoint's safetensors file."""
+        return tensor_bytes(KIND, FORMAT_VERSION, *self.contents())
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the checkpoint to `path`. Raises `InputError` rather than replace a file of another kind."""
-        Output.checked(path, "checkpoint").write(self.to_bytes())
+        Output.checked(path, KIND).write(self.to_bytes())
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
@@ -194,7 +200,11 @@ class Checkpoint:
             if not (file / LATEST).exists():
                 raise InputError(f"{file} holds no {LATEST}, so it is not a run folder with a checkpoint")
             file /= LATEST
-        header, tensors = read_tensor_file(file, "checkpoint", FORMAT_VERSION)
+        return cls.from_contents(file, *read_tensor_file(file, KIND, FORMAT_VERSION))
+
+    @classmethod
+    def from_contents(cls, file: Path, header: dict[str, Any], tensors: Tensors) -> Self:
+        """Build the checkpoint that has this `header` and these `tensors`. Errors name their `file`."""
         heads_up = cls._read(file, header[HEADS_UP], under(HEADS_UP, tensors, ".")) if HEADS_UP in header else None
         return replace(
             cls._read(file, header, under("layers", tensors, ".")),

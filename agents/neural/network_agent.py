@@ -1,6 +1,6 @@
 """What all agents that play a network share: encoding, masking, and choosing greedily or by sampling."""
 
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -27,6 +27,7 @@ class NetworkAgent(PolicyAgent):
         sample: Draw moves from the softmax, in place of playing the best.
         heads_up: Another network, which takes over once only two players are in.
         trained_on: The games that it was trained for.
+        checkpoint: The `Checkpoint` that it plays, if there is one.
     """
 
     batch_size = 2048
@@ -41,12 +42,14 @@ class NetworkAgent(PolicyAgent):
         sample: bool = False,
         heads_up: "NetworkAgent | None" = None,
         trained_on: TrainingDistribution | None = None,
+        checkpoint: Any = None,
     ) -> None:
         self.encoding = encoding
         self.name = name
         self.gives_values = gives_values
         self.samples = sample
         self.heads_up = heads_up
+        self.checkpoint = checkpoint
         self.needs_views = encoding.needs_views or bool(heads_up and heads_up.needs_views)
         self._inputs = inputs
         self._trained_on = trained_on

@@ -1,7 +1,7 @@
 """All that one player may know, and nothing else."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -36,6 +36,8 @@ _FIELDS = [
     "known_stock",
     "given_up",
 ]
+
+_WITHOUT_SEAT = (1 << 12) - 1  # the bits of a packed event that hold its action and the top discard
 
 _event = functools.cache(public_event)
 
@@ -72,7 +74,9 @@ class View:
         # The hidden cards are overwritten in this copy, so even a prying agent finds nothing.
         self._table = np.empty(1, TABLE)
         self._legal = _copy_redacted(tables, row, seat, self._table)
-        self._seat, self._rules, self._events = seat, rules, tuple(events)
+        self._seat = seat
+        self._rules = rules
+        self._events = tuple(events)
 
     def _value(self, field: str) -> Any:
         return self._table[field][0].tolist()
@@ -187,6 +191,26 @@ class View:
     def given_up(self) -> tuple[int, ...]:
         """The hand that this player swapped for the widow, if any."""
         return tuple(self._value("widow")) if self._value("swapper") == self._seat else ()
+
+    @property
+    def information_state(self) -> Hashable:
+        """A key for a table of regrets or values, equal for views that call for the same decision under these rules.
+
+        It holds the round's public events, the standings and the seat's own cards. It leaves out the seat's number,
+        the earlier rounds, and the order in which the seat drew the cards that it holds.
+        """
+        players = self.players
+        seat = self._seat
+        standings = list(zip(self._by_seat("lives"), self._by_seat("points"), strict=True))
+        return (
+            self._value("phase"),
+            (self.dealer - seat) % players,
+            tuple(standings[seat:] + standings[:seat]),
+            tuple(packed & _WITHOUT_SEAT for packed in self._events),  # who moved follows from the dealer
+            self.discard_pile,
+            frozenset(self.hand),
+            frozenset(self.given_up),
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """Return every field as plain data."""

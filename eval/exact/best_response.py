@@ -1,21 +1,21 @@
 """An agent's exact exploitability, from a best response in each seat."""
 
 import dataclasses
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from ...agents.base import check_game, mode_of, training_caveat
+from ...agents.base import mode_of, training_caveat
 from ...agents.default_game import rules_for
 from ...agents.specs import AgentSpec, load_agent
 from ...agents.tabular import TabularAgent
 from ...envs.game.actions import action_name
 from ...envs.game.rules import RulesSpec
 from ...envs.game.view import View
-from ...envs.tree.game_tree import GameTree, game_tree, slot_actions
-from .policies import Progress, policies_of
-from .traversal import Traversal
+from .game import ExactGame, Response
+from .policies import Progress
 
 _POSITIONS = 5
 _LEAST_COST = 1e-9  # anything smaller is rounding
@@ -76,22 +76,35 @@ class ExactResult:
         return {name: value for name, value in figures.items() if value is not None}
 
 
-def _costliest(
-    tree: GameTree, dealer: int, costs: np.ndarray, policy: np.ndarray, response: np.ndarray
-) -> list[CostlyPosition]:
+def _costliest(game: ExactGame, policy: np.ndarray, response: Response, share: float) -> list[CostlyPosition]:
+    costs = response.costs * share
     positions = []
     for _ in range(_POSITIONS):
-        state = costs.argmax()
+        state = int(costs.argmax())
         if costs[state] < _LEAST_COST:
             break
-        batch = tree.tables_in(np.array([state]), dealer)
-        view = batch.view(0)
-        shares = (policy[state] / policy[state].sum(dtype=float)).tolist()
-        names = [action_name(action, view) for action in slot_actions(batch, batch.rows)[0].tolist()]
-        played = {name: share for name, share in zip(names, shares, strict=True) if share}
-        positions.append(CostlyPosition(view, played, names[response[state].argmax()], float(costs[state])))
+        view = game.view_of(state)
+        names = {
+            slot: action_name(int(action), view) for slot, action in enumerate(game.action_ids[state]) if action >= 0
+        }
+        probabilities = policy[state] / policy[state].sum(dtype=float)
+        played = {name: float(probabilities[slot]) for slot, name in names.items() if probabilities[slot]}
+        better = names[int(response.policy[state].argmax())]
+        positions.append(CostlyPosition(view, played, better, float(costs[state])))
         costs[state] = 0
     return positions
+
+
+def share_of_wins(game: ExactGame, pairs: Iterable[tuple[np.ndarray, np.ndarray]]) -> float:
+    """Return the share of the decided rounds that the first policy of each pair wins, playing first and second."""
+    won = 0.0
+    lost = 0.0
+    for own, other in pairs:
+        wins_first, loses_first = game.win_chances(own, other)
+        loses_second, wins_second = game.win_chances(other, own)
+        won += wins_first + wins_second
+        lost += loses_first + loses_second
+    return won / (won + lost) if won + lost else 0.5
 
 
 def exploitability(
@@ -113,35 +126,26 @@ def exploitability(
         AgentError: The agent raised, or moved illegally.
     """
     agent = load_agent(agent)
-    rules = rules_for([agent], rules)
-    tree = game_tree(rules)
-    traversal = Traversal(tree)
-    check_game(agent, 2, rules)
-    policies = policies_of(agent, traversal, progress)
+    game = ExactGame(rules_for([agent], rules))
+    policies = game.policies_by_dealer(agent, progress)
     share = 1 / len(policies)
     payoffs = np.zeros(2)
-    won = 0.0
-    decided = 0.0
-    responses = np.zeros((len(policies), *policies[0].shape), np.uint8)
+    responses = []
     positions = []
-    for dealer, policy in enumerate(policies):
-        response = traversal.empty_policy()
-        gains = np.zeros(tree.states, np.float32)
-        for player, table in enumerate(traversal.payoffs):
-            payoffs[player] += share * traversal.best_response(player, policy, response, gains)
-            won += traversal.value(player, response, policy, 1.0 * (table > 0))
-            decided += traversal.value(player, response, policy, 1.0 * (table != 0))
-        responses[dealer] = response
-        positions += _costliest(tree, dealer, gains * traversal.reach(policy) * (share / 2), policy, response)
+    for policy in policies:
+        response = game.respond(policy)
+        payoffs += share * np.array(response.payoffs)
+        responses.append(response.policy)
+        positions += _costliest(game, policy, response, share)
     return ExactResult(
         agent=agent.name,
-        rules=str(rules),
+        rules=str(game.rules),
         exploitability=float(payoffs.mean()),
-        win_rate=won / decided if decided else 0.5,
+        win_rate=share_of_wins(game, zip(responses, policies, strict=True)),
         by_seat=(float(payoffs[0]), float(payoffs[1])),
-        states=tree.states,
+        states=game.states,
         mode=mode_of(agent),
-        caveat=training_caveat(agent, 2, rules) or None,
+        caveat=training_caveat(agent, 2, game.rules) or None,
         costliest=sorted(positions, key=lambda position: -position.cost)[:_POSITIONS],
-        best_response=TabularAgent(rules, responses, f"best response to {agent.name}"),
+        best_response=TabularAgent(game.rules, np.array(responses, np.uint8), f"best response to {agent.name}"),
     )

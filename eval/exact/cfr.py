@@ -13,9 +13,8 @@ from ...agents.tabular import TabularAgent
 from ...common.errors import InputError, brief
 from ...common.stopping import deferred_signals
 from ...common.values import plain
-from ...envs.game.rules import RulesSpec, load_rules
-from ...envs.tree.game_tree import game_tree
-from .traversal import Traversal
+from ...envs.game.rules import RulesSpec
+from .game import ExactGame
 
 # The paper's exponents: they discount positive regrets, negative regrets and the average policy.
 _ALPHA = 1.5
@@ -28,22 +27,19 @@ LEAST_TARGET = 1e-6  # the tables are float32
 class DiscountedCFR:
     """The regrets and the average policy of both players."""
 
-    def __init__(self, traversal: Traversal) -> None:
-        self.traversal = traversal
+    def __init__(self, game: ExactGame) -> None:
+        self.game = game
         self.iterations = 0
-        self.regrets = traversal.empty_policy()
-        self.average = traversal.empty_policy()
+        self.regrets = np.zeros(game.legal.shape, np.float32)
+        self.average = np.zeros(game.legal.shape, np.float32)
 
     def iterate(self) -> None:
         """Update each player in turn."""
-        self.iterations = count = self.iterations + 1
-        keep = count**_ALPHA / (count**_ALPHA + 1), count**_BETA / (count**_BETA + 1)
-        for player in range(2):
-            self.traversal.update_regrets(player, self.regrets, self.average, count**_GAMMA, keep)
-
-    def exploitability(self) -> float:
-        """Return that of the average policy."""
-        return sum(self.traversal.best_response(player, self.average) for player in range(2)) / 2
+        self.iterations += 1
+        count = self.iterations
+        discounts = count**_ALPHA / (count**_ALPHA + 1), count**_BETA / (count**_BETA + 1)
+        for player in range(self.game.players):
+            self.game.update_regrets(player, self.regrets, self.average, count**_GAMMA, discounts)
 
 
 @dataclass(frozen=True)
@@ -102,19 +98,19 @@ def solve(
     """
     target = _checked("target", target, LEAST_TARGET)
     seconds = math.inf if seconds is None else _checked("seconds", seconds, 0)
-    rules = load_rules(rules)
-    solver = DiscountedCFR(Traversal(game_tree(rules)))
+    game = ExactGame(rules)
+    solver = DiscountedCFR(game)
     started = time.monotonic()
     with deferred_signals() as signals:
         for count in itertools.count(1):
             solver.iterate()
             must_stop = bool(signals) or time.monotonic() - started >= seconds
             if must_stop or count == 1 or count % _MEASURE_EVERY == 0:
-                reached = solver.exploitability()
+                reached = game.exploitability(solver.average)
                 if progress:
                     progress(count, reached)
                 if must_stop or reached <= target:
                     break
-        value = solver.traversal.value(0, solver.average, solver.average)
-    agent = TabularAgent(rules, solver.average[np.newaxis], f"solution of {rules}")
+        value = game.value(solver.average, solver.average)
+    agent = TabularAgent(game.rules, solver.average[np.newaxis], f"solution of {game.rules}")
     return Solution(reached, value, count, time.monotonic() - started, agent, next(iter(signals), None))

@@ -30,6 +30,8 @@ def smaller(words):
     command, has = words[0], set(words).__contains__
     if command in ("train", "sweep") and has("--resume"):
         return "--set total_steps=4096" * (command == "train")
+    if has("--exact"):
+        return ""
     if command == "exploit":
         if has("train") or has("--steps"):
             return f"--steps 2048 --matches 20 --set {SHORT}"
@@ -81,11 +83,12 @@ def test_blocks_run(page, cli, quickstart, monkeypatch):
     Path("examples").symlink_to(ROOT / "examples")
     if not re.search(r"thirtyone train quickstart(\n| &&)", text):  # what the README has the reader make
         shutil.copytree(quickstart, "runs/quickstart")
+    names = {"__name__": "__main__"}
     for language, title, code in BLOCK.findall(text):
         if title:
             Path(title).write_text(code)
         elif language == "python":
-            exec(code, {"__name__": "__main__"})
+            exec(code, names)
         elif language == "yaml":
             (load_rules if page.stem == "rules" else load_config)(yaml.safe_load(code))
         elif language == "bash":

@@ -6,7 +6,7 @@ import pytest
 from helpers import ROOT
 
 # Arguments, the line that holds the outcome, and its bounds. Against `random`, an untrained network wins under 65%.
-# nfsp.py is no script; the tests of training run it.
+# An example with a YAML file is an algorithm, which the tests of training run.
 EXAMPLES = {
     "random_play": ([], r"leaves with \+(\S+)", 1, 1),
     "my_bot": ([], r"against expert: (\S+)%", 42, 50),
@@ -24,7 +24,7 @@ EXAMPLES = {
 
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize(
-    "name", [path.stem for path in sorted((ROOT / "examples").glob("*.py")) if path.stem != "nfsp"]
+    "name", [path.stem for path in sorted((ROOT / "examples").glob("*.py")) if not path.with_suffix(".yaml").exists()]
 )
 def test_example(name, capsys, monkeypatch, tmp_path):
     arguments, line, low, high = EXAMPLES[name]

@@ -130,3 +130,60 @@ def test_an_open_spiel_policy_may_use_the_order_of_its_draws(tmp_path):
     found = exploitability(agent := OpenSpielAgent(Policy()), file)
     (played,) = evaluate(found.best_response, agent, rules=file, matches=4000).results
     assert played.win_rate == pytest.approx(found.win_rate, abs=0.02)
+
+
+@pytest.fixture
+def smallest(tmp_path):
+    """Eight cards and one lap, with dealt 31s and a knocker who pays double."""
+    file = tmp_path / "rules.yaml"
+    file.write_text(
+        "preset: scat\nsuits: 2\nranks: 9 Q K A\nmax_stock_cycles: 1\nmax_laps: 1\nknock_from: first_turn\n"
+    )
+    return pyspiel.load_game("python_thirty_one", {"rules": str(file), "episode": "round"})
+
+
+def test_a_short_deck_is_one_round_unless_a_match_is_asked_for():
+    def episode(**parameters):
+        return pyspiel.load_game("python_thirty_one", parameters).get_parameters()["episode"]
+
+    assert [episode(rules="tiny"), episode(rules="tiny", episode="match"), episode()] == ["round", "match", "match"]
+    with pytest.raises(InputError, match="episode"):
+        episode(episode="rounds")
+    pyspiel.random_sim_test(pyspiel.load_game("python_thirty_one", {"players": 3, "episode": "round"}), 3, True, False)
+
+
+def test_open_spiels_cfr_and_its_best_response_agree_with_ours(smallest):
+    from open_spiel.python.algorithms import cfr
+    from open_spiel.python.algorithms import exploitability as theirs
+
+    solver = cfr.CFRSolver(smallest)
+    solver.evaluate_and_update_policy()
+    solver.evaluate_and_update_policy()
+    policy = solver.average_policy()
+    ours = exploitability(OpenSpielAgent(policy), smallest.rules).exploitability
+    assert ours == pytest.approx(theirs.exploitability(smallest, policy), abs=1e-6)
+    assert 0 < ours < exploitability("random", smallest.rules).exploitability
+
+
+def test_open_spiels_external_sampling_learns_on_tiny():
+    from open_spiel.python.algorithms import external_sampling_mccfr
+
+    np.random.seed(0)
+    solver = external_sampling_mccfr.ExternalSamplingSolver(pyspiel.load_game("python_thirty_one", {"rules": "tiny"}))
+    for _ in range(1500):
+        solver.iteration()
+    assert (
+        evaluate(OpenSpielAgent(solver.average_policy()), "random", rules="tiny", matches=2000).results[0].ci95[0] > 0.5
+    )
+
+
+def test_a_policy_may_list_illegal_actions_with_no_probability(smallest):
+    class Uniform:
+        game = smallest
+
+        def action_probabilities(self, state):
+            legal = state.legal_actions()
+            return {action: (action in legal) / len(legal) for action in range(smallest.num_distinct_actions())}
+
+    expected = exploitability("random", smallest.rules).exploitability
+    assert exploitability(OpenSpielAgent(Uniform()), smallest.rules).exploitability == pytest.approx(expected)

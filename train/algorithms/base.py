@@ -177,9 +177,13 @@ class Algorithm(SB3Model):
         """Build a new network of the config's `network` and `net_arch`, which gives each action a score."""
         return policy_network(self.plan, weight_generator(self.random)).to(self.device)
 
-    def critic_network(self) -> MLP:
-        """Build a new network of the config's `critic_arch`, from `critic_inputs` to a value for each place."""
-        return critic_network(self.plan, self._critic_sizes(), weight_generator(self.random)).to(self.device)
+    def critic_network(self, outputs: int | None = None) -> MLP:
+        """Build a new network of the config's `critic_arch`, from `critic_inputs` to a value for each place.
+
+        With `outputs` it has so many instead, such as one for each action.
+        """
+        *sizes, places = self._critic_sizes()
+        return critic_network(self.plan, [*sizes, outputs or places], weight_generator(self.random)).to(self.device)
 
     def critic_inputs(self, seen: Rollout | Observation) -> torch.Tensor:
         """Return what a `critic_network` reads of `seen`, which is a rollout or one step's observation."""

@@ -108,8 +108,8 @@ class ReplayBuffer:
         self.added += count
 
     def sample(self, count: int, random: np.random.Generator) -> Transitions:
-        """Draw `count` transitions uniformly and with replacement, by the generator `random`."""
-        rows = random.integers(len(self), size=count)
+        """Draw `count` transitions with replacement, by the generator `random`. An empty buffer gives none."""
+        rows = random.integers(len(self), size=count) if len(self) else np.zeros(0, np.int64)
         return Transitions(*(column.take(rows, axis=0) for column in self.columns))
 
     def state(self) -> Tensors:
@@ -141,8 +141,13 @@ class SelfPlayBuffer(ReplayBuffer):
         # Each seat's latest decision, whose outcome may come in a later rollout. It has none where the discount is 0.
         self._open = empty_transitions((stream.num_envs, stream.max_players), inputs, actions)
 
-    def add_rollout(self, rollout: Rollout) -> None:
-        """Add the transitions that `rollout` completes. It must follow on from the one before."""
+    def add_rollout(self, rollout: Rollout, only: np.ndarray | None = None) -> None:
+        """Add the transitions that a rollout completes.
+
+        Args:
+            rollout: It must follow on from the one before.
+            only: A mask `[time, table]` of the decisions that begin a transition. By default all do.
+        """
         opened = self._open
         observations = _half_precision(rollout.observations)
         tables = np.arange(rollout.actions.shape[1])
@@ -157,7 +162,7 @@ class SelfPlayBuffer(ReplayBuffer):
             opened.observations[tables, seats] = observations[time]
             opened.actions[tables, seats] = rollout.actions[time]
             opened.returns[tables, seats] = 0
-            opened.discounts[tables, seats] = 1
+            opened.discounts[tables, seats] = 1 if only is None else only[time]
 
             opened.returns[:] += rollout.rewards[time]
             ends_with_episode = (opened.discounts != 0) & rollout.terminated[time, :, None]

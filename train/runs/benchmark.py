@@ -3,7 +3,7 @@
 import dataclasses
 import json
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
 
@@ -12,7 +12,6 @@ from ...common.errors import InputError, option_name
 from ...common.overrides import Overrides, parse_overrides
 from ...common.yaml_file import normal_key
 from ...envs.game.rules import Rules
-from ...eval.reporting.grids import Grid
 from ..config.loading import ConfigSpec, load_config
 from ..config.schema import TrainConfig
 from .comparison import compare
@@ -33,22 +32,16 @@ class Benchmark(RunComparison):
 
     Attributes:
         own: The name of your group.
-        references: The exploitability of agents that do not learn, by name.
     """
 
     own: str = ""
-    references: dict[str, float] = field(default_factory=dict)
-
-    def grids(self) -> list[Grid]:
-        rows = [[name, f"{value:.4f}"] for name, value in self.references.items()]
-        ranking, *contests = super().grids()
-        return [ranking, Grid("Agents that do not learn", ["agent", "exploitability"], rows), *contests]
 
     def save_plot(self, path: str | os.PathLike[str], by: str = "steps") -> None:
         """Draw each method's mean curve with its 95% interval, to `path`. It can be drawn `by` steps alone."""
         if by != "steps":
             raise InputError("the stored runs were timed on another machine, so the benchmark is drawn by steps alone")
-        super().save_plot(path)
+        # The references lie so far apart that they would squeeze the curves.
+        RunComparison.save_plot(dataclasses.replace(self, references={}), path)
 
 
 def benchmark_config(config: ConfigSpec, overrides: Overrides = ()) -> TrainConfig:
@@ -109,4 +102,6 @@ def benchmark(
     own = dataclasses.replace(found.groups[0], name=f"{folder.resolve().name} (yours)")
     groups = sorted([own, *stored], key=lambda group: group.mean)
     contests = [compare_pair(own, other) for other in groups if other is not own]
-    return Benchmark(found.against, groups, contests, EXPLOITABILITY, own.name, references, games=found.games)
+    return Benchmark(
+        found.against, groups, contests, EXPLOITABILITY, own.name, references=references, games=found.games
+    )

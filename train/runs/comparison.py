@@ -10,7 +10,7 @@ from typing import Any
 
 from ...agents.base import Agent
 from ...agents.neural.checkpoint import LATEST, Checkpoint
-from ...agents.specs import load_agent
+from ...agents.specs import AgentSpec, load_agent
 from ...common.errors import InputError, warn
 from ...common.values import as_list, choose, whole_number
 from ...envs.game.rules import Rules, load_rules
@@ -101,6 +101,15 @@ def _shared_opponent(checkpoints: Sequence[Checkpoint]) -> str:
     return shared[-1] if shared else "expert"
 
 
+def _names(folders: Sequence[Any], labels: Sequence[str] | None) -> list[str]:
+    names = list(map(os.fspath, folders)) if labels is None else as_list("labels", labels)
+    if len(names) != len(folders):
+        raise InputError(f"there are {len(folders)} folders but {len(names)} labels; give one label for each")
+    if len(set(names)) < len(names):
+        raise InputError(f"two groups would both be called {max(names, key=names.count)}")
+    return names
+
+
 def compare(
     folders: Sequence[str | os.PathLike[str]],
     *,
@@ -108,6 +117,8 @@ def compare(
     matches: int = 10_000,
     progress: Callable[[int, int], None] | None = None,
     metric: str = BY_WIN_RATE,
+    labels: Sequence[str] | None = None,
+    references: Sequence[AgentSpec] = (),
 ) -> RunComparison:
     """Compare methods over their seeds. Every run's latest policy plays the games it trained on, on deals of its own.
 
@@ -117,6 +128,8 @@ def compare(
         matches: The matches that each run plays.
         progress: Called with the runs evaluated and their total.
         metric: `win_rate`, or in a small game `exploitability`, which is exact and needs no opponent.
+        labels: A name for each of the folders, in the tables and the plot. By default it is the folder's path.
+        references: Agents to measure in the same way. Each gets a row, and a level line in the plot.
 
     Returns:
         The groups' win rates, and a comparison of each pair.
@@ -129,7 +142,9 @@ def compare(
     is_exact = metric == EXPLOITABILITY
     if is_exact and against:
         raise InputError("exploitability is measured against a best response, so it takes no other opponent")
-    members = {os.fspath(folder): _runs_in(folder) for folder in as_list("folders", folders)}
+    folders = as_list("folders", folders)
+    members = dict(zip(_names(folders, labels), map(_runs_in, folders), strict=True))
+    yardsticks = [load_agent(spec) for spec in as_list("references", references)] if references else []
     finals = {run: final for runs in members.values() for run, final in runs.items()}
     against = against or _shared_opponent(list(finals.values()))
     games = list(dict.fromkeys(name for final in finals.values() for name in _game_names(final)))
@@ -140,10 +155,15 @@ def compare(
             warn(f"{run} is unfinished, at step {final.steps:,} of {final.config['total_steps']:,}")
     opponent = load_agent(against)
     agents = {run: final.agent(str(run)) for run, final in finals.items()}
+
+    def score(checkpoint: Checkpoint, agent: Agent, seed: int) -> float:
+        return _exploitability(checkpoint, agent) if is_exact else _win_rate(checkpoint, agent, opponent, matches, seed)
+
+    first = next(iter(finals.values()))
+    levels = {agent.name: score(first, agent, len(finals)) for agent in yardsticks}
     scores = {}
     for number, (run, final) in enumerate(finals.items()):
-        agent = agents[run]
-        scores[run] = _exploitability(final, agent) if is_exact else _win_rate(final, agent, opponent, matches, number)
+        scores[run] = score(final, agents[run], number)
         if progress:
             progress(number + 1, len(finals))
     groups = []
@@ -155,4 +175,6 @@ def compare(
     if is_exact:
         groups.sort(key=lambda group: group.mean)
     contests = list(itertools.starmap(compare_pair, itertools.combinations(groups, 2)))
-    return RunComparison("a best response" if is_exact else against, groups, contests, metric, games=games)
+    return RunComparison(
+        "a best response" if is_exact else against, groups, contests, metric, games=games, references=levels
+    )

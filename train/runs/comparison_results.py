@@ -1,12 +1,11 @@
-"""What a comparison of groups of runs found, as figures, tables and a plot."""
+"""What a comparison of groups of runs found, as figures, tables and files."""
 
 import dataclasses
+import functools
 import math
 import os
 from dataclasses import dataclass, field
 from typing import Any
-
-import numpy as np
 
 from ...common.errors import InputError
 from ...common.values import choose
@@ -20,14 +19,15 @@ from ...eval.over_seeds import (
 )
 from ...eval.reporting.figures import Panel, figure_bytes, figure_of, figure_output
 from ...eval.reporting.grids import Grid, percent, span
+from ...eval.reporting.latex import grid_latex
 from ...eval.reporting.page import grids_html
+from ...eval.reporting.spreadsheet import rows_to_csv
 from ...eval.statistics import Interval
+from .comparison_plot import Curve, draw_comparison, mean_curve
 from .evaluator import EXPLOITABILITY
 
 BY_WIN_RATE = "win_rate"
 METRICS = {BY_WIN_RATE: 1.0, EXPLOITABILITY: math.inf}  # the largest value of each metric
-
-Curve = list[tuple[int, float, float]]  # steps, seconds and the score
 
 
 @dataclass(frozen=True)
@@ -90,6 +90,7 @@ class RunComparison:
         contests: For each pair of groups, the probability that a run of one beats a run of the other.
         metric: `win_rate`, or `exploitability`, by which the groups are then sorted, the least first.
         games: The games that the runs played, in words.
+        references: The same figure for agents that do not learn, by name.
     """
 
     against: str
@@ -97,6 +98,7 @@ class RunComparison:
     contests: list[PairwiseComparison]
     metric: str = BY_WIN_RATE
     games: list[str] = field(default_factory=list, kw_only=True)
+    references: dict[str, float] = field(default_factory=dict, kw_only=True)
 
     @property
     def note(self) -> str:
@@ -108,68 +110,63 @@ class RunComparison:
         """Return the comparison as plain data, as `--json` prints it."""
         return dataclasses.asdict(self) | {"too_few_seeds": bool(self.note), "note": self.note}
 
-    def grids(self) -> list[Grid]:
-        """Return the comparison as tables of text."""
+    def _figure(self, value: float) -> str:
+        return percent(value) if self.metric == BY_WIN_RATE else f"{value:.4f}"
 
-        def within(interval: Interval | None) -> str:
-            return span(interval) if interval else "-"
+    def _interval(self, interval: Interval | None) -> str:
+        if interval is None:
+            return "-"
+        return span(interval) if self.metric == BY_WIN_RATE else " to ".join(map(self._figure, interval))
 
-        def cells(mean: float, interval: Interval | None) -> list[str]:
-            if self.metric == BY_WIN_RATE:
-                return [percent(mean), within(interval)]
-            return [f"{mean:.4f}", "{:.4f} to {:.4f}".format(*interval) if interval else "-"]
-
-        groups = []
-        contests = []
+    def _ranking(self) -> Grid:
+        rows = []
         for group in self.groups:
-            means = cells(group.mean, group.mean_ci95) + cells(group.iqm, group.iqm_ci95)
-            groups.append([group.name, str(len(group.runs)), *means])
-        for pair in self.contests:
-            if pair.p_value is not None:
-                figures = percent(pair.probability), within(pair.ci95), f"{pair.p_value:.3f}"
-                contests.append([pair.first, pair.second, *figures, pair.verdict])
+            mean = self._figure(group.mean), self._interval(group.mean_ci95)
+            iqm = self._figure(group.iqm), self._interval(group.iqm_ci95)
+            rows.append([group.name, str(len(group.runs)), *mean, *iqm])
+        for name, value in self.references.items():
+            rows.append([name, "-", self._figure(value), "-", "-", "-"])
         header = ["group", "seeds", "mean", "95% interval", "interquartile mean", "95% interval"]
-        title = f"Win rates against {self.against}" if self.metric == BY_WIN_RATE else "Exploitability, the least first"
+        title = f"Win rates against {self.against}"
+        if self.metric == EXPLOITABILITY:
+            title = "Exploitability in lives a round, the least first"
         if self.games:
             title += f": {'; '.join(self.games)}"
-        grids = [Grid(title, header, groups, notes=[self.note] if self.note else [])]
-        if contests:
-            header = ["a run of", "beats one of", "chance", "95% interval", "p of the means", ""]
-            grids.append(Grid("The chance that one run beats another", header, contests, 2))
-        return grids
+        return Grid(title, header, rows, notes=[self.note] if self.note else [])
+
+    def grids(self) -> list[Grid]:
+        """Return the comparison as tables of text."""
+        rows = []
+        for pair in self.contests:
+            if pair.ci95:
+                figures = percent(pair.probability), span(pair.ci95), f"{pair.p_value:.3f}"
+                rows.append([pair.first, pair.second, *figures, pair.verdict])
+        if not rows:
+            return [self._ranking()]
+        header = ["a run of", "beats one of", "chance", "95% interval", "p of the means", ""]
+        return [self._ranking(), Grid("The chance that one run beats another", header, rows, 2)]
 
     def _repr_html_(self) -> str:
         return grids_html(self.grids())
 
-    def _draw(self, axes: Any, by_time: bool) -> None:
-        from matplotlib.ticker import EngFormatter, PercentFormatter
-
-        from ...eval.reporting.plots import escape_label, style_axes
-
-        style_axes(axes, f"Against {self.against}: mean and 95% interval")
-        lines: list[Any] = []
+    def to_csv(self) -> str:
+        """Return a row for each group and each reference, with the figures unrounded."""
+        rows: list[dict[str, Any]] = []
         for group in self.groups:
-            curves = [np.array(curve)[:, [int(by_time), 2]].T for curve in group.curves]
-            grid = np.linspace(max(xs[0] for xs, _ in curves), min(xs[-1] for xs, _ in curves), 100)
-            points = np.array([np.interp(grid, *curve) for curve in curves]).T.tolist()
-            means, intervals = zip(
-                *(mean_with_interval(scores, METRICS[self.metric]) for scores in points), strict=True
-            )
-            lines += axes.plot(grid, means, linestyle=("-", "--", ":", "-.")[len(lines) % 4])
-            if intervals[0]:
-                axes.fill_between(
-                    grid, *zip(*intervals, strict=True), color=lines[-1].get_color(), alpha=0.2, linewidth=0
-                )
-        axes.legend(lines, [f"{escape_label(group.name)} ({len(group.runs)})" for group in self.groups], frameon=False)
-        axes.set(xlabel="seconds of training" if by_time else "training steps", ylabel=self.metric.replace("_", " "))
-        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-        if self.metric == BY_WIN_RATE:
-            axes.yaxis.set_major_formatter(PercentFormatter(1))
-        else:
-            axes.set_yscale("log")
+            row = {"group": group.name, "metric": self.metric, "seeds": len(group.runs)}
+            for name, value, interval in (("mean", group.mean, group.mean_ci95), ("iqm", group.iqm, group.iqm_ci95)):
+                low, high = interval or (None, None)
+                row |= {name: value, f"{name}_ci95_low": low, f"{name}_ci95_high": high}
+            rows.append(row)
+        rows += [{"group": name, "metric": self.metric, "mean": value} for name, value in self.references.items()]
+        return rows_to_csv(rows)
+
+    def to_latex(self) -> str:
+        """Return the groups and the references as a `tabular`, which needs the package booktabs."""
+        return grid_latex(self._ranking())
 
     def save_plot(self, path: str | os.PathLike[str], by: str = "steps") -> None:
-        """Draw each group's mean curve with its 95% interval.
+        """Draw each group's mean at the steps that were measured, with its 95% interval, and the references.
 
         Args:
             path: A `.png`, `.svg` or `.pdf` file.
@@ -180,11 +177,16 @@ class RunComparison:
         """
         output, kind = figure_output(path)
         by_time = choose("axis", by, ("steps", "time")) == "time"
+        is_exact = self.metric == EXPLOITABILITY
         for group in self.groups:
             if not all(group.curves):
-                is_exact = self.metric == EXPLOITABILITY
                 remedy = "it needs eval_exploitability: true" if is_exact else "name one of its eval_against"
                 raise InputError(f"a run in {group.name} logged no curve against {self.against}; {remedy}")
-        output.write(
-            figure_bytes(figure_of([Panel(3.6, lambda axes: self._draw(axes, by_time))], for_print=True), kind)
+        draw = functools.partial(
+            draw_comparison,
+            curves=[mean_curve(group.name, group.curves, METRICS[self.metric]) for group in self.groups],
+            references=self.references,
+            against=None if is_exact else self.against,
+            by_time=by_time,
         )
+        output.write(figure_bytes(figure_of([Panel(3.6, draw)], for_print=True), kind))

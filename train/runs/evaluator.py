@@ -11,7 +11,7 @@ from ...agents.base import Agent
 from ...envs.game.batch import Game
 from ...envs.game.rules import Rules
 from ...eval.evaluation import evaluate
-from ...eval.exact.best_response import exploitability
+from ...eval.exact.game import ExactGame
 from ...eval.results import Result
 
 _PLAY_STATISTICS = ("knock_rate", "knock_score", "knock_loss_rate", "turns_per_round", "stalled_rate")
@@ -46,7 +46,7 @@ def _mean(results: Sequence[Result], field: str) -> float | None:
 
 def mean_exploitability(agent: Agent, rule_sets: Sequence[Rules]) -> float:
     """Return the agent's exact exploitability, averaged over these games."""
-    return statistics.fmean(exploitability(agent, rules).exploitability for rules in rule_sets)
+    return statistics.fmean(ExactGame(rules).exploitability(agent) for rules in rule_sets)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,96 @@
+"""The exact payoff of one agent against another."""
+
+import dataclasses
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ...agents.base import mode_of, training_caveat
+from ...agents.default_game import rules_for
+from ...agents.specs import AgentSpec, load_agent
+from ...common.values import as_list
+from ...envs.game.rules import RulesSpec
+from .best_response import share_of_wins
+from .game import ExactGame, paired_by_dealer
+from .policies import Progress
+
+
+@dataclass(frozen=True)
+class ExactMatchup:
+    """How an agent does against an opponent in one round. A payoff is the opponent's lost lives less one's own.
+
+    Attributes:
+        agent: The agent's name.
+        opponent: The opponent's name.
+        players: The size of the table.
+        rules: The name of the rules.
+        payoff: The agent's mean payoff, over playing first and second.
+        win_rate: Its share of the rounds that someone wins.
+        by_seat: Its payoff when it plays first, and when it plays second.
+        mode: `greedy` or `sample`, for a network or a table.
+        opponent_mode: The same for the opponent.
+        caveat: A warning that either was not trained for this game.
+    """
+
+    agent: str
+    opponent: str
+    players: int
+    rules: str
+    payoff: float
+    win_rate: float
+    by_seat: tuple[float, float]
+    mode: str | None = None
+    opponent_mode: str | None = None
+    caveat: str | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the figures as plain data, without those that are None."""
+        return {name: value for name, value in dataclasses.asdict(self).items() if value is not None}
+
+
+def evaluate_exactly(
+    agent: AgentSpec,
+    against: AgentSpec | Sequence[AgentSpec],
+    rules: RulesSpec | None = None,
+    *,
+    progress: Progress | None = None,
+) -> list[ExactMatchup]:
+    """Compute an agent's mean payoff against opponents, in the first round of a small two-player game.
+
+    Args:
+        agent: Anything that `load_agent` takes, provided that its moves depend on the information state alone.
+        against: One such opponent, or several.
+        rules: A small game, such as `tiny`, `small` or `medium`. By default it is the agent's own.
+        progress: Called with the states that an agent has been asked about, and the states of the game.
+
+    Returns:
+        A result for each opponent.
+
+    Raises:
+        InputError: The game is too large, or an agent's moves depend on more than the information state.
+    """
+    agent = load_agent(agent)
+    opponents = [load_agent(spec) for spec in as_list("against", against)]
+    game = ExactGame(rules_for([agent], rules))
+    own_policies = game.policies_by_dealer(agent, progress)
+    results = []
+    for opponent in opponents:
+        pairs = paired_by_dealer(own_policies, game.policies_by_dealer(opponent, progress))
+        as_first = statistics.fmean(game.value(own, other) for own, other in pairs)
+        as_second = statistics.fmean(-game.value(other, own) for own, other in pairs)
+        caveats = [training_caveat(each, game.players, game.rules) for each in (agent, opponent)]
+        result = ExactMatchup(
+            agent=agent.name,
+            opponent=opponent.name,
+            players=game.players,
+            rules=str(game.rules),
+            payoff=(as_first + as_second) / 2,
+            win_rate=share_of_wins(game, pairs),
+            by_seat=(as_first, as_second),
+            mode=mode_of(agent),
+            opponent_mode=mode_of(opponent),
+            caveat="; ".join(dict.fromkeys(filter(None, caveats))) or None,
+        )
+        results.append(result)
+    return results

@@ -1,0 +1,37 @@
+"""Grids as LaTeX tables, in which a name that a user chose stays text."""
+
+from ...common.errors import printable
+from .grids import Grid
+
+_ESCAPES = str.maketrans(
+    {
+        **{character: f"\\{character}" for character in "&%$#_{}"},
+        **{character: f"{{{character}}}" for character in "[]*"},  # after a row's end they would be its options
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+    }
+)
+
+
+def _row(cells: list[str]) -> str:
+    return " & ".join(printable(cell).translate(_ESCAPES) for cell in cells) + r" \\"
+
+
+def grid_latex(grid: Grid) -> str:
+    """Return a grid as a `tabular` with the rules of the package booktabs. Its title becomes a comment."""
+    columns = "l" * grid.name_columns + "r" * (len(grid.header) - grid.name_columns)
+    lines = [
+        f"% {printable(grid.title)}",
+        rf"\begin{{tabular}}{{{columns}}}",
+        r"\toprule",
+        _row(grid.header),
+        r"\midrule",
+        *map(_row, grid.rows),
+        r"\bottomrule",
+        r"\end{tabular}",
+    ]
+    return "\n".join(lines) + "\n"
