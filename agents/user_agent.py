@@ -4,6 +4,7 @@ They are shown only what their seat knows, their random numbers are seeded, and 
 """
 
 import math
+import operator
 from collections.abc import Callable
 from typing import Any
 
@@ -13,13 +14,21 @@ from ..common.errors import InputError, brief, describe_error
 from ..common.generators import seed_generators, seeded_generators
 from ..common.plugins import USER_ERRORS, build_class
 from ..envs.encodings.base import FIRST_ROW
+from ..envs.game.actions import ACTIONS
 from ..envs.game.batch import Batch
 from ..envs.game.match import Match
 from ..envs.game.rng import decision_seeds
 from ..envs.game.rules import Rules
 from ..envs.game.view import View
 from .base import Agent, AgentError, require_turn
+from .memory_check import MemoryCheck, Question
 from .validation import agent_error_at, checked_action, checked_actions, reraised_as_agent_error
+
+_REMEMBERS = (
+    "goes by something that it keeps on self, but one object plays many tables in turn. Read what it needs from the "
+    "view, such as view.turns[view.seat] for its turns in this round. Or give it initial_state(view), and have "
+    "act(view, state) return the action and the next state"
+)
 
 
 def _is_ours(method: Any) -> bool:
@@ -29,9 +38,9 @@ def _is_ours(method: Any) -> bool:
 class UserAgent(Agent):
     """Wraps any object with `act(view)`.
 
-    One object plays at many tables in turn, so it should keep no state of a game itself. For a memory it has
-    `initial_state(view)`, which is called as each of its matches starts. Then `act(view, state)` returns the action and
-    the next state.
+    One object plays at many tables in turn, so one whose moves depend on a state of its own is refused. For a memory
+    it has `initial_state(view)`, which is called as each of its matches starts. Then `act(view, state)` returns the
+    action and the next state.
     """
 
     def __init__(self, bot: Any, name: str, class_spec: str | None = None) -> None:
@@ -49,15 +58,17 @@ class UserAgent(Agent):
         self._is_batched |= "act_batch" in getattr(bot, "__dict__", ())
         if self._is_batched:
             self.batch_size = bot.batch_size
+        self._memory_check = MemoryCheck(bot)
 
     def __getstate__(self) -> dict[str, Any]:
         # A worker process builds the class anew, since it may hold things that do not pickle.
-        return vars(self) | ({"bot": None} if self._class_spec else {})
+        return vars(self) | {"bot": None if self._class_spec else self.bot, "_memory_check": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         if self._class_spec:
             self.bot = build_class(self._class_spec)
+        self._memory_check = MemoryCheck(self.bot)
 
     def check_table(self, players: int) -> None:
         try:
@@ -115,11 +126,41 @@ class UserAgent(Agent):
         with seeded_generators(sum(seeds) % 2**64):
             if self._is_batched:
                 return self._moves(batch, rows)
+            checked = self._rows_to_check(rows)
             for index, row in enumerate(rows.tolist()):
+                view = batch.view(row)
+                if index in checked:
+                    self._refuse_memory(operator.methodcaller("act", view), seeds[index], view, row)
                 seed_generators(seeds[index])  # for each decision, so that batching changes nothing
                 memories = batch.memories.setdefault(row, {}) if self.has_memory else {}
-                actions[index] = self._move(batch.view(row), row, memories)
+                actions[index] = self._move(view, row, memories)
+        if checked:
+            self._memory_check.end_batch()
         return actions
+
+    def action_probabilities(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
+        if not self.samples:
+            return super().action_probabilities(batch, rows)
+        probabilities = np.zeros((len(rows), ACTIONS))
+        checked = self._rows_to_check(rows)
+        for index, row in enumerate(rows.tolist()):
+            view = batch.view(row)
+            if index in checked:
+                self._refuse_memory(operator.methodcaller("probabilities", view), 0, view, row)
+            by_action = self.probabilities(view)
+            probabilities[index, list(by_action)] = list(by_action.values())
+        if checked:
+            self._memory_check.end_batch()
+        return probabilities
+
+    def _rows_to_check(self, rows: np.ndarray) -> range:
+        if self._keeps_state or _is_ours(self.bot.act):
+            return range(0)
+        return self._memory_check.begin_batch(len(rows))
+
+    def _refuse_memory(self, question: Question, seed: int, view: View, row: int) -> None:
+        if self._memory_check.remembers(question, seed):
+            raise AgentError(self.name, _REMEMBERS, view, row)
 
     def _numbers(self, method: Callable[[View], Any], view: View, default: float) -> dict[int, float] | None:
         with reraised_as_agent_error(self.name, view, when=f" when asked for {method.__name__}"):

@@ -17,6 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--plot", metavar="FILE", help="the curves: .png, .svg or .pdf (default: DIR/benchmark.png)")
     parser.add_argument("--json", action="store_true", help="print JSON instead of tables")
+    options.add_code_changes(parser)
     options.add_overrides(parser)
     options.add_encoding(parser)
 
@@ -35,7 +36,9 @@ def run(arguments: argparse.Namespace) -> None:
         figure_output(arguments.plot, other_files(arguments, "plot"))
     try:
         with stdout_to_stderr(), failing_cleanly(), ProgressBar("steps") as bar:
-            found = benchmark(arguments.config, out, arguments.set, progress=bar)
+            found = benchmark(
+                arguments.config, out, arguments.set, progress=bar, accept_code_changes=arguments.accept_code_changes
+            )
     except KeyboardInterrupt:
         say(f"The runs are saved. To go on, give the same command with --out {shell_words(out)}")
         raise

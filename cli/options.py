@@ -75,6 +75,15 @@ def chosen_games(arguments: argparse.Namespace, agents: Sequence[Any]) -> tuple[
     return sizes, [house_rules(rules, arguments.set) for rules in rule_sets]
 
 
+def add_code_changes(parser: argparse.ArgumentParser) -> None:
+    """Add --accept-code-changes."""
+    parser.add_argument(
+        "--accept-code-changes",
+        action="store_true",
+        help="go on although a file of yours has changed since the run began; the run records that",
+    )
+
+
 def add_overrides(parser: argparse.ArgumentParser) -> None:
     """Add --set, for config keys."""
     parser.add_argument(

@@ -40,10 +40,12 @@ def run(arguments: argparse.Namespace) -> int:
             bar(round(1000 * done), 1000, f"exploitability {reached:.6f} after {iterations:,} iterations")
 
         solution = solve(rules, target=arguments.target, seconds=arguments.seconds, progress=show)
-    output = output.for_unfinished_work() if solution.stopped_by else output
+    is_unfinished = solution.exploitability > arguments.target
+    if is_unfinished:
+        output = output.for_unfinished_work()
     output.write(solution.agent.to_bytes())
     say(f"Wrote {output.path}")
-    if solution.exploitability > arguments.target:
+    if is_unfinished:
         say(f"{'Interrupted' if solution.stopped_by else 'Out of time'}: the target was not reached.")
     if arguments.json:
         print(json.dumps(solution.to_dict(), indent=2))

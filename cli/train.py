@@ -29,6 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="train DIR/seed-N for each, side by side",
     )
+    options.add_code_changes(parser)
     options.add_overrides(parser)
     options.add_encoding(parser)
 
@@ -146,9 +147,16 @@ def _run_seeds(arguments: argparse.Namespace, out: Path, overrides: list[str]) -
     say(f"Watch the curves with: tensorboard --logdir {folder}")
     with failing_cleanly(), ProgressBar("steps") as bar:
         if arguments.resume:
-            statuses = resume_seeds(out, overrides, progress=bar)
+            statuses = resume_seeds(out, overrides, progress=bar, accept_code_changes=arguments.accept_code_changes)
         else:
-            statuses = train_seeds(arguments.config, out, arguments.seeds, overrides, progress=bar)
+            statuses = train_seeds(
+                arguments.config,
+                out,
+                arguments.seeds,
+                overrides,
+                progress=bar,
+                accept_code_changes=arguments.accept_code_changes,
+            )
     stopped_by = max(status.stopped_by or 0 for status in statuses)
     if stopped_by:
         say(f"Stopped and saved. Continue with: thirtyone train --resume {folder}")
@@ -175,9 +183,16 @@ def run(arguments: argparse.Namespace) -> int:
         return _run_seeds(arguments, out, overrides)
     with training_progress() as show:
         if arguments.config is None:
-            status = resume(out, overrides, progress=show)
+            status = resume(out, overrides, progress=show, accept_code_changes=arguments.accept_code_changes)
         else:
-            status = train(arguments.config, out, overrides, progress=show, exist_ok=arguments.exist_ok)
+            status = train(
+                arguments.config,
+                out,
+                overrides,
+                progress=show,
+                exist_ok=arguments.exist_ok,
+                accept_code_changes=arguments.accept_code_changes,
+            )
     if status.stopped_by:
         return explain_stop(status)
     if status.memory_note:  # under torchrun, only the leader reports

@@ -26,13 +26,15 @@ def split_class_spec(spec: str) -> tuple[str, str] | None:
 
 
 def _import_file(path: Path) -> ModuleType:
-    name = f"{PLUGIN_PREFIX}{hashlib.sha256(bytes(path) + path.read_bytes()).hexdigest()[:12]}"
+    source = path.read_bytes()
+    name = f"{PLUGIN_PREFIX}{hashlib.sha256(bytes(path) + source).hexdigest()[:12]}"
     if name not in sys.modules:
         found = importlib.util.spec_from_file_location(name, path)
-        assert found and found.loader
+        assert found
         sys.modules[name] = importlib.util.module_from_spec(found)
         try:
-            found.loader.exec_module(sys.modules[name])
+            # Python's cached bytecode would miss an edit that keeps the file's size, made within the same second.
+            exec(compile(source, path, "exec"), vars(sys.modules[name]))
         except BaseException:
             del sys.modules[name]
             raise

@@ -1,16 +1,20 @@
 """The processes of one run, on torch.distributed. Rank 0 is the leader, which alone reads and writes the run folder."""
 
 import contextlib
+import secrets
+import socket
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from pathlib import Path
 from typing import Any
 
 import torch
 import torch.distributed as distributed
 
-from ..common.errors import WorkerError
-from .torchrun import torchrun_rank, torchrun_restarts, torchrun_size
+from ..common.errors import InputError, WorkerError
+from .torchrun import torchrun_rank, torchrun_size
 
 # The leader evaluates and runs callbacks while the others wait, which may take any time. A process that has died is
 # noticed at once, by its closed connection.
@@ -93,6 +97,50 @@ class ProcessGroup:
                 distributed.scatter_object_list(own, values)
         return own[0]
 
+    def _name_of_attempt(self, store: Any) -> str:
+        """Agree on a new name through a store in which earlier attempts have left their keys.
+
+        Each follower asks under a key that nobody has used before, so it can get the answer of a living leader only.
+        """
+        own_name = secrets.token_hex(8)
+        if self.rank:
+            store.set(f"question/{self.rank}", own_name)
+            store.wait([f"answer/{own_name}"], _WAIT_FOR_WORKER)
+            name = store.get(f"answer/{own_name}").decode()
+            store.set(f"heard/{name}/{self.rank}", "")
+            return name
+        deadline = time.monotonic() + _WAIT_FOR_WORKER.total_seconds()
+        for rank in range(1, self.size):
+            while not store.check([f"heard/{own_name}/{rank}"]):
+                if time.monotonic() > deadline:
+                    raise TimeoutError
+                if store.check([f"question/{rank}"]):
+                    store.set(f"answer/{store.get(f'question/{rank}').decode()}", own_name)
+                time.sleep(0.02)
+        return own_name
+
+    def require_shared(self, folder: Path | None = None) -> None:
+        """Raise `InputError` on every worker unless all of them see the leader's `folder`.
+
+        After a restart, torchrun may make any machine the leader, which must then find the run.
+        """
+        if self.size == 1:
+            return
+        marker = folder and folder / f".{secrets.token_hex(8)}.partial"
+        if marker:
+            marker.touch()
+        try:
+            sought = self.broadcast(marker)
+            strangers = self.broadcast(self.gather(None if sought.exists() else socket.gethostname()))
+        finally:
+            if marker:
+                marker.unlink()
+        if any(strangers):
+            raise InputError(
+                f"{sought.parent} is not the same folder on {next(filter(None, strangers))} as on the leader. Any "
+                "machine may lead after a restart, so the run needs a folder that all of them share"
+            )
+
     @contextlib.contextmanager
     def joined(self, store_file: str | None = None) -> Iterator[None]:
         """Join the group within the context, by way of a shared file or else of torchrun's variables."""
@@ -102,8 +150,8 @@ class ProcessGroup:
                 store = distributed.FileStore(store_file, self.size)
             else:
                 store, _, _ = next(distributed.rendezvous("env://"))
-            # torchrun's store outlives a restart, and still holds the addresses of the workers that died.
-            store = distributed.PrefixStore(f"attempt-{torchrun_restarts()}", store)
+                # torchrun's store outlives a restart, and still holds the addresses of the workers that died.
+                store = distributed.PrefixStore(self._name_of_attempt(store), store)
             timeout = _WAIT_FOR_LEADER if self.rank else _WAIT_FOR_WORKER
             distributed.init_process_group("gloo", store=store, rank=self.rank, world_size=self.size, timeout=timeout)
         try:

@@ -46,6 +46,7 @@ def _from_module(module: Any, encoding: Encoding, players: int) -> Checkpoint:
         with torch.no_grad():
             return torch.as_tensor(network(torch.from_numpy(probes))).numpy()
 
+    module = getattr(module, "_orig_mod", module)  # what `torch.compile` has wrapped
     size = encoding.layout(players).size
     name = type(module).__name__
     probes = np.random.default_rng(0).uniform(-1, 1, (64, size)).astype(np.float32)

@@ -53,7 +53,7 @@ class GRU(_SequenceNetwork):
         last = (is_turn.sum(1, keepdim=True) - 1).clamp(min=0)  # before any turn it reads one empty token
         order = (last - torch.arange(self.turns, device=last.device)).clamp(min=0)
         oldest_first = tokens.gather(1, order[:, :, None].expand(-1, -1, self.token_size))
-        if torch.onnx.is_in_onnx_export():
+        if torch.onnx.is_in_onnx_export() or not len(tokens):  # neither can be packed
             return self.reader(oldest_first)[0].gather(1, last[:, :, None].expand(-1, -1, _WIDTH))[:, 0]
         # Most tokens are empty, and packing skips them.
         return self.reader(pack_padded_sequence(oldest_first, last[:, 0].cpu() + 1, True, False))[1][0]

@@ -5,12 +5,13 @@ A kernel is a compiled function that Python calls. A subroutine is one that only
 
 import contextlib
 import functools
-from collections.abc import Callable
+import pickle
+from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 import numba
 import numpy as np
-from numba.core import event, registry
+from numba.core import caching, event, registry
 from numba.core.compiler_lock import global_compiler_lock
 
 from .compiler import Pipeline, Subroutine
@@ -25,6 +26,33 @@ as_int: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True, "no_rewrites": True}
 
 
+class _ForgivingCache(caching.FunctionCache):
+    """A cache only saves time, so a damaged or a full one just means compiling again."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:  # unpickling a damaged file may raise anything
+            with contextlib.suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with contextlib.suppress(OSError, pickle.UnpicklingError, EOFError):
+            super().save_overload(signature, compiled)
+
+
+@contextlib.contextmanager
+def _numba_settings(**settings: Any) -> Iterator[None]:
+    """Change Numba's settings within the context alone, which leaves the user's own functions as they ask."""
+    previous = {name: getattr(numba.config, name) for name in settings}
+    vars(numba.config).update(settings)
+    try:
+        yield
+    finally:
+        vars(numba.config).update(previous)
+
+
 class _Kernel(registry.CPUDispatcher):
     """A compiled function that finds its cache at its first call, when all that it refers to has been defined."""
 
@@ -34,21 +62,18 @@ class _Kernel(registry.CPUDispatcher):
     def compile(self, signature: Any) -> Any:
         if self.before_first_call:
             self.before_first_call()
-        with global_compiler_lock:
+        # Kernels use the processor's own instructions, so they cannot run as Python under NUMBA_DISABLE_JIT.
+        with global_compiler_lock, _numba_settings(DISABLE_JIT=False):
             if not self._looked_for_cache:
                 self._use_cache()
                 self._looked_for_cache = True
-        return super().compile(signature)
+            return super().compile(signature)
 
     def _use_cache(self) -> None:
-        # Numba reads these settings at this moment. Restoring them leaves the user's own kernels alone.
-        config = numba.config
-        previous = config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES
-        config.CACHE_DIR = str(cache_folder(self.py_func))
-        config.CACHE_LOCATOR_CLASSES = "UserProvidedCacheLocator"
-        with contextlib.suppress(RuntimeError):  # on a read-only disk, each process compiles for itself
-            self.enable_caching()
-        config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES = previous
+        folder = str(cache_folder(self.py_func))
+        settings = _numba_settings(CACHE_DIR=folder, CACHE_LOCATOR_CLASSES="UserProvidedCacheLocator")
+        with settings, contextlib.suppress(RuntimeError):  # on a read-only disk, each process compiles for itself
+            self._cache = _ForgivingCache(self.py_func)
 
 
 def _compile(function: Function, **options: Any) -> Function:

@@ -188,6 +188,7 @@ class ExplicitChanceRound(ExplicitChanceMatch):
         return round_the_table + self.cards[in_hands:]
 
     def chance_outcomes(self) -> dict[int, float]:
+        assert self._waiting is not None
         chosen = len(self.cards)
         if chosen == _cards_needed(self.tables, self._waiting) - 1:  # a draw, or the first discard
             return super().chance_outcomes()

@@ -11,7 +11,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-import filelock
 import platformdirs
 import uvicorn
 
@@ -19,6 +18,7 @@ from ...agents.base import Agent
 from ...agents.specs import load_agent
 from ...common.agent_names import LEVELS, SHIPPED
 from ...common.errors import InputError, printable, warn
+from ...common.locking import take_lock
 from ...common.stopping import signals_handled_by
 from ...common.values import whole_number
 from .app import create_app
@@ -54,12 +54,10 @@ def _name_in_link(host: str) -> str:
 @contextlib.contextmanager
 def _only_server_in(folder: Path) -> Iterator[None]:
     """Lock the data folder, since two servers could overwrite each other's moves."""
+    refusal = f"another server is using {folder}; use its page, or choose another --data"
     with contextlib.ExitStack() as held:
         try:
-            folder.mkdir(parents=True, exist_ok=True)
-            held.enter_context(filelock.FileLock(folder / ".lock").acquire(timeout=0))
-        except filelock.Timeout:
-            raise InputError(f"another server is using {folder}; use its page, or choose another --data") from None
+            held.enter_context(take_lock(folder, refusal))
         except OSError as error:
             if not folder.is_dir():
                 raise InputError(f"cannot keep matches in {folder}: {error.strerror}") from None

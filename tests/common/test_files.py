@@ -1,6 +1,10 @@
+import errno
+import socket
+
 import pytest
 
 from thirtyone.common.files import read_text
+from thirtyone.common.locking import locked
 from thirtyone.envs import InputError
 
 TEXTS = ["a: 1", "lives: 4\n", "# Zoë’s rules\nlives: 4\n", "rules: café.yaml\n", "# für Jörg – 5 €\nseed: 1\n"]
@@ -41,3 +45,19 @@ def test_what_is_not_text_is_refused(tmp_path):
     (tmp_path / "file").write_bytes(bytes(range(256)))
     with pytest.raises(InputError, match="not a text file"):
         read_text(tmp_path / "file", 1000)
+
+
+def test_a_lock_that_a_killed_job_may_have_left_says_what_to_delete(tmp_path, monkeypatch):
+    def no_flock(*_):
+        raise OSError(errno.ENOSYS, "Function not implemented")
+
+    monkeypatch.setattr("fcntl.flock", no_flock)
+    marker = tmp_path / ".lock-marker"
+    with locked(tmp_path):
+        left_behind = marker.read_text().replace(socket.gethostname(), "another-node")
+    marker.write_text(left_behind)
+    with pytest.raises(InputError, match=r"delete .*\.lock-marker"), locked(tmp_path):
+        pass
+    marker.unlink()
+    with locked(tmp_path), pytest.raises(InputError, match="locked"), locked(tmp_path):
+        pass

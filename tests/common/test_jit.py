@@ -1,9 +1,13 @@
+import errno
+import os
 import shutil
 import subprocess
 import sys
 
 import pytest
-from helpers import ROOT
+from helpers import COMMAND, ROOT
+
+from thirtyone.common.compilation.jit import kernel
 
 FILES = {
     "kernels": """
@@ -66,3 +70,33 @@ def test_a_kernel_is_compiled_again_exactly_when_something_in_it_changes(package
 def test_the_cache_is_optional(package):
     not_a_folder = str(package / "parts.py")
     assert run(package, XDG_CACHE_HOME=not_a_folder, HOME=not_a_folder) == (22, False)
+
+
+def answer_in(package, **variables):
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(package.parent / "cache")} | variables
+    printed = subprocess.check_output([sys.executable, "-c", PROGRAM], cwd=package.parent, env=environment, text=True)
+    return tuple(map(int, printed.split()))
+
+
+@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
+def test_a_truncated_cache_file_is_compiled_again_and_replaced(package, suffix):
+    answer_in(package)
+    (file,) = package.parent.glob(f"cache/**/*.{suffix}")
+    file.write_bytes(file.read_bytes()[:40])
+    assert [answer_in(package), answer_in(package)] == [(22, 0), (22, 1)]
+
+
+def test_a_full_cache_folder_stops_nothing(monkeypatch, tmp_path):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr("numba.core.caching.IndexDataCacheFile.save", full)
+    assert kernel(lambda: 7)() == 7
+
+
+@pytest.mark.slow
+def test_a_users_numba_disable_jit_leaves_our_kernels_compiled(tmp_path):
+    environment = os.environ | {"NUMBA_DISABLE_JIT": "1", "NUMBA_CACHE_DIR": str(tmp_path)}
+    words = "eval", "champion-2", "--against", "expert", "--matches", "20"
+    assert "win rate" in subprocess.check_output([*COMMAND, *words], env=environment, text=True)

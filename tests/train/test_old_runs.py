@@ -18,11 +18,11 @@ PARTS = ("layers.", "learner/policy/", "learner/optimiser/", "league/record", "l
 
 
 def state(file):
-    """Without what format 3 stores in another form: the tables, and the payments that follow from them."""
+    """Without what is now stored in another form: the tables, their payments, and the learner's plain values."""
     tensors = {
         name: array
         for name, array in safetensors.numpy.load_file(file).items()
-        if not re.search(r"env/(records|tables/|paid|standings)", name)
+        if not re.search(r"env/(records|tables/|paid|standings)|/learning_rates|=json|=tree", name)
     }
     return tensors | {name: np.maximum(array, 0) for name, array in tensors.items() if name.endswith("env/seats")}
 
@@ -31,12 +31,13 @@ HALF_WAY = [
     *("v1/ppo", "v1/dqn", "v1/playout"),
     *("v2/lookahead", "v2/gru", "v2/workers"),
     *("v3/ppo", "v3/all-seats", "v3/mmd", "v3/lookahead", "v3/a2c"),
+    "v4/remembering",
 ]
 
 
 @pytest.mark.parametrize("run", HALF_WAY)
 def test_a_run_opens_whole_and_ends_as_it_would_have(run, tmp_path, monkeypatch):
-    monkeypatch.syspath_prepend(FIXTURES / "half-way-v3")  # for a2c, a user's algorithm
+    monkeypatch.syspath_prepend((FIXTURES / f"half-way-{run}").parent)  # for a user's algorithm
     folder, opened = shutil.copytree(FIXTURES / f"half-way-{run}", tmp_path / "run"), {}
     stored = state(folder / "resume.safetensors")
     for part in (*PARTS, *["learner/replay/"] * (run == "v1/dqn")):
@@ -76,7 +77,7 @@ def test_a_run_of_release_3s_defaults_goes_on_with_them(tmp_path):
         assert reached.weights[name] == pytest.approx(array, rel=2e-3, abs=1e-4), name
 
 
-@pytest.mark.parametrize("run", [run for run in HALF_WAY if run != "v3/a2c"])
+@pytest.mark.parametrize("run", [run for run in HALF_WAY if run not in ("v3/a2c", "v4/remembering")])
 def test_no_key_of_a_stored_run_comes_from_todays_defaults(run):
     keys = read_stored_config(FIXTURES / f"half-way-{run}" / "config.yaml").data
     assert keys.keys() == find_algorithm(keys["algorithm"]).schema.model_fields.keys()

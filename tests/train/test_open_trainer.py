@@ -102,6 +102,7 @@ def test_a_network_with_memory_reads_the_order_of_the_turns(network, tmp_path):
     turns[1, [0, 2]] = turns[1, [2, 0]]
     first, second = checkpoint.to_torch()(torch.tensor(observations))
     assert (first - second).abs().max() > 1e-6
+    assert checkpoint.to_torch()(torch.tensor(observations[:0])).shape == (0, 11)
 
 
 @pytest.mark.parametrize(

@@ -97,3 +97,11 @@ def test_exploit_takes_an_agent_object(make, tmp_path):
 def test_a_policy_records_no_game_that_it_was_not_told(tmp_path):
     save_policy(Plain(), tmp_path / "plain.safetensors", encoding="compact")
     assert load_agent(tmp_path / "plain.safetensors").own_games() == (set(), set())
+
+
+@pytest.mark.slow
+def test_a_compiled_module_is_saved_as_it_would_be_uncompiled(tmp_path):
+    module = Tanh(None, None)
+    save_policy(module, tmp_path / "plain.safetensors")
+    save_policy(torch.compile(module), tmp_path / "compiled.safetensors")
+    assert (tmp_path / "plain.safetensors").read_bytes() == (tmp_path / "compiled.safetensors").read_bytes()

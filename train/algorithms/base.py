@@ -28,7 +28,8 @@ from ..networks.plans import NetworkPlan
 from ..networks.policies import Policy, critic_network, policy_network, weight_generator
 from ..process_group import ProcessGroup
 from .optimiser import Optimiser
-from .saved_state import attribute_state, restore_attributes
+from .restored_state import restore_attributes
+from .saved_state import attribute_state
 from .sb3_model import SB3Model
 
 _RECENT_EPISODES = 100  # kept for callbacks, as in Stable-Baselines3
@@ -88,6 +89,7 @@ class Algorithm(SB3Model):
     not_saved: ClassVar[Sequence[str]] = ()
 
     policy: Any
+    initial_objects: dict[str, Any]  # what `__init__` made, which the trainer notes for resuming
 
     def __init__(self, config: Any, context: LearnerContext) -> None:
         self.config = config
@@ -281,17 +283,17 @@ class Algorithm(SB3Model):
         """Say how much memory the run's largest buffer takes."""
         return f"each rollout of {self.config.steps_per_rollout:,} steps takes {format_bytes(self.rollout_bytes())}"
 
-    def saved_names(self) -> list[str]:
-        """Return the names of the attributes that a save holds."""
-        return [name for name in vars(self) if name not in (*_OF_THE_TRAINER, *self.not_saved)]
+    def saved_attributes(self) -> dict[str, Any]:
+        """Return the attributes that a save holds, by name."""
+        return {name: value for name, value in vars(self).items() if name not in (*_OF_THE_TRAINER, *self.not_saved)}
 
     def state(self) -> Tensors:
         """Return all that the learner remembers, as arrays by name."""
-        return attribute_state(self, self.saved_names())
+        return attribute_state(type(self).__name__, self.saved_attributes(), self.initial_objects)
 
     def restore(self, tensors: Tensors) -> None:
         """Go on from the `tensors` that `state` gave."""
-        restore_attributes(self, tensors, self.device)
+        restore_attributes(self, tensors, self.initial_objects, self.device)
 
     def _critic_sizes(self) -> list[int]:
         inputs = self.stream.critic_size
@@ -323,5 +325,5 @@ class Algorithm(SB3Model):
 # Attributes that the trainer builds or saves itself.
 _OF_THE_TRAINER = (
     "config", "context", "plan", "random", "group", "device", "num_timesteps", "_logger", "callback",
-    "is_asked_to_stop", "ep_info_buffer", "ep_success_buffer", "stream",
+    "is_asked_to_stop", "ep_info_buffer", "ep_success_buffer", "stream", "initial_objects",
 )  # fmt: skip

@@ -9,6 +9,7 @@ from ...common.plugins import USER_ERRORS
 from ..config.schema import TrainConfig
 from ..registry import learner_class
 from .base import Algorithm, LearnerContext
+from .saved_state import objects_in
 
 _ARGUMENTS = {
     "__init__": ("config", "context"),
@@ -54,5 +55,6 @@ def build_learner(config: TrainConfig, context: LearnerContext) -> Algorithm:
         )
     # While its steps are being joined, a rollout is in memory twice.
     require_memory(2 * learner.rollout_bytes() * config.workers, "a rollout", "lower tables or rollout_steps")
+    learner.initial_objects = objects_in(learner.saved_attributes())
     learner.state()
     return learner

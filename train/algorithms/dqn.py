@@ -95,11 +95,22 @@ class DQN(Algorithm):
         if config.is_due(config.target_update_interval, self.num_timesteps):
             self.policy.update_target()
 
+    def _copies_within_rollout(self, gradient_steps: int) -> set[int]:
+        """Return the gradient steps before which the target is copied, if it is due more than once in a rollout."""
+        interval = self.config.target_update_interval
+        length = self.config.steps_per_rollout
+        start = self.num_timesteps - length
+        *earlier, _ = range(interval - start % interval, length + 1, interval) or [0]  # the last follows the rollout
+        return {steps * gradient_steps // length for steps in earlier}
+
     def _replay(self, gradient_steps: int) -> None:
+        copies = self._copies_within_rollout(gradient_steps)
         self.policy.q_net_target.eval()
         losses = []
         means = []
-        for _ in range(gradient_steps):
+        for index in range(gradient_steps):
+            if index in copies:
+                self.policy.update_target()
             batch = self.replay.sample(self.config.batch_size, self.random)
             all_values = self.policy.q_net(self.tensor(batch.observations))
             values = all_values.gather(1, self.tensor(batch.actions)[:, None])[:, 0]

@@ -77,6 +77,10 @@ def warn_of_idle_keys(config: TrainConfig) -> None:
     for key, need in config.idle_keys().items():
         if key in config.model_fields_set and getattr(config, key) != type(config).model_fields[key].default:
             warn(f"{key} has no effect without {need}")
+    for key in ("eval_every", "snapshot_every", "average_steps", "magnet_steps"):
+        interval = getattr(config, key, None)
+        if key in config.model_fields_set and interval and interval < config.steps_per_rollout:
+            warn(f"{key} acts once a rollout, which is {config.steps_per_rollout:,} steps, and not every {interval:,}")
     for key in ("critic_head_start", "learning_starts"):
         steps = getattr(config, key, 0)
         if steps >= config.total_steps:

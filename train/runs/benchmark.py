@@ -70,7 +70,12 @@ def stored_results() -> tuple[list[Group], dict[str, float]]:
 
 
 def benchmark(
-    config: ConfigSpec, out: str | os.PathLike[str], overrides: Overrides = (), *, progress: Progress | None = None
+    config: ConfigSpec,
+    out: str | os.PathLike[str],
+    overrides: Overrides = (),
+    *,
+    progress: Progress | None = None,
+    accept_code_changes: bool = False,
 ) -> Benchmark:
     """Train a config on `small` with five seeds for 4 million steps, and compare its exact exploitability with ours.
 
@@ -80,6 +85,7 @@ def benchmark(
         out: The folder for the runs. Runs that are there already go on from their last save.
         overrides: Changes to the config, as for `load_config`.
         progress: Called with the steps trained and the steps planned.
+        accept_code_changes: Go on although a file of yours has changed since the run began, and record that.
 
     Returns:
         The groups ranked, and a comparison of yours with each of the others.
@@ -94,7 +100,8 @@ def benchmark(
     others = {run.name for run in folder.glob("*/")} - {f"seed-{seed}" for seed in SEEDS}
     if others:
         raise InputError(f"{out} also holds {min(others)}; choose another {option_name('`out`', '--out')}")
-    if any(status.stopped_by for status in train_seeds(checked, folder, list(SEEDS), progress=progress)):
+    statuses = train_seeds(checked, folder, list(SEEDS), progress=progress, accept_code_changes=accept_code_changes)
+    if any(status.stopped_by for status in statuses):
         raise KeyboardInterrupt
     with network_classes([checked.network]):
         found = compare([folder], metric=EXPLOITABILITY)

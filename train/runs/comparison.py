@@ -17,6 +17,7 @@ from ...envs.game.rules import Rules, load_rules
 from ...envs.tree.size import tree_size
 from ...eval.evaluation import evaluate
 from ..config.stored import changed_key
+from .code_record import changed_files
 from .comparison_results import BY_WIN_RATE, METRICS, Curve, RunComparison, compare_pair, group_of
 from .curve_log import read_scalars, seconds_by_step
 from .evaluator import EXPLOITABILITY, WIN_RATE, mean_exploitability, tag_name
@@ -56,6 +57,9 @@ def _require_independent_seeds(folder: Any, one: Path, first: Checkpoint, other:
     if key:
         values = f"{key} is {first.config.get(key)} in {one.name} and {second.config.get(key)} in {other.name}"
         raise InputError(f"the runs in {folder} are not seeds of one method: {values}. Give each method its own folder")
+    changed = changed_files(*(RunFolder(run).details().get("code", {}) for run in (one, other)))
+    if changed:
+        raise InputError(f"{one} and {other} ran different versions of {changed[0]}. Give each method its own folder")
     if first.config["seed"] == second.config["seed"]:
         raise InputError(f"{one} and {other} both have the seed {first.config['seed']}, so they are not independent")
 

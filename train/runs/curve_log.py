@@ -6,7 +6,7 @@ import json
 import time
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from tensorboard.backend.event_processing.event_accumulator import SCALARS, EventAccumulator
 from tensorboard.compat.proto.event_pb2 import Event, SessionLog
@@ -21,6 +21,9 @@ from ...common.yaml_file import to_yaml
 Curves = dict[int, dict[str, float]]  # the values logged at each step
 
 _FILE = "events.out.tfevents.thirtyone"
+# The HParams tab shows the first values that it reads. So a resumed run writes its own to a file that sorts first.
+_CURRENT_CONFIG = "events.out.tfevents.config"
+_VERSION = "brain.Event:2"
 
 
 def read_scalars(folder: Path) -> Curves:
@@ -53,11 +56,21 @@ def _restart(purge_step: int) -> Event:
     return Event(step=purge_step, session_log=SessionLog(status=SessionLog.START))
 
 
+def _hyperparameters(config: dict[str, Any]) -> Summary:
+    plain = {key: value if isinstance(value, int | float | str) else json.dumps(value) for key, value in config.items()}
+    return hparams_pb(plain)
+
+
 def _config_events(config: dict[str, Any], step: int) -> list[Event]:
     """Return the config for TensorBoard's HParams and Text tabs."""
-    plain = {key: value if isinstance(value, int | float | str) else json.dumps(value) for key, value in config.items()}
     as_code = "    " + to_yaml(config).replace("\n", "\n    ")
-    return [Event(step=step, summary=hparams_pb(plain)), Event(step=step, summary=text_pb("config", as_code))]
+    return [Event(step=step, summary=_hyperparameters(config)), Event(step=step, summary=text_pb("config", as_code))]
+
+
+def _write_events(file: BinaryIO, events: list[Event]) -> None:
+    for event in events:
+        event.wall_time = time.time()
+        RecordWriter(file).write(event.SerializeToString())
 
 
 class CurveLog:
@@ -77,7 +90,10 @@ class CurveLog:
         self.curves = {step: values for step, values in read_scalars(folder).items() if step < purge_step}
         earlier_files = len(list(folder.glob(f"{_FILE}*")))
         self._path = folder / f"{_FILE}.{earlier_files:05d}"  # TensorBoard reads the files in the order of their names
-        self._unwritten = [Event(file_version="brain.Event:2"), _restart(purge_step), *_config_events(config, steps)]
+        self._unwritten = [Event(file_version=_VERSION), _restart(purge_step), *_config_events(config, steps)]
+        if earlier_files:
+            with (folder / _CURRENT_CONFIG).open("wb") as file:
+                _write_events(file, [Event(file_version=_VERSION), Event(summary=_hyperparameters(config))])
 
     def write(self, step: int, scalars: Mapping[str, float]) -> None:
         """Log values at a step."""
@@ -91,9 +107,7 @@ class CurveLog:
 
     def _flush(self) -> None:
         with self._path.open("ab") as file:
-            for event in self._unwritten:
-                event.wall_time = time.time()
-                RecordWriter(file).write(event.SerializeToString())
+            _write_events(file, self._unwritten)
         self._unwritten.clear()
 
     def as_csv(self) -> str:

@@ -5,14 +5,15 @@ from pathlib import Path
 from typing import Any
 
 from ...common.errors import InputError, option_name
+from ...common.locking import locked
 from ...common.overrides import Overrides
 from ...common.settings import in_document, validate
 from ..config.loading import ConfigSpec, checked_keys, load_config, warn_of_idle_keys
 from ..config.overriding import apply_overrides
 from ..config.schema import TrainConfig
 from ..config.stored import changed_key, comparable, read_stored_config
-from ..torchrun import torchrun_id, torchrun_rank, torchrun_restarts, torchrun_size
-from .folder import RunFolder, locked, numbered_folders
+from ..torchrun import torchrun_id, torchrun_machines, torchrun_rank, torchrun_restarts, torchrun_size
+from .folder import RunFolder, numbered_folders
 from .status import Callbacks, Progress, RunStatus
 
 MAY_CHANGE_ON_RESUME = (
@@ -35,6 +36,7 @@ def train(
     callbacks: Any = (),
     logger: Any = None,
     exist_ok: bool = False,
+    accept_code_changes: bool = False,
 ) -> RunStatus:
     """Train an agent. Ctrl-C saves the run and returns.
 
@@ -47,6 +49,7 @@ def train(
         logger: A Stable-Baselines3 `Logger`, which gets every point of the curves too.
         exist_ok: If `out` holds a run of this config, resume it, so that one command both starts and restarts a job.
             Under torchrun this always holds.
+        accept_code_changes: Go on although a file of yours has changed since the run began, and record that.
 
     Returns:
         Where the run ended.
@@ -57,10 +60,13 @@ def train(
     """
     checked = load_config(config, overrides)
     warn_of_idle_keys(checked)
-    return train_checked(checked, RunFolder(Path(out).expanduser()), Callbacks(progress, callbacks, logger), exist_ok)
+    folder = RunFolder(Path(out).expanduser())
+    return train_checked(checked, folder, Callbacks(progress, callbacks, logger), exist_ok, accept_code_changes)
 
 
-def train_checked(config: TrainConfig, folder: RunFolder, hooks: Callbacks, exist_ok: bool = False) -> RunStatus:
+def train_checked(
+    config: TrainConfig, folder: RunFolder, hooks: Callbacks, exist_ok: bool = False, accept_code_changes: bool = False
+) -> RunStatus:
     """Do as `train`, with a config that `load_config` has checked."""
     if torchrun_rank():
         return _run_as_follower(folder)
@@ -71,7 +77,9 @@ def train_checked(config: TrainConfig, folder: RunFolder, hooks: Callbacks, exis
         return _run(config, folder, hooks, is_new=True)
     require_same_run(folder, config)
     changes = {key: getattr(config, key) for key in MAY_CHANGE_ON_RESUME}
-    return resume_folder(folder, {key: value for key, value in changes.items() if value not in ("auto", None)}, hooks)
+    changes = {key: value for key, value in changes.items() if value not in ("auto", None)}
+    folder.require_same_code(config, accept_code_changes)  # the files that were named now, wherever they lie
+    return resume_folder(folder, changes, hooks)
 
 
 def require_same_run(folder: RunFolder, config: TrainConfig) -> None:
@@ -95,6 +103,8 @@ def _with_torchrun_workers(config: TrainConfig) -> TrainConfig:
 
 def default_folder(config: str, overrides: Overrides) -> Path:
     """Return `runs/CONFIG`, numbered if that is taken. After a restart by torchrun, return the job's own folder."""
+    if torchrun_machines() > 1:
+        raise InputError("a run on several machines needs --out, with a folder that all of them share")
     *taken, free = numbered_folders("runs", Path(config).stem)
     if torchrun_restarts() and not torchrun_rank():
         checked = _with_torchrun_workers(load_config(config, overrides))
@@ -111,6 +121,7 @@ def resume(
     progress: Progress | None = None,
     callbacks: Any = (),
     logger: Any = None,
+    accept_code_changes: bool = False,
 ) -> RunStatus:
     """Continue a run from its last save.
 
@@ -120,19 +131,26 @@ def resume(
         progress: Called with a `RunStatus` at the start and after each rollout.
         callbacks: Stable-Baselines3's, one or a list.
         logger: A Stable-Baselines3 `Logger`.
+        accept_code_changes: Go on although a file of yours has changed since the run began, and record that.
 
     Returns:
         Where the run ended.
 
     Raises:
-        InputError: The folder is no run or is locked, or a key cannot change.
+        InputError: The folder is no run or is locked, or a key or a file has changed.
         TrainingError: The run could not go on. Its last save is intact.
     """
-    return resume_folder(RunFolder(Path(run).expanduser()), overrides, Callbacks(progress, callbacks, logger))
+    hooks = Callbacks(progress, callbacks, logger)
+    return resume_folder(RunFolder(Path(run).expanduser()), overrides, hooks, accept_code_changes=accept_code_changes)
 
 
 def resume_folder(
-    folder: RunFolder, overrides: Overrides, hooks: Callbacks, *, trusts_config: bool = False
+    folder: RunFolder,
+    overrides: Overrides,
+    hooks: Callbacks,
+    *,
+    trusts_config: bool = False,
+    accept_code_changes: bool = False,
 ) -> RunStatus:
     """Do as `resume`. With `trusts_config`, the folder's config is not compared with that of the last save."""
     if torchrun_rank():
@@ -146,6 +164,7 @@ def resume_folder(
         saved = None if trusts_config else folder.saved_config()
         with in_document(document):
             _refuse_changes(folder, saved or written, written, config)
+        folder.require_same_code(config, accept_code_changes)
         if saved and saved["opponents"] == config.opponents:
             # Their order is part of the state, and an editor may have sorted them.
             config = config.model_copy(update={"opponents": saved["opponents"]})

@@ -1,6 +1,5 @@
-"""The folder that a run writes, and the lock that keeps it to one writer."""
+"""The folder that a run writes."""
 
-import contextlib
 import itertools
 import json
 import platform
@@ -9,8 +8,6 @@ from collections.abc import Iterator
 from importlib import metadata
 from pathlib import Path
 from typing import Any
-
-import filelock
 
 from ...agents.base import Agent
 from ...agents.neural.checkpoint import FORMAT_VERSION as CHECKPOINT_VERSION
@@ -21,6 +18,7 @@ from ...common.agent_names import BASELINES
 from ...common.errors import InputError, option_name
 from ...common.files import write_atomically
 from ...common.formats import check_version
+from ...common.locking import LOCK, MARKER
 from ...common.shell import shell_words
 from ...common.tensor_file import read_tensor_file
 from ...common.yaml_file import to_yaml
@@ -28,10 +26,10 @@ from ..config.loading import RUN_CONFIG, RUN_INFO
 from ..config.schema import TrainConfig
 from ..experience.league import PAST, SELF
 from ..torchrun import torchrun_id
+from .code_record import changed_files, code_hashes
 
 FORMAT_VERSION = 1
-STATE_VERSION = 3
-_LOCK = ".lock"
+STATE_VERSION = 4
 _LIBRARIES = ("thirtyone", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib", "gymnasium")
 
 
@@ -52,22 +50,9 @@ def unused_folder(parent: str, name: str) -> Path:
 def is_unused(path: Path) -> bool:
     """Say whether nothing would be lost by starting here. The hidden leftovers of a killed start do not count."""
     return not path.exists() or (
-        path.is_dir() and all(entry.name == _LOCK or entry.name.endswith(".partial") for entry in path.iterdir())
+        path.is_dir()
+        and all(entry.name in (LOCK, MARKER) or entry.name.endswith(".partial") for entry in path.iterdir())
     )
-
-
-@contextlib.contextmanager
-def locked(path: Path) -> Iterator[None]:
-    """Lock a folder within the context. The system frees the lock when its process dies, so it is never stale."""
-    try:
-        path.mkdir(parents=True, exist_ok=True)
-        held = filelock.FileLock(path / _LOCK).acquire(timeout=0)
-    except filelock.Timeout:
-        raise InputError(f"{path} is locked: another process is already writing to it") from None
-    except (PermissionError, NotADirectoryError, FileExistsError, FileNotFoundError) as error:
-        raise InputError(f"cannot write to {path}: {error.strerror}") from None
-    with held:
-        yield
 
 
 class RunFolder:
@@ -129,15 +114,38 @@ class RunFolder:
         return self.path / "inputs" / f"{specs.index(spec)}.safetensors"
 
     def record(self, config: TrainConfig) -> None:
-        """Write the config and the libraries' versions, and copy the opponents' checkpoints, in case those change."""
+        """Write the config, the libraries' versions and the code's hashes, and copy the opponents' checkpoints."""
         write_atomically(self.config, to_yaml(config.to_dict()))
         for spec in config.agent_specs:
             copy = self._copy_of(spec, config.agent_specs)
             source = _file_of(spec)
             if source and not copy.exists():
                 write_atomically(copy, source.read_bytes())
-        if not self.info.exists():
-            write_atomically(self.info, json.dumps(_provenance(), indent=2) + "\n")
+        details = self.details() or _provenance()
+        if "code" not in details:
+            self._write_details(details | {"code": code_hashes(config)})
+
+    def _write_details(self, details: dict[str, Any]) -> None:
+        write_atomically(self.info, json.dumps(details, indent=2) + "\n")
+
+    def require_same_code(self, config: TrainConfig, accepts_changes: bool = False) -> None:
+        """Raise `InputError` if a user's file has changed since the run began. If it `accepts_changes`, note that."""
+        details = self.details()
+        hashes = code_hashes(config)
+        changed = changed_files(details.get("code", {}), hashes)
+        if not changed:
+            return
+        if not accepts_changes:
+            flag = option_name("accept_code_changes=True", "--accept-code-changes")
+            raise InputError(
+                f"{' and '.join(changed)} changed after the run in {self.path} began, so its results are those of the "
+                f"old code. Train in another folder or, if the change is harmless, go on with {flag}"
+            )
+        steps = (
+            read_tensor_file(self.latest, "checkpoint", CHECKPOINT_VERSION)[0]["steps"] if self.latest.exists() else 0
+        )
+        change = {"steps": steps, "files": changed, "earlier_code": details["code"]}
+        self._write_details(details | {"code": hashes, "code_changes": [*details.get("code_changes", []), change]})
 
     def load_agent(self, spec: str, specs: list[str]) -> Agent:
         """Load one of the config's `specs`, from the run's own copy if it has one."""

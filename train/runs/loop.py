@@ -8,6 +8,7 @@ from ...agents.base import AgentError
 from ...agents.neural.architectures import known_classes, network_classes
 from ...common.errors import InputError, WorkerError, describe_error, warn
 from ...common.files import write_atomically
+from ...common.locking import locked
 from ...common.plugins import USER_ERRORS
 from ...common.stopping import deferred_signals
 from ..algorithms.base import DivergedError
@@ -16,7 +17,7 @@ from ..process_group import ProcessGroup
 from ..registry import is_users
 from .callbacks import attach_callbacks
 from .curve_log import CurveLog
-from .folder import RunFolder, locked
+from .folder import RunFolder
 from .hardware import fit_to_machine, torch_for
 from .status import Callbacks, RunStatus, TrainingError
 from .trainer import Trainer
@@ -35,6 +36,7 @@ def run_as_leader(config: TrainConfig, folder: RunFolder, hooks: Callbacks, *, i
                     held.enter_context(locked(folder.path))
                     folder.require_unused()
                 held.enter_context(_other_workers(config))
+                trainer.group.require_shared(folder.path)
                 trainer.group.broadcast((config.to_dict(), folder.path))
                 status = _train(trainer, hooks)
                 trainer.group.broadcast(Command.STOP)
@@ -73,7 +75,7 @@ def _other_workers(config: TrainConfig) -> contextlib.AbstractContextManager[Non
 def _train(trainer: Trainer, hooks: Callbacks) -> RunStatus:
     config = trainer.config
     learner = trainer.learner
-    with deferred_signals() as signals:
+    with deferred_signals() as signals, contextlib.closing(trainer.records):
         _start_or_restore(trainer)
         curves = CurveLog(trainer.folder.curves, config.to_dict(), trainer.steps)
         saved_at = time.monotonic()
@@ -104,6 +106,7 @@ def _train(trainer: Trainer, hooks: Callbacks) -> RunStatus:
         _save(trainer, curves)
         if learner.callback:
             learner.callback.on_training_end()
+            trainer.records.take_scalars(trainer.steps)
         stopped_by = signals[0] if signals and not trainer.is_finished else None
         return _status(trainer, stopped_by)
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from ...agents.neural.architectures import known_classes, network_classes
 from ...common.errors import InputError, WorkerError, option_name, warn
+from ...common.locking import locked
 from ...common.machine import available_cores
 from ...common.overrides import Overrides, parse_overrides
 from ...common.stopping import deferred_signals
@@ -21,7 +22,7 @@ from ..config.overriding import apply_overrides
 from ..config.schema import TrainConfig
 from ..config.stored import changed_key, read_stored_config
 from .driver import require_same_run, resume
-from .folder import RunFolder, locked
+from .folder import RunFolder
 from .status import RunStatus, TrainingError
 
 Progress = Callable[[int, int], None]  # steps trained, and planned in all
@@ -111,6 +112,7 @@ def train_seeds(
     overrides: Overrides = (),
     *,
     progress: Progress | None = None,
+    accept_code_changes: bool = False,
 ) -> list[RunStatus]:
     """Train one config with several seeds, side by side. A run that is there already goes on from its last save.
 
@@ -120,6 +122,7 @@ def train_seeds(
         seeds: The seeds.
         overrides: Changes to the config, as for `load_config`.
         progress: Called with the steps trained and the steps planned.
+        accept_code_changes: Go on although a file of yours has changed since the run began, and record that.
 
     Returns:
         Where each run ended.
@@ -148,6 +151,8 @@ def train_seeds(
         else:
             folder.require_unused()
             new_runs[folder] = seeded
+    for run in seed_folders(parent):  # other seeds' too, since they will be compared as one method
+        RunFolder(run).require_same_code(base, accept_code_changes)
     for folder, seeded in new_runs.items():
         with locked(folder.path):
             folder.record(seeded)
@@ -175,7 +180,11 @@ def _require_one_method(out: str | os.PathLike[str], folders: list[Path]) -> Non
 
 
 def resume_seeds(
-    out: str | os.PathLike[str], overrides: Overrides = (), *, progress: Progress | None = None
+    out: str | os.PathLike[str],
+    overrides: Overrides = (),
+    *,
+    progress: Progress | None = None,
+    accept_code_changes: bool = False,
 ) -> list[RunStatus]:
     """Continue every run in a folder of seeds.
 
@@ -183,6 +192,7 @@ def resume_seeds(
         out: The folder.
         overrides: Changes to the few keys that may change, for every run.
         progress: Called with the steps trained and the steps planned.
+        accept_code_changes: Go on although a file of yours has changed since the run began, and record that.
 
     Returns:
         Where each run ended.
@@ -195,4 +205,6 @@ def resume_seeds(
     if not folders:
         raise InputError(f"cannot resume {out}: it holds no run folders")
     _require_one_method(out, folders)
+    for run in folders:
+        RunFolder(run).require_same_code(_config_in(run, overrides), accept_code_changes)
     return _run(folders, overrides, progress)

@@ -1,12 +1,8 @@
 """The leader of a run: it learns a rollout at a time, measures, and saves and restores all of it."""
 
 import math
-import numbers
 import statistics
 import time
-from typing import Any
-
-from stable_baselines3.common.logger import KVWriter
 
 from ...agents.base import check_game
 from ...agents.neural.checkpoint import Checkpoint
@@ -20,31 +16,12 @@ from ..config.warm_start import initial_critic, initial_weights
 from ..process_group import ProcessGroup
 from .evaluator import Evaluator, tag_names, win_rates
 from .folder import STATE_VERSION, RunFolder
+from .records import Records
 from .worker import Worker
 from .worker_loop import Command
 
 _EVALUATIONS = 20  # in a run, unless `eval_every` is set
 _MOST_LOG_POINTS = 1000
-
-
-def _as_number(value: Any) -> float:
-    """Return a recorded number, which may be a tensor or an array with one entry. Anything else gives NaN."""
-    if hasattr(value, "item") and math.prod(getattr(value, "shape", [0])) == 1:
-        value = value.item()
-    return float(value) if isinstance(value, numbers.Real) else math.nan
-
-
-class _DumpedValues(KVWriter):
-    """Keeps what a callback dumps until the next point of the curves, since dumping empties the logger."""
-
-    def __init__(self) -> None:
-        self.values: dict[str, Any] = {}
-
-    def write(self, key_values: dict[str, Any], key_excluded: dict[str, tuple[str, ...]], step: int = 0) -> None:
-        self.values |= key_values
-
-    def close(self) -> None:
-        """There is nothing to release."""
 
 
 class Trainer:
@@ -69,8 +46,7 @@ class Trainer:
         for opponent in self.league.fixed:
             for players, rules in self.evaluator.games:
                 check_game(opponent, players, rules)
-        self._dumped = _DumpedValues()
-        self.learner.logger.output_formats.append(self._dumped)
+        self.records = Records(self.learner.logger, folder.curves)
 
         self.win_rates: dict[str, float] = {}
         self.best_score = -1.0
@@ -128,24 +104,15 @@ class Trainer:
         eval_every = config.eval_every or math.ceil(config.total_steps / _EVALUATIONS)
         log_every = math.ceil(config.total_steps / _MOST_LOG_POINTS)
         evaluates = self.is_finished or config.is_due(eval_every, self.steps)
-        if not (evaluates or self._dumped.values or config.is_due(log_every, self.steps)):
+        if not (evaluates or self.records.were_dumped or config.is_due(log_every, self.steps)):
             return {}
-        scalars = self._recorded_scalars() | self.stream.episodes.summary() | self._league_scalars()
+        scalars = self.records.take_scalars(self.steps) | self.stream.episodes.summary() | self._league_scalars()
         scalars["time/fps"] = (self.steps - self._steps_at_last_report) / (self.seconds - self._seconds_at_last_report)
         self._steps_at_last_report = self.steps
         self._seconds_at_last_report = self.seconds
         if evaluates:
             scalars |= self._evaluate()
         return scalars
-
-    def _recorded_scalars(self) -> dict[str, float]:
-        """Take the numbers that the learner and the callbacks have recorded since the last report."""
-        recorded = self._dumped.values | self.learner.logger.name_to_value
-        self._dumped.values = {}
-        self.learner.logger.name_to_value.clear()
-        recorded.pop("train/n_updates", None)  # MaskablePPO's own count, which starts again on resuming
-        scalars = {tag: _as_number(value) for tag, value in recorded.items()}
-        return {tag: value for tag, value in scalars.items() if math.isfinite(value)}
 
     def _league_scalars(self) -> dict[str, float]:
         league = self.league
@@ -194,9 +161,11 @@ class Trainer:
         header, tensors = read_tensor_file(self.folder.state, "resume state", STATE_VERSION)
         try:
             self.worker.restore((header, tensors))
+        except InputError:
+            raise
         except (KeyError, ValueError, RuntimeError) as error:
             raise InputError(
-                f"{self.folder.state} does not fit {self.folder.config}; was that edited? ({error})"
+                f"{self.folder.state} does not fit this run. Was {self.folder.config} or the code edited? ({error})"
             ) from None
         self.group.broadcast(Command.RESTORE)
         others = enumerate(header.get("followers", []), 1)

@@ -17,7 +17,6 @@ from ...envs.game.rng import root_seed
 from ..algorithms.base import DivergedError, LearnerContext
 from ..algorithms.contract import build_learner
 from ..algorithms.optimiser import Optimiser
-from ..algorithms.saved_state import attribute_state, restore_attributes
 from ..config.plans import network_plan, table_plan
 from ..config.schema import TrainConfig
 from ..experience.league import League
@@ -33,6 +32,7 @@ class Worker:
     def __init__(self, config: TrainConfig, folder: RunFolder, group: ProcessGroup) -> None:
         self.config = config
         self._group = group
+        self._has_learnt = False
         self._network = network_plan(config)
         needed = config.tables * (12 * self._network.inputs + 1000)
         require_memory(needed, f"playing {config.tables:,} tables", "lower tables")
@@ -48,16 +48,18 @@ class Worker:
         group.average_gradients_of(self._trained_parameters())
         self._set_training(False)
 
-    def _attributes(self, kind: type) -> dict[str, Any]:
-        return {name: value for name, value in vars(self.learner).items() if isinstance(value, kind)}
+    def _parts(self, kind: type) -> list[Any]:
+        """Return the learner's attributes of this kind, and those that its `__init__` put into lists and dicts."""
+        parts = *vars(self.learner).values(), *self.learner.initial_objects.values()
+        return list({id(part): part for part in parts if isinstance(part, kind)}.values())
 
     def _trained_parameters(self) -> list[torch.Tensor]:
-        optimisers = self._attributes(torch.optim.Optimizer).values()
+        optimisers = self._parts(torch.optim.Optimizer)
         groups = [group for optimiser in optimisers for group in optimiser.param_groups]
         return list(dict.fromkeys(each for group in groups for each in group["params"] if each.requires_grad))
 
     def _set_training(self, is_training: bool) -> None:
-        for module in self._attributes(torch.nn.Module).values():
+        for module in self._parts(torch.nn.Module):
             module.train(is_training)
 
     @property
@@ -76,8 +78,10 @@ class Worker:
             self.learner.start_from(weights)
         if critic:
             self.learner.start_critic_from(critic)
-        networks = attribute_state(self.learner, self._attributes(torch.nn.Module))
-        restore_attributes(self.learner, self._group.broadcast(networks), self.learner.device)
+        networks = self._parts(torch.nn.Module)
+        leaders = self._group.broadcast([network.state_dict() for network in networks])
+        for network, state in zip(networks, leaders, strict=True):
+            network.load_state_dict(state)
         self.league.set_current(self.learner.weights())
         self.league.add_snapshot()
         self.learner.reset()
@@ -86,7 +90,7 @@ class Worker:
         learner = self.learner
         callback = learner.callback
         steps_before = self.steps
-        for optimiser in self._attributes(Optimiser).values():
+        for optimiser in self._parts(Optimiser):
             learner.logger.record("train/learning_rate", optimiser.schedule(progress))
         if callback:
             callback.on_rollout_start()
@@ -109,6 +113,9 @@ class Worker:
             if self.config.device == "mps":
                 torch.mps.manual_seed(seed)
             self._iterate(self.steps / self.config.total_steps)
+        if not self._has_learnt:
+            self.learner.state()  # so that what cannot be saved is refused now, and not at the next save
+            self._has_learnt = True
         weights = self.learner.weights()
         loss = self.learner.logger.name_to_value.get("train/loss", 0.0)
         if not math.isfinite(loss) or not all(np.isfinite(array).all() for array in weights.values()):

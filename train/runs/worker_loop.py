@@ -37,6 +37,7 @@ class Command(enum.Enum):
 def worker_loop(group: ProcessGroup, store_file: str | None = None) -> tuple[Any, int]:
     """Carry out the leader's commands until it says stop. Returns the run's config and its steps."""
     with deferred_signals(), group.joined(store_file):  # the leader answers signals
+        group.require_shared()
         keys, folder = group.broadcast()
         config = find_algorithm(keys["algorithm"]).schema.model_validate(keys)
         with torch_for(config), network_classes([config.network]):

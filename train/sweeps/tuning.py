@@ -16,12 +16,13 @@ from typing import Any
 from ...agents.specs import load_agent
 from ...common.errors import InputError, option_name, warn
 from ...common.files import write_atomically
+from ...common.locking import locked
 from ...common.ray_cluster import LOCAL, connected
 from ...common.yaml_file import Document, to_yaml
 from ...eval.evaluation import evaluate
 from ..config.loading import checked_keys, load_config
 from ..runs.driver import resume_folder, train_checked
-from ..runs.folder import RunFolder, locked
+from ..runs.folder import RunFolder
 from ..runs.status import Callbacks, RunStatus, TrainingError
 from .plan import Ranked, SweepPlan, rank
 from .storage import SweepStorage

@@ -63,3 +63,11 @@ def test_a_damaged_table_is_refused(damage, tmp_path):
     TabularAgent(agent.rules, damage(agent.policies), "damaged").save(tmp_path / "damaged")
     with pytest.raises(InputError, match="damaged:"):
         load_agent(tmp_path / "damaged")
+
+
+def test_a_solution_that_ran_out_of_time_replaces_no_other(cli, tmp_path):
+    words = "solve", "--rules", "tiny", "--out", "solution.safetensors"
+    assert cli(*words, "--target", 0.05).status == 0
+    finished = (tmp_path / "solution.safetensors").read_bytes()
+    assert "solution-unfinished" in cli(*words, "--seconds", 0).err
+    assert (tmp_path / "solution.safetensors").read_bytes() == finished

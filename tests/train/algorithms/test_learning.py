@@ -199,3 +199,16 @@ def test_an_exploiter_starts_from_the_agent_where_it_can(tiny_run, tmp_path):
     assert exploit("guide", tmp_path / "scratch", matches=50, overrides=overrides).run.config.start_from is None
     with pytest.raises(InputError, match="only from a checkpoint of a policy"):
         exploit("guide", tmp_path / "bad", start="agent")
+
+
+def test_the_target_network_is_copied_as_often_as_asked(tmp_path, monkeypatch):
+    copies = []
+    monkeypatch.setattr("thirtyone.train.networks.q_networks.QNetworks.update_target", lambda _: copies.append(1))
+    keys = {"tables": 64, "total_steps": 8192, "learning_starts": 0, "eval_every": 10**6}
+    train(TINY_DQN | keys | {"target_update_interval": 100}, tmp_path / "run")
+    assert len(copies) == 1 + 81  # the first is made with the networks
+
+
+def test_an_interval_that_cannot_be_kept_is_warned_of(tmp_path):
+    with pytest.warns(UserWarning, match="eval_every acts once a rollout, which is 256 steps"):
+        train(TINY | {"eval_every": 100, "total_steps": 256}, tmp_path / "run")

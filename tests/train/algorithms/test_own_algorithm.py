@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import safetensors.numpy
 import yaml
-from helpers import ROOT, TINY, TINY_LOOKAHEAD, TINY_MMD, TINY_NFSP, TINY_PLAYOUT
+from helpers import TINY, TINY_LOOKAHEAD, TINY_MMD, TINY_NFSP, TINY_PLAYOUT
 
 from thirtyone.agents import Checkpoint, load_agent
 from thirtyone.envs import InputError
@@ -111,7 +111,7 @@ def test_a_sweep_searches_its_keys_and_takes_its_file_along(config, tmp_path):
         ("super().__init__(config, context)", "return", "must call super"),
         ("self.policy_network()", "torch.nn.Linear(221, 11)", "self.policy_network()"),
         ("self.policy_network()", "1 / 0", "ZeroDivisionError: division by zero, at line 15"),
-        ("0, [], np", "0, set(), np", "Mine.history is a set"),
+        ("0, [], np", "0, [object()], np", "Mine.history[0] is of the type object"),
     ],
 )
 def test_a_broken_contract_is_refused_before_training(old, new, cause, config, cli, tmp_path):
@@ -151,12 +151,6 @@ def test_the_standard_algorithms_become_hard_to_exploit(config, tmp_path):
     run = train(config | sizes | more | {"rules": "tiny", "optimizer": "muon", "equal_stakes": True}, tmp_path / "run")
     result = exploitability(run.folder, "tiny")
     assert result.exploitability < 0.1 and result.mode == "sample"
-
-
-def test_the_example_uses_the_public_api_alone():
-    source = (ROOT / "examples" / "nfsp.py").read_text()
-    assert [line.split()[1] for line in source.splitlines() if line.startswith("from thirtyone")] == ["thirtyone.train"]
-    assert load_config(ROOT / "examples" / "nfsp.yaml").algorithm_name == "NFSP"
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,8 @@ import torch
 from helpers import EVERY_TINY, TINY, TINY_NFSP, TINY_ONE_SEAT
 from sb3_contrib.common.maskable.callbacks import MaskableEvalCallback
 from stable_baselines3.common import callbacks as stock
+from stable_baselines3.common.logger import HParam
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from thirtyone.agents import Checkpoint
 from thirtyone.envs import InputError
@@ -106,3 +108,20 @@ def test_infos_tell_of_episodes_and_single_numbers_are_logged(config, tmp_path):
         "own/array": 2,
         "own/row": 3,
     }
+
+
+def test_text_and_hyperparameters_reach_tensorboard(tmp_path):
+    class Notes(stock.BaseCallback):
+        def _on_training_start(self):
+            self.folder = self.logger.get_dir()
+            self.logger.record("hparams", HParam({"idea": "bold"}, {"win_rate/guide": 0}), exclude="csv")
+
+        def _on_step(self):
+            self.logger.record("notes/mood", "hopeful")
+            return True
+
+    curves = train(TINY | SHORT, tmp_path / "run", callbacks=(notes := Notes())).folder / "tensorboard"
+    events = EventAccumulator(str(curves / "records")).Reload()
+    assert notes.folder == str(curves)
+    assert events.Tensors("notes/mood/text_summary")[-1].tensor_proto.string_val == [b"hopeful"]
+    assert b"bold" in events.PluginTagToContent("hparams")["_hparams_/session_start_info"]

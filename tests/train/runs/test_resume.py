@@ -14,6 +14,7 @@ import torch
 import yaml
 from helpers import COMMAND, FIXTURES, TINY, TINY_DQN, TINY_LOOKAHEAD, TINY_MMD, TINY_NFSP, TINY_ONE_SEAT, TINY_PLAYOUT
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from tensorboard.plugins.hparams.metadata import parse_session_start_info_plugin_data
 
 from thirtyone.agents import Checkpoint
 from thirtyone.envs import InputError
@@ -117,6 +118,10 @@ def test_a_finished_run_can_be_extended_but_not_otherwise_changed(tiny_run, tmp_
             resume(folder, [change])
     assert resume(folder, ["total_steps=3e3"]).steps == Checkpoint.load(folder).steps == 3072
     assert list(read_scalars(folder / "tensorboard")) == list(range(0, 3073, 256))
+    events = EventAccumulator(str(folder / "tensorboard")).Reload()
+    shown = parse_session_start_info_plugin_data(events.PluginTagToContent("hparams")["_hparams_/session_start_info"])
+    assert shown.hparams["total_steps"].number_value == 3000
+    assert b"total_steps: 3000" in events.Tensors("config")[-1].tensor_proto.string_val[0]
 
 
 def test_a_run_keeps_its_own_copy_of_its_opponents(tiny_run, tmp_path):
