@@ -27,6 +27,7 @@ from .adviser import Assessment, History, mean_probabilities, strongest
 from .history_sampling import sample_history
 from .opinions import Opinion, kept_score, move_text
 from .position_parsing import parse_position
+from .position_text import position_text
 
 _SAMPLED_HISTORIES = 6
 
@@ -48,7 +49,7 @@ class RatedMove:
         probability: How much the agent favours it.
         win_chance: The probability to win the match after it, as a mean over three kinds of opponent.
         ci95: Its 95% interval. It covers the luck of the rollouts, not a wrong idea of the opponents.
-        cost: What a review would charge for it. That is 0 unless it is clearly worse against every kind of opponent.
+        cost: What a review would charge for it. That is its shortfall from the move advised, if it is clear.
     """
 
     action: int
@@ -70,6 +71,7 @@ class Advice:
         holdings: By opponent, the probability that it holds each card.
         too_close: The action ids whose chance to win cannot be told from that of the move advised.
         note: In words, which moves are too close to call, and why one with a higher chance is not advised.
+        position: In words, the position as it was understood.
     """
 
     agent: str
@@ -78,6 +80,7 @@ class Advice:
     holdings: dict[int, list[float]] = field(repr=False)
     too_close: tuple[int, ...] = ()
     note: str = ""
+    position: str = ""
 
     @property
     def move(self) -> str:
@@ -106,6 +109,7 @@ class Advice:
             ],
             "too_close": [move_dict(action, self.view) for action in self.too_close],
             "note": self.note,
+            "position": self.position,
         }
 
     def _repr_html_(self) -> str:
@@ -133,7 +137,8 @@ def _note(assessment: Assessment, move: int, advised: int, view: View) -> str:
 
 def _advice(agent: Agent, told: View, histories: Sequence[History], moves: Sequence[int]) -> Advice:
     check_game(agent, told.players, told.rules)
-    estimates = (assessment := Assessment(histories, moves)).estimates()
+    assessment = Assessment(histories, moves)
+    estimates = assessment.estimates()
     if isinstance(agent, NetworkAgent):
         # A network would read missing discards as low ones, and knock too soon. So it is shown the sampled histories.
         favoured = mean_probabilities(agent, [view for view, _ in histories])
@@ -141,7 +146,8 @@ def _advice(agent: Agent, told: View, histories: Sequence[History], moves: Seque
     else:
         favoured = Opinion.of(agent, told).probabilities
         own = next(move for move in favoured if move in moves)
-    advised, total = estimates[0].action, sum(favoured[move] for move in moves)
+    advised = estimates[0].action
+    total = sum(favoured[move] for move in moves)
     choice = advised if agent.name == STRONGEST else own
     shares = {move: favoured[move] / total if total else 1 / len(moves) for move in moves}
     alternatives = [
@@ -150,8 +156,9 @@ def _advice(agent: Agent, told: View, histories: Sequence[History], moves: Seque
         )
         for each in sorted(estimates, key=lambda each: (each.action != choice, -each.win_chance))
     ]
-    too_close, note = tuple(assessment.too_close_to(choice)), _note(assessment, choice, advised, told)
-    return Advice(agent.name, alternatives, told, assessment.holdings(), too_close, note)
+    too_close = tuple(assessment.too_close_to(choice))
+    note = _note(assessment, choice, advised, told)
+    return Advice(agent.name, alternatives, told, assessment.holdings(), too_close, note, position_text(told, moves))
 
 
 def _numbers(given: Any) -> list[Any]:
@@ -235,4 +242,6 @@ def advice_text(advice: Advice, style: TextStyle) -> str:
         keeps = f", keeping {kept_score(each.action, view):g}" if is_discard(each.action) else ""
         figures = f"{each.win_chance:9.1%}  {span(each.ci95):>12}  {each.probability:8.0%}"
         lines.append(f"{figures}  {move_text(each.action, view, style)}{keeps}")
-    return "\n".join([*lines, *[wrap(advice.note)] * bool(advice.note)])
+    if advice.note:
+        lines.append(wrap(advice.note))
+    return "\n".join(lines)

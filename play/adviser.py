@@ -2,7 +2,7 @@
 
 A search against one model of the opponent finds tricks that work on that model alone, and that lose against others.
 So each move is rolled out against three unlike opponents. The strongest network's move is advised unless another is
-clearly better against all three, and a move has a cost only if it is clearly worse against all three.
+clearly better against all three. A move's cost is what its mean over the three falls short of the advised move's.
 """
 
 import functools
@@ -33,8 +33,9 @@ History = tuple[View, Collection[int]]  # a view with a whole round's events, an
 
 CLEAR = 2.0  # the standard errors by which a lead must exceed its margin
 MARGIN = 0.0  # the least lead, in probability to win, for which the network is overruled
+_ROUNDING = 1e-9
 _NOISE = 0.04  # the share of an opponent's moves taken to be random, so that no history is impossible
-_HANDS, _WORLDS = 3000, 1000  # for each model: shared among the opponents, and among the players
+_WORLDS = 1000  # for each model, shared among the players
 _SCRIPTED = ThresholdAgent("bold", knock_at=17, least_gain=4), ThresholdAgent("patient", knock_at=28, least_gain=1)
 
 
@@ -52,7 +53,8 @@ class MoveEstimate:
         action: The action id.
         win_chance: The mean probability to win the match, over the three kinds of opponent.
         ci95: Its 95% interval. It covers the luck of the rollouts, not a wrong idea of the opponents.
-        cost: The least that the move loses to the one advised, over those opponents. It is 0 unless all are clear.
+        cost: By how much its `win_chance` is below that of the move advised. It is 0 if the luck of the rollouts could
+            explain that, unless the move lost in every one of them.
     """
 
     action: int
@@ -79,7 +81,9 @@ class Assessment:
     """
 
     def __init__(self, histories: Sequence[History], moves: Sequence[int]) -> None:
-        self._histories, self._view, self.moves = histories, histories[0][0], tuple(moves)
+        self._histories = histories
+        self._view = histories[0][0]
+        self.moves = tuple(moves)
         favoured = mean_probabilities(strongest(), [view for view, _ in histories])
         self.network_move = max(self.moves, key=favoured.__getitem__)
         self._network = OpponentModel(strongest(), self._view.players, self._view.rules, _NOISE)
@@ -87,13 +91,16 @@ class Assessment:
         self._beliefs: list[BeliefTracker] = []
 
     def _roll_out(self, opponent: Agent | None) -> ActionValues:
-        view, shares, random = self._view, len(self._histories), np.random.default_rng(len(self._values))
+        view = self._view
+        random = np.random.default_rng(len(self._values))
         model = OpponentModel(opponent, view.players, view.rules, _NOISE) if opponent else self._network
-        players, returns = sum(view.in_game), []
+        worlds_each = max(_WORLDS // sum(view.in_game), 200) // len(self._histories)
+        returns = []
         for history in self._histories:
-            self._beliefs.append(beliefs := BeliefTracker(model, random, _HANDS // (players - 1) // shares + 400))
+            beliefs = BeliefTracker(model, random)  # over every hand, since a sample would rule out true ones
             beliefs.update(*history)
-            worlds = sample_worlds(history[0], beliefs, max(_WORLDS // players, 200) // shares, random)
+            self._beliefs.append(beliefs)
+            worlds = sample_worlds(history[0], beliefs, worlds_each, random)
             returns.append(evaluate_actions(worlds, self.moves, self._network.agent, opponents=model.agent).returns)
         return ActionValues(self.moves, np.hstack(returns))
 
@@ -106,10 +113,11 @@ class Assessment:
 
     def sure_lead(self, move: int, other: int, margin: float = 0.0) -> float:
         """Return the least by which a move leads another over the opponents, or 0 unless it is clear against each."""
-        rows, leads = [self.moves.index(move), self.moves.index(other)], []
+        rows = [self.moves.index(move), self.moves.index(other)]
+        leads = []
         for values in self._by_opponent():
             pair = ActionValues((move, other), values.returns[rows])
-            if choose_action(pair, other, CLEAR, margin + 1e-9) == other:  # rounding alone is no lead
+            if choose_action(pair, other, CLEAR, margin + _ROUNDING) == other:  # rounding alone is no lead
                 return 0.0
             leads.append(float(pair.advantages(other).means[0]))
         return min(leads)
@@ -120,22 +128,29 @@ class Assessment:
         errors = np.sqrt(sum(values.standard_errors**2 for values in each)) / len(each)
         return np.mean([values.means for values in each], axis=0), errors
 
-    def _knock_is_sure(self) -> bool:
-        """Say whether a knock ended better than the match now stands in every rollout."""
+    def _changes_by(self, move: int) -> Iterator[np.ndarray]:
+        """Yield, for each kind of opponent, how far each rollout of a move ended above the match's present standing."""
         now = MatchEquity().win_probabilities(redacted_table(self._view))[0, self._view.seat]
-        return KNOCK in self.moves and all(
-            each.returns[self.moves.index(KNOCK)].min() > now for each in self._by_opponent()
-        )
+        return (values.returns[self.moves.index(move)] - now for values in self._by_opponent())
+
+    def _is_sure_win(self, move: int) -> bool:
+        return move in self.moves and all(changes.min() > 0 for changes in self._changes_by(move))
+
+    def _is_sure_loss(self, move: int) -> bool:
+        return all(changes.max() < 0 for changes in self._changes_by(move))
 
     def advised(self, margin: float = MARGIN) -> int:
         """Return the move to advise.
 
-        It is the network's, unless another surely leads that by more than `margin`. A knock that cannot lose is
-        preferred to a move that is not clearly better.
+        It is the network's, unless another surely leads that by more than `margin`, or it is a sure loss and a better
+        move is not. A knock that cannot lose is preferred to a move that is not clearly better.
         """
         leads = {move: self.sure_lead(move, self.network_move, margin) for move in self.moves}
         best = max(leads, key=leads.__getitem__) if any(leads.values()) else self.network_move
-        is_knock_as_good = best != KNOCK and self._knock_is_sure() and best not in self.ahead_of(KNOCK)
+        if self._is_sure_loss(best):
+            highest = self.moves[int(self._pooled()[0].argmax())]
+            best = best if self._is_sure_loss(highest) else highest
+        is_knock_as_good = best != KNOCK and self._is_sure_win(KNOCK) and best not in self.ahead_of(KNOCK)
         return KNOCK if is_knock_as_good else best
 
     def too_close_to(self, move: int) -> list[int]:
@@ -143,24 +158,28 @@ class Assessment:
         means, errors = self._pooled(move)
         return [
             each
-            for each, is_close in zip(self.moves, abs(means) <= CLEAR * errors + 1e-9, strict=True)
+            for each, is_close in zip(self.moves, abs(means) <= CLEAR * errors + _ROUNDING, strict=True)
             if is_close and each != move
         ]
 
     def ahead_of(self, move: int) -> list[int]:
         """Return the moves whose mean is clearly above this one's."""
         means, errors = self._pooled(move)
-        return [each for each, is_ahead in zip(self.moves, means > CLEAR * errors + 1e-9, strict=True) if is_ahead]
+        return [each for each, is_ahead in zip(self.moves, means > CLEAR * errors + _ROUNDING, strict=True) if is_ahead]
 
     def estimates(self) -> list[MoveEstimate]:
         """Return every move as measured: the one advised first, and the others by their chance to win."""
-        advised, (means, errors) = self.advised(), self._pooled()
+        advised = self.advised()
+        means, errors = self._pooled()
         # Half a rollout's worth is added, since an outcome that none of them showed may still be possible.
         margins = 1.96 * errors + 0.5 / sum(values.returns.shape[1] for values in self._values)
-        estimates = [
-            MoveEstimate(move, mean, (max(mean - margin, 0.0), min(mean + margin, 1.0)), self.sure_lead(advised, move))
-            for move, mean, margin in zip(self.moves, means.tolist(), margins.tolist(), strict=True)
-        ]
+        too_close = self.too_close_to(advised)
+        estimates = []
+        for move, mean, margin in zip(self.moves, means.tolist(), margins.tolist(), strict=True):
+            shortfall = float(means[self.moves.index(advised)]) - mean
+            is_charged = shortfall > _ROUNDING and (move not in too_close or self._is_sure_loss(move))
+            interval = max(mean - margin, 0.0), min(mean + margin, 1.0)
+            estimates.append(MoveEstimate(move, mean, interval, shortfall if is_charged else 0.0))
         return sorted(estimates, key=lambda each: (each.action != advised, -each.win_chance))
 
     def holdings(self) -> dict[int, list[float]]:

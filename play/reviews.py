@@ -45,10 +45,7 @@ class ReviewedMove:
 
     @property
     def cost(self) -> float:
-        """What the move played lost.
-
-        It is 0 unless the move advised is clearly better against every kind of opponent.
-        """
+        """What the move played lost beside the one advised. It is 0 if the luck of the rollouts could explain it."""
         return self.played.cost
 
     @property

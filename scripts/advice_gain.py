@@ -19,11 +19,11 @@ from thirtyone.envs import Match, View
 from thirtyone.envs.game.rng import Purpose, match_seeds
 from thirtyone.play.adviser import MARGIN, Assessment, strongest
 
-_WORLDS, _HANDS = 1500, 25_000
+_WORLDS = 1500
 
 
 def true_gain(view: View, default: int, move: int, opponent: OpponentModel, random: np.random.Generator) -> float:
-    beliefs = BeliefTracker(opponent, random, _HANDS // (view.players - 1) ** 2)
+    beliefs = BeliefTracker(opponent, random)
     beliefs.update(view)
     worlds = sample_worlds(view, beliefs, _WORLDS, random)
     values = evaluate_actions(worlds, [default, move], strongest(), opponents=opponent.agent)

@@ -1,28 +1,37 @@
-"""Trains the published methods of the benchmark, and stores their curves in the package. It takes about an hour."""
+"""Trains the benchmark's methods, and stores their curves in the package. All of them take about 90 minutes.
+
+`python scripts/benchmark_results.py psro escher` does just those, and keeps the others' curves.
+"""
 
 import json
+import sys
 
-from experiments import METHODS, SOLVED, trained
+from experiments import METHODS, SOLVED, exploitability_curve, trained
 from finished import finished
 from pages import ROOT
 
 from thirtyone.eval import exploitability, solve
 from thirtyone.train.runs.benchmark import SEEDS, STORED, benchmark_config
-from thirtyone.train.runs.curve_log import read_scalars
-from thirtyone.train.runs.evaluator import EXPLOITABILITY
-from thirtyone.train.runs.folder import RunFolder
+
+FILE = ROOT / "train" / "runs" / STORED
 
 
 def curve(method: str, seed: int) -> list[tuple[int, float]]:
     """Train one run, unless it is there already, and return its exploitability by steps."""
     config = benchmark_config(METHODS[method]).model_copy(update={"seed": seed})
-    points = read_scalars(RunFolder(trained(f"benchmark-{method}/seed-{seed}", config).folder).curves)
-    return [(step, round(tags[EXPLOITABILITY], 6)) for step, tags in points.items() if EXPLOITABILITY in tags]
+    return exploitability_curve(trained(f"benchmark-{method}/seed-{seed}", config).folder)
+
+
+def references() -> dict[str, float]:
+    """Return the exploitability of the agents that do not learn."""
+    found = {"CFR solution": finished(solve("small", target=SOLVED["small"])).exploitability}
+    found |= {agent: exploitability(agent, "small").exploitability for agent in ("expert", "guide", "random")}
+    return {name: round(value, 6) for name, value in found.items()}
 
 
 if __name__ == "__main__":
-    curves = {method: [curve(method, seed) for seed in SEEDS] for method in METHODS}
-    references = {"CFR solution": finished(solve("small", target=SOLVED["small"])).exploitability}
-    references |= {agent: exploitability(agent, "small").exploitability for agent in ("expert", "guide", "random")}
-    content = {"curves": curves, "references": {name: round(value, 6) for name, value in references.items()}}
-    (ROOT / "train" / "runs" / STORED).write_text(json.dumps(content, separators=(",", ":")) + "\n")
+    chosen = sys.argv[1:]
+    content = json.loads(FILE.read_text()) if chosen else {"curves": {}, "references": references()}
+    for method in chosen or METHODS:
+        content["curves"][method] = [curve(method, seed) for seed in SEEDS]
+    FILE.write_text(json.dumps(content, separators=(",", ":")) + "\n")

@@ -29,7 +29,10 @@ from thirtyone.eval.over_seeds import chance_to_beat, iqm_with_interval, mean_wi
 from thirtyone.eval.statistics import DealSums
 from thirtyone.train import RunStatus, load_config, resume, train
 from thirtyone.train.config.loading import ConfigSpec
+from thirtyone.train.runs.curve_log import read_scalars
+from thirtyone.train.runs.evaluator import EXPLOITABILITY
 from thirtyone.train.runs.exploiters import exploiter_config
+from thirtyone.train.runs.folder import RunFolder
 
 RUNS = ROOT / "runs"
 BOTH: dict[str, Any] = {"players": [2, 4], "rules": ["texas", "scat"]}
@@ -51,8 +54,9 @@ METHODS: dict[str, ConfigSpec] = {  # those of the benchmark
     "mmd": "small-mmd",
     "ppo": "small-ppo",
     "dqn": "small-dqn",
-    "nfsp": ROOT / "examples" / "nfsp.yaml",
+    **{name: ROOT / "examples" / f"{name}.yaml" for name in ("nfsp", "psro", "escher", "rnad")},
 }
+CONVERGING = ("psro", "escher", "rnad")  # shown on `tiny`
 THREE_LIVES = {"preset": "small", "lives": 3}
 
 RECIPE = BOTH | {"total_steps": 5_000_000}
@@ -219,6 +223,21 @@ def trained_exploitability(name: str, config: ConfigSpec, rules: str) -> dict[st
     return cost(status) | {"exploitability": exploitability(status.folder, rules).exploitability}
 
 
+def exploitability_curve(folder: Path) -> list[tuple[int, float]]:
+    points = read_scalars(RunFolder(folder).curves)
+    return [(step, round(tags[EXPLOITABILITY], 6)) for step, tags in points.items() if EXPLOITABILITY in tags]
+
+
+def on_tiny(method: str) -> list[tuple[int, float]]:
+    keys = {"rules": "tiny", "total_steps": 2_000_000, "eval_every": 500_000, "eval_matches": 2}
+    return exploitability_curve(trained(f"tiny-{method}", load_config(METHODS[method], keys)).folder)
+
+
+def method_cost(method: str) -> dict[str, Any]:
+    keys = QUIET | {"total_steps": 500_000, "eval_exploitability": False}
+    return cost(trained(f"cost-{method}", load_config(METHODS[method], keys)))
+
+
 def calibration(label: str) -> dict[str, Any]:
     """What the exact best response, the search and PPO win against one agent on `small`."""
     if label == "quickstart":
@@ -297,7 +316,6 @@ EXPERIMENTS: dict[str, Experiment] = {
     "network-mlp": _experiment(over_seeds, "mlp", "gru", 3, **AS_MLP),
     "network-gru": _experiment(over_seeds, "gru", "gru", 2),
     "network-attention": _experiment(over_seeds, "attention", "attention", 2),
-    "network-mlp-longer": _experiment(over_seeds, "mlp-longer", "gru", 2, total_steps=4_000_000, **AS_MLP),
     "exchange": _experiment(exchange),
     "averaging-off": _experiment(averaging, None),
     "averaging-on": _experiment(averaging, 500_000),
@@ -315,6 +333,8 @@ EXPERIMENTS: dict[str, Experiment] = {
         f"medium-{method}": _experiment(trained_exploitability, f"medium-{method}", config, "medium")
         for method, config in METHODS.items()
     },
+    **{f"cost-{method}": _experiment(method_cost, method) for method in METHODS},
+    **{f"tiny-{method}": _experiment(on_tiny, method) for method in CONVERGING},
     **{f"calibration-{index}": _experiment(calibration, label) for index, label in enumerate(CALIBRATED)},
     **{f"search-counted-{agent}": _experiment(searched, agent, THREE_LIVES, 4000) for agent in ("guide", "expert")},
 }

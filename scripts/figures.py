@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Callable
 from typing import Any
 
-from experiments import ABLATIONS, CALIBRATED, METHODS, NOT_MODELLED, SOLVED
+from experiments import ABLATIONS, CALIBRATED, CONVERGING, METHODS, NOT_MODELLED, SOLVED
 from pages import ROOT, table
 
 from thirtyone.cli import main as command
@@ -119,15 +119,25 @@ def calibration(data: Data) -> str:
 
 
 def benchmark(data: Data) -> str:
-    (groups, references), rows = stored_results(), []
+    groups, references = stored_results()
+    rows = []
     for group in sorted(groups, key=lambda group: group.mean):
-        config, interval = METHODS[group.name], "{:.4f} to {:.4f}".format(*group.mean_ci95 or ())
-        name = config if isinstance(config, str) else "examples/nfsp.yaml"
-        rows.append(
-            (f"`{name}`", f"{group.mean:.4f}", interval, f"{data[f'medium-{group.name}']['exploitability']:.4f}")
-        )
-    rows += [(name if " " in name else f"`{name}`", f"{value:.4f}", "", "") for name, value in references.items()]
-    return table(("", "exploitability", "95% interval", "on `medium`"), rows)
+        config = METHODS[group.name]
+        name = config if isinstance(config, str) else f"examples/{group.name}.yaml"
+        interval = "{:.4f} to {:.4f}".format(*group.mean_ci95 or ())
+        cost = data[f"cost-{group.name}"]
+        on_medium = data.get(f"medium-{group.name}")
+        row = f"`{name}`", f"{group.mean:.4f}", interval, f"{1e6 * cost['seconds'] / cost['steps']:.0f} s"
+        rows.append((*row, f"{on_medium['exploitability']:.4f}" if on_medium else MISSING))
+    rows += [(name if " " in name else f"`{name}`", f"{value:.4f}", "", "", "") for name, value in references.items()]
+    return table(("", "exploitability", "95% interval", "a million steps take", "on `medium`"), rows)
+
+
+def convergence(data: Data) -> str:
+    curves = {method: data[f"tiny-{method}"] for method in CONVERGING}
+    steps = [f"{step / 1e6:.1f}" for step, _ in curves[CONVERGING[0]]]
+    rows = [(f"`{method}`", *(f"{value:.3f}" for _, value in curve)) for method, curve in curves.items()]
+    return table(("million steps", *steps), rows)
 
 
 def benchmark_headline(data: Data) -> str:
@@ -206,7 +216,7 @@ def quickstart(data: Data) -> str:
 
 def networks(data: Data) -> str:
     runs = [(f"`{name}`", data[f"network-{name}"]) for name in ("mlp", "gru", "attention")]
-    return table(_OVER_SEEDS, [_over_seeds(*each) for each in (*runs, ("`mlp`", data["network-mlp-longer"]))])
+    return table(_OVER_SEEDS, [_over_seeds(*each) for each in runs])
 
 
 def scaling(data: Data) -> str:
@@ -347,7 +357,7 @@ def defaults(data: Data) -> str:
 _TABLES = (
     headline, champion_baselines, exploitability, known_hands, random_rules, levels, quickstart, networks, scaling,
     luck, advice, advice_gain, verdicts, one_page, exploit, ablations, coverage, search,
-    search_counted, waits, defaults, solved, calibration, benchmark, benchmark_headline, small_best,
+    search_counted, waits, defaults, solved, calibration, benchmark, convergence, benchmark_headline, small_best,
 )  # fmt: skip
 _BLOCKS: dict[str, Callable[[Data], str]] = {
     **{make.__name__: make for make in _TABLES},

@@ -51,7 +51,8 @@ class Server:
 
     def stop(self, by=signal.SIGINT):
         self.process.send_signal(by)
-        assert (self.process.communicate(timeout=60)[1], self.process.returncode) == ("", 0)
+        _, errors = self.process.communicate(timeout=60)
+        assert (errors, self.process.returncode) == ("", 0), errors
 
 
 def chromium(playwright):
@@ -106,3 +107,13 @@ def click(page, name, role="button"):
 def press(page, key):
     page.wait_for_timeout(SLIP_MILLISECONDS)
     page.keyboard.press(key)
+
+
+def show(page, state):
+    go(page, f"#/match/{state['id']}")
+    page.wait_for_selector(".stage")
+
+
+def place(page, *names):
+    for name in names:
+        page.get_by_role("button", name=name, exact=True).click()

@@ -31,7 +31,8 @@ from ..ride_the_bus import RUNGS, best_guess, ride, shuffled_deck
 from .keys import ask, pause
 
 HUMAN = 0
-_KEYS = {DRAW: "d", TAKE: "t", KNOCK: "k", KEEP: "k", SWAP: "s", CALL_HIGH: "1", CALL_LOW: "2"}
+# A letter has one meaning, so pressing it once too often plays nothing else.
+_KEYS = {DRAW: "d", TAKE: "t", KNOCK: "k", KEEP: "1", SWAP: "2", CALL_HIGH: "1", CALL_LOW: "2"}
 _HINT_KEYS = ("h", "?")
 
 

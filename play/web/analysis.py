@@ -2,6 +2,7 @@
 
 import contextlib
 import threading
+import warnings
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
@@ -9,10 +10,12 @@ from typing import Any
 import loky
 from loky.process_executor import ShutdownExecutorError
 
-from ...common.errors import WorkerError
+from ...agents.base import training_caveat
+from ...common.errors import ThirtyOneWarning, WorkerError
 from ...common.workers import processes
 from ...envs.game.view import View
 from ..advice import advise
+from ..adviser import strongest
 from . import scenes
 
 
@@ -53,9 +56,13 @@ class AnalysisProcess:
 
 def advice_on(question: View | dict[str, Any]) -> dict[str, Any]:
     """Return advice as the page draws it, on a view or on the arguments of `advise`."""
-    advice = advise(question) if isinstance(question, View) else advise(**question)
+    with warnings.catch_warnings(action="ignore", category=ThirtyOneWarning):  # the page shows the caveat instead
+        advice = advise(question) if isinstance(question, View) else advise(**question)
+    caveat = training_caveat(strongest(), advice.view.players, advice.view.rules)
+    note = f"{advice.note} {caveat}.".strip() if caveat else advice.note
     moves = [
         scenes.move(each.action, advice.view) | {"win_chance": each.win_chance, "ci95": each.ci95, "cost": each.cost}
         for each in advice.alternatives
     ]
-    return {"moves": moves, "holdings": advice.holdings, "note": advice.note}
+    words = {"note": note, "position": advice.position}
+    return {"moves": moves, "holdings": advice.holdings, "deck": advice.view.rules.deck} | words

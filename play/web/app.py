@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import dataclasses
+import json
 import threading
 from collections.abc import AsyncIterator, Mapping, Sequence
 from concurrent.futures import Future
@@ -23,7 +24,6 @@ from ...common.files import decoded
 from ...common.progress import say
 from ...envs.game.match import Match
 from ...envs.game.rules import Rules, load_rules
-from ...envs.rendering.rule_text import rules_in_words
 from ...eval.recorded import without_seat_numbers
 from ...eval.records import GameRecord, record_match
 from ..replays import replay_frames
@@ -38,6 +38,10 @@ from .sessions import Session, StaleError, seat_names
 from .wording import request_problem, rules_as_choice, rules_form, rules_from_form
 
 _FRAMES_AT_ONCE = 100
+_NOT_A_RECORD = (
+    "the file is not a complete game record. Choose a .json file that was downloaded from this page, or saved by "
+    "thirtyone play --save"
+)
 _WARM_UP = {"hand": "AS 10S 5H", "top": "9D", "turns": 1}
 
 
@@ -175,6 +179,15 @@ def review(app_state: State, name: str, seat: Annotated[int, Query(ge=0, le=8)] 
     return app_state.reviews.of(name, seat)
 
 
+def _can_play(agent: Agent, players: int, rules: Rules) -> bool:
+    try:
+        agent.check_table(players)
+        agent.check_rules(rules)
+    except InputError:
+        return False
+    return True
+
+
 @api.get("/matches/{name}/frames")
 def frames(
     app_state: State, name: str, start: Annotated[int, Query(ge=0)] = 0, seat: int | None = None, agent: str = ""
@@ -182,12 +195,14 @@ def frames(
     """Give a page of a replay. Without `agent`, each move is judged by the agent that made it, if that is at hand."""
     record = app_state.history.open_record(name)
     players = without_seat_numbers(record.names)
-    judges = [app_state.agent(agent or (own if own in app_state.agents else STRONGEST)) for own in players]
+    able = [name for name, each in app_state.agents.items() if _can_play(each, len(players), record.rules)]
+    if agent and not _can_play(app_state.agent(agent), len(players), record.rules):
+        raise InputError(f"{agent} cannot play these rules with this many players, so it has no opinion")
+    judges = [app_state.agent(agent or (own if own in able else STRONGEST)) for own in players]
     series = list(replay_frames(record, seat, judges, range(start, start + _FRAMES_AT_ONCE), "{} ({})"))
     page = [scenes.frame_dict(frame, judges) for frame in series if frame]
-    asked = [*players, *[agent] * bool(agent)]
-    caveats = _caveats(app_state, asked, len(record.names), record.rules)
-    about = {"names": record.names, "caveats": caveats, "rules_in_words": rules_in_words(record.rules)}
+    caveats = _caveats(app_state, [*players, agent], len(record.names), record.rules)
+    about = {"names": record.names, "caveats": caveats, "judges": able}
     return {"frames": page, "total": len(series)} | about
 
 
@@ -219,7 +234,12 @@ async def upload(app_state: State, request: Request, file: str = "") -> Any:
     """Add a game record to the history, and give its id. `file` is its name, which may tell its date."""
 
     def keep(raw: bytes) -> str:
-        return app_state.history.upload(decoded(raw, "the file"), file)
+        try:
+            text = decoded(raw, "the file")
+            json.loads(text)
+        except (ValueError, RecursionError):
+            raise InputError(_NOT_A_RECORD) from None
+        return app_state.history.upload(text, file)
 
     return {"id": await run_in_threadpool(keep, await request.body())}
 

@@ -17,7 +17,7 @@ from .analysis import AnalysisProcess
 from .history import History, counts_in_results, fingerprint
 from .notes import HUMAN
 
-REVIEW_VERSION = 3  # a review is made again if it was judged or worded in an earlier way
+REVIEW_VERSION = 4  # a review is made again if it was judged or worded in an earlier way
 _TOTALS = ("luck", "cost_per_decision")
 
 _Key = tuple[str, int]  # a record's fingerprint, and a seat

@@ -10,9 +10,11 @@ from ...envs.game.cards import CARDS, JOKER, RANK_NAMES, SUIT_SYMBOLS, card_name
 from ...envs.game.match import Match
 from ...envs.game.round_result import RoundResult
 from ...envs.game.view import View
+from ...envs.rendering.rule_text import rules_in_words
 from ...envs.rendering.scene import Scene
 from ..opinions import kept_score, move_text
 from ..replays import Frame
+from .verdicts import reasons
 from .wording import PLAIN, rules_title
 
 _RANK_WORDS = {"J": "jack", "Q": "queen", "K": "king", "A": "ace"}
@@ -52,13 +54,6 @@ def move(action: int, view: View) -> dict[str, Any]:
     }
 
 
-def _why(result: RoundResult, seat: int, name: str) -> str:
-    lost, score = result.lives_lost[seat], result.scores[seat]
-    cause = f"the {'highest' if result.low else 'lowest'} hand, {score:g}" if result.reason != "thirty_one" else "no 31"
-    price = "one life" if lost == 1 else f"{lost} lives as the knocker"
-    return f"{name} had {cause}, and lost {price}.{' Out of the match.' * (not result.in_game[seat])}"
-
-
 def scene_dict(scene: Scene) -> dict[str, Any]:
     """Describe a table or a showdown. Only a showdown has `reasons`."""
     seats = [
@@ -66,18 +61,18 @@ def scene_dict(scene: Scene) -> dict[str, Any]:
         for seat in scene.seats
     ]
     fields = ("round", "dealer", "to_act", "knocker", "discard_pile", "stock_size", "viewer", "caption")
+    is_dealt = any(seat.cards for seat in scene.seats)  # until then, nobody knows whether the round is low
+    # A narrow screen cuts the title's end, so what matters most comes first.
+    this_round = f"Round {scene.round + 1}: low hands win" if scene.low else f"Round {scene.round + 1}"
     common = {name: getattr(scene, name) for name in fields} | {
-        "title": f"{rules_title(scene.rules)} · round {scene.round + 1}{' · low hands win' * scene.low}",
+        "title": f"{this_round} · {rules_title(scene.rules)}",
+        "rules_in_words": rules_in_words(scene.rules, scene.low if is_dealt else None),
         "seats": seats,
         "for_points": bool(scene.rules.target_points),
     }
-    if not (result := scene.result):
-        return common | {"next_in_stock": scene.next_in_stock, "given_up": scene.given_up}
-    losers = sorted(
-        (seat for seat, lost in enumerate(result.lives_lost) if lost), key=lambda seat: seat != scene.viewer
-    )
-    reasons = [_why(result, loser, scene.seats[loser].name) for loser in losers]
-    return common | {"reasons": reasons + ["Everyone adds their hand's score."] * bool(scene.rules.target_points)}
+    if scene.result:
+        return common | {"reasons": reasons(scene, scene.result)}
+    return common | {"next_in_stock": scene.next_in_stock, "given_up": scene.given_up}
 
 
 def table(match: Match, seat: int | None, names: Sequence[str]) -> dict[str, Any]:
@@ -92,7 +87,8 @@ def showdown(match: Match, result: RoundResult, seat: int | None, names: Sequenc
 
 def frame_dict(frame: Frame, judges: Sequence[Agent]) -> dict[str, Any]:
     """Describe a frame of a replay, with its move and the opinion of that seat's judge."""
-    view, opinion = frame.view, None
+    view = frame.view
+    opinion = None
     if view is None or frame.action is None:
         return scene_dict(frame.scene)
     if frame.opinion:

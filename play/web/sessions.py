@@ -11,7 +11,6 @@ from ...agents.seating import refuse_endless_rounds
 from ...common.errors import InputError
 from ...envs.game.match import Match
 from ...envs.game.view import View
-from ...envs.rendering.rule_text import rules_in_words
 from ...eval.records import GameRecord
 from ..ride_the_bus import RUNGS, Guess, best_guess, ride, shuffled_deck
 from . import scenes
@@ -19,8 +18,6 @@ from .history import History
 from .narration import Narrator
 from .notes import HUMAN, HUMAN_NAME, PLAYED
 from .wording import barred_moves
-
-_LOG_LINES = 200
 
 
 class StaleError(InputError):
@@ -130,10 +127,9 @@ class Session:
         return rides
 
     def _state(self, frames: list[dict[str, Any]]) -> dict[str, Any]:
-        match, view = self._match, self._match.view(HUMAN)
+        match = self._match
+        view = match.view(HUMAN)
         end = -1 if match.is_over else None  # the last showdown is then the table
-        # The log reaches back to the first frame, however many rounds are played once the person is out.
-        first_line = min([len(self._narrator.log), *(each["lines"] for each in frames + self._showdowns)]) - _LOG_LINES
         return {
             "id": self.name,
             "at": len(match.actions) + len(self._notes.guesses),
@@ -141,9 +137,8 @@ class Session:
             "showdowns": self._showdowns[:end],
             "table": self._last_round if match.is_over else self._narrator.table(),
             "last_round": self._last_round,
-            "log": self._narrator.log[max(first_line, 0) :],
+            "log": self._narrator.log,
             "barred": barred_moves(view),
-            "rules_in_words": rules_in_words(match.rules, None if view.phase == "call" or match.is_over else view.low),
             "moves": [scenes.move(action, view) for action in view.legal_actions],
             "winner": match.winner,
             "rides": self._rides(),

@@ -7,7 +7,7 @@ from ...common.errors import InputError
 from ...common.settings import SettingError
 from ...envs.game.actions import DISCARD, KNOCK
 from ...envs.game.cards import JOKER
-from ...envs.game.rules import ALL_PRESETS, Rules, load_rules
+from ...envs.game.rules import ALL_PRESETS, SMALL_PRESETS, Rules, load_rules
 from ...envs.game.view import View
 from ...envs.rendering.rule_text import counted
 from ...envs.rendering.text import TextStyle
@@ -130,25 +130,40 @@ OPTIONS = {
 
 
 def _in_a_title(key: str, value: Any) -> str:
-    if choices := OPTIONS[key].choices:
+    choices = OPTIONS[key].choices
+    if choices:
         return choices[value][1]
     if key == "ranks":
         return f"ranks {value}"
     if key == "max_laps":
         return f"at most {counted(value, 'turn')} each" if value else "no limit on turns"
-    nouns = {"lives": ("life", "lives"), "target_points": ("point",), "max_stock_cycles": ("pass", "passes")}
-    return counted(value, *nouns[key]) + " through the stock" * (key == "max_stock_cycles")
+    if key == "max_stock_cycles":
+        return f"{counted(value, 'pass', 'passes')} through the stock" if value else "no limit on the stock"
+    return counted(value, "life", "lives") if key == "lives" else counted(value, "point")
+
+
+def _differences(rules: Rules, preset: str) -> list[str]:
+    usual = load_rules(preset)
+    return [_in_a_title(key, value) for key, value in rules if value != getattr(usual, key)]
 
 
 def rules_title(rules: Rules, most: int = _MOST_IN_A_TITLE) -> str:
-    """Name a rule set as Texas or Scat, whichever is nearer, with up to `most` of the differences."""
-    changes = {
-        name: [(key, value) for key, value in rules if value != getattr(load_rules(name), key)]
-        for name in ("texas", "scat")
-    }
-    name, own = min(changes.items(), key=lambda each: len(each[1]))
-    more = [counted(len(own) - most, "more house rule")] * (len(own) > most)
-    return ", ".join([name.capitalize(), *(_in_a_title(*change) for change in own[:most]), *more])
+    """Name a rule set as Texas, Scat or a small game, whichever is nearest, with up to `most` of the differences."""
+    nearest = min(("texas", "scat", *SMALL_PRESETS), key=lambda preset: len(_differences(rules, preset)))
+    differences = _differences(rules, nearest)
+    parts = [nearest.capitalize(), *differences[:most]]
+    if len(differences) > most:
+        parts.append(counted(len(differences) - most, "more house rule"))
+    return ", ".join(parts)
+
+
+def _preset_summary(name: str) -> str:
+    """Explain a preset by how it differs from Texas or Scat, and never by itself. Texas needs no explanation."""
+    rules = load_rules(name)
+    bases = ["texas"] if name in ("texas", "scat") else ["texas", "scat"]
+    base = min(bases, key=lambda preset: len(_differences(rules, preset)))
+    differences = _differences(rules, base)
+    return f"As {base.capitalize()}, but: {', '.join(differences)}" if differences else ""
 
 
 def rules_form() -> dict[str, Any]:
@@ -168,7 +183,7 @@ def rules_form() -> dict[str, Any]:
     return {
         "options": options,
         "presets": {name: rules.model_dump() for name, rules in presets.items()},
-        "preset_titles": {name: rules_title(rules, len(OPTIONS)) for name, rules in presets.items()},
+        "preset_titles": {name: _preset_summary(name) for name in presets},
     }
 
 

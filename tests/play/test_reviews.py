@@ -3,8 +3,9 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
-from helpers import discard, stack, stacked
+from helpers import discard, idle, stack, stacked
 
 from thirtyone.agents import load_agent
 from thirtyone.envs import DRAW, KNOCK, TAKE, Match
@@ -76,3 +77,38 @@ def test_the_result_less_the_luck_says_how_little_one_match_tells():
     ]
     assert 100 * deviation == pytest.approx(int(re.search(r"about (\d+) points", grid.notes[0])[1]), abs=5)
     assert not any("%" in cell for row in grid.rows for cell in row)
+
+
+def test_a_knock_into_a_visible_better_hand_is_charged_what_its_bar_shows():
+    match = stacked(["2C 3H 10S", "4S 5H 6C"], "7C JD KD 2H", {"lives": 1})
+    for thrown in ("4S", "5H"):  # the opponent picks up the jack and the king in plain sight
+        idle(match)
+        match.play(TAKE)
+        match.play(discard(thrown))
+    match.play(KNOCK)
+    moves = review(GameRecord.from_match(match)).moves
+    assert moves[-1].played.win_chance < 0.001 < moves[-1].cost
+    for move in moves:
+        advised, *others = move.ratings
+        assert advised.cost == 0
+        assert all(each.cost in (0, pytest.approx(advised.win_chance - each.win_chance)) for each in others)
+
+
+def test_the_coach_rules_out_no_card_that_is_really_held_and_is_calibrated():
+    guide = load_agent("guide")
+    predicted = []
+    held = []
+    for seed in range(12):
+        match = Match(4, seed=seed)
+        while not match.results and min(match.view().turns) < 2 + seed % 2:
+            match.play(guide.act(match.view()))
+        for seat, probabilities in ({} if match.results else advise(match.view()).holdings).items():
+            predicted += probabilities
+            held += [card in match.hands[seat] for card in range(len(probabilities))]
+    predicted = np.array(predicted)
+    held = np.array(held)
+    assert held.sum() > 50 and predicted[held].min() > 0
+    for low, high in ((0, 0.03), (0.03, 0.1), (0.1, 0.99)):
+        within = (low < predicted) & (predicted <= high)
+        expected = predicted[within].sum()
+        assert abs(held[within].sum() - expected) < 3 * np.sqrt(expected)

@@ -11,7 +11,9 @@ export class ApiError extends Error {
 }
 
 const POLL_MILLISECONDS = 1500;
+const SLOW_MILLISECONDS = 500;
 let isOffline = false;
+let slowRequests = 0;
 
 /** The deck, the agents and the rules' options, as the server gave them. */
 export const setup = {};
@@ -24,8 +26,31 @@ function showBanner(text) {
   patch(document.getElementById("connection"), text && el("p.banner", {}, text));
 }
 
-/** Call a route and return its JSON. With a `body` the method is POST; a file is sent as it is. */
-export async function api(path, { body, method = body ? "POST" : "GET", signal } = {}) {
+function countSlowRequests(change) {
+  slowRequests += change;
+  patch(document.getElementById("waiting"), slowRequests > 0 && el("p.banner", {}, "Waiting for the server…"));
+}
+
+/**
+ * Call a route and return its JSON. With a `body` the method is POST; a file is sent as it is.
+ * A slow answer shows a banner, unless the request `isQuiet` because the page has its own sign.
+ */
+export async function api(path, { isQuiet, ...options } = {}) {
+  let isSlow = false;
+  function noteSlowness() {
+    isSlow = true;
+    countSlowRequests(1);
+  }
+  const timer = isQuiet ? null : setTimeout(noteSlowness, SLOW_MILLISECONDS);
+  try {
+    return await request(path, options);
+  } finally {
+    clearTimeout(timer);
+    if (isSlow) countSlowRequests(-1);
+  }
+}
+
+async function request(path, { body, method = body ? "POST" : "GET", signal }) {
   const isJson = body && !(body instanceof Blob);
   let response, answer;
   try {
@@ -47,7 +72,7 @@ export async function api(path, { body, method = body ? "POST" : "GET", signal }
 /** Poll the server's status for the banner, and call `onReturn` when it is back after a silence. */
 export async function watchServer(onReturn) {
   try {
-    const compiling = (await api("status")).compiling.join(" and ");
+    const compiling = (await api("status", { isQuiet: true })).compiling.join(" and ");
     showBanner(compiling && `Getting ${compiling} ready…`);
     if (isOffline) onReturn();
     isOffline = false;

@@ -12,18 +12,26 @@ import { button, checkbox, field, number, panel, range, row, select } from "./wi
 import { capital } from "./words.js";
 
 class AskPage {
-  message = "";
+  remark = { question: null, text: "" }; // shown only while the position is the one that it is about
   asking = null; // the request that is under way, with its `question` as text
 
   constructor(page) {
     this.page = page;
     this.entered = page.stored(localStorage, formKey("ask"), Position.defaults());
-    this.last = page.stored(sessionStorage, "answer", { question: null, advice: null });
+    this.last = page.stored(sessionStorage, "advice", { question: null, advice: null });
     this.position = new Position(this.entered, range(setup.deck.length));
   }
 
   get question() {
     return JSON.stringify(this.position.question());
+  }
+
+  get message() {
+    return this.remark.question === this.question ? this.remark.text : "";
+  }
+
+  say(text) {
+    this.remark = { question: this.question, text };
   }
 
   /** The advice on the position as it now stands, if there is any. */
@@ -44,17 +52,19 @@ class AskPage {
 
   async advise() {
     const { position, question } = this;
-    const room = position.room(HAND);
-    this.message = "";
-    if (position.phase !== "call" && position.cardsOn(HAND).length < room) {
+    this.say(position.handProblem);
+    if (position.handProblem) {
       this.entered.spot = HAND;
-      return (this.message = `Your hand needs ${room === 4 ? "four cards, with the new one last" : "three cards"}.`);
+      return;
     }
     if (this.asking?.question === question) return;
     const asking = (this.asking = { question, controller: new AbortController() });
     try {
       const signal = AbortSignal.any([asking.controller.signal, this.page.signal]);
-      Object.assign(this.last, { advice: await api("advice", { body: position.question(), signal }), question });
+      Object.assign(this.last, {
+        advice: await api("advice", { body: position.question(), signal, isQuiet: true }),
+        question,
+      });
       announce(`The coach says: ${this.last.advice.moves[0].label}`);
     } finally {
       if (this.asking === asking) this.asking = null;
@@ -64,13 +74,14 @@ class AskPage {
   /** Choose the spot for the next card, along with any other `changes` to what is entered. */
   choose(spot, changes = {}) {
     Object.assign(this.entered, changes, { spot });
-    this.message = "";
+    this.say("");
   }
 
   drawSpot(spot, title) {
     const { position } = this;
     if (!position.spots.includes(spot)) return null;
-    const [held, isChosen] = [position.cardsOn(spot), position.spot === spot];
+    const held = position.cardsOn(spot);
+    const isChosen = position.spot === spot;
     const takeBack = (id) => {
       position.remove(id, spot);
       this.choose(spot);
@@ -78,7 +89,8 @@ class AskPage {
     const placed = held.map((id) =>
       card(id, { onclick: () => takeBack(id), label: `Take back ${setup.deck[id].label}` }),
     );
-    const free = range(Math.min(position.room(spot) - held.length, spot === HAND ? 4 : 1));
+    const missing = Math.max(position.room(spot) - held.length, 0);
+    const free = range(spot === HAND ? missing : Math.min(missing, 1));
     return el(
       `div.spot.${spot === HAND ? "own" : ""}.${isChosen ? "chosen" : ""}`,
       { role: "group", "aria-label": capital(spotName(spot)) },
@@ -123,7 +135,7 @@ class AskPage {
     const { position } = this;
     const cell = (id) => {
       const face = setup.deck[id];
-      const onclick = () => (this.message = position.place(id));
+      const onclick = () => this.say(position.place(id));
       const attributes = {
         type: "button",
         "aria-label": face.label,
@@ -155,6 +167,8 @@ class AskPage {
   drawSettings() {
     const { position, entered } = this;
     const set = (key) => (value) => (entered[key] = value);
+    const fourth = position.cardsOn(HAND)[3];
+    const setTook = (isTaken) => (entered.took = isTaken ? fourth : null);
     const seats = range(entered.players);
     const standing = (seat) =>
       field(
@@ -170,7 +184,10 @@ class AskPage {
         "Opponent 1 sits to your left, and plays next. Of the cards that an opponent took, give those still held.",
       ),
       position.phase === "discard" &&
-        field("Your fourth card came from the pile", checkbox(entered.tookLast, set("tookLast"))),
+        field(
+          "Your fourth card came from the pile",
+          checkbox(position.took !== null, setTook, { disabled: fourth === undefined }),
+        ),
       field(
         "Players",
         select(
@@ -179,7 +196,12 @@ class AskPage {
           set("players"),
         ),
       ),
-      !position.isOpening && field("Turns that you have had", number(entered.turns, set("turns"), { min: 0 })),
+      !position.isOpening &&
+        field(
+          "Turns that you have had",
+          number(entered.turns, set("turns"), { min: 0 }),
+          "Empty: the first turn on which you may knock.",
+        ),
       !position.isOpening && field("Who has knocked", select(knockers, position.knocker, set("knocked"))),
       position.rules.goal === "dealer_picks" &&
         position.phase !== "call" &&
@@ -215,7 +237,7 @@ class AskPage {
     const panels = el(
       "div.stack",
       {},
-      advice && panel("Advice", drawAdvice(advice, who, this.last)),
+      advice && panel("Advice", el("p", {}, advice.position), drawAdvice(advice, who, this.last)),
       this.drawSettings(),
     );
     return [el("h1.unseen", {}, "Ask about a position"), el("div.split", {}, board, panels)];

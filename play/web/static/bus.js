@@ -20,5 +20,10 @@ export function lastGuess({ last }) {
 export function drawRide(ride) {
   const shown = ride.ladder?.length ? ride.ladder : ride.last ? [ride.last.card] : [];
   const title = ride.ladder?.length || !ride.last ? "The ladder" : "The last card";
-  return el("div.seat.own.bus", {}, el("div.about", {}, el("h2", {}, title)), cards(shown));
+  return el(
+    "div.seat.own.bus",
+    {},
+    el("div.about", {}, el("h2", {}, title), el("p", {}, "Aces are low, and an equal rank misses.")),
+    cards(shown),
+  );
 }

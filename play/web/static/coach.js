@@ -2,7 +2,7 @@
 
 import { api, matchRoute } from "./api.js";
 import { announce } from "./page.js";
-import { capital, points } from "./words.js";
+import { points } from "./words.js";
 
 const COSTLY = 0.015; // the least loss, in probability to win, that gets a warning
 
@@ -13,8 +13,9 @@ export class Coach {
   #isChecking = false;
 
   constructor(page, id) {
-    [this.#page, this.#id] = [page, id];
-    this.memory = page.stored(sessionStorage, `coach ${id}`, { hint: null, unchecked: [], warnings: [] });
+    this.#page = page;
+    this.#id = id;
+    this.memory = page.stored(sessionStorage, `coaching ${id}`, { hint: null, unchecked: [], warnings: [] });
   }
 
   get isThinking() {
@@ -22,7 +23,7 @@ export class Coach {
   }
 
   #adviceOn(at, signal) {
-    return api(matchRoute(this.#id, `/hint?at=${at}`), { signal });
+    return api(matchRoute(this.#id, `/hint?at=${at}`), { signal, isQuiet: true });
   }
 
   /** The hint for the move with the number `at`, if it has been given. */
@@ -58,7 +59,7 @@ export class Coach {
         const { cost } = moves.find((each) => each.action === move.action);
         unchecked.shift();
         if (cost < COSTLY) continue;
-        const text = `${capital(move.label)} cost ${points(cost)} points of chance to win. Better: ${moves[0].label}.`;
+        const text = `Your earlier move, ${move.label}, cost ${points(cost)} points. Better was: ${moves[0].label}.`;
         warnings.push({ line, text, isRead: false });
         announce(text);
         this.#page.redraw();
@@ -66,6 +67,11 @@ export class Coach {
     } finally {
       this.#isChecking = false;
     }
+  }
+
+  /** Leave the warnings so far to the log, as the player has gone on. */
+  markRead() {
+    for (const warning of this.memory.warnings) warning.isRead = true;
   }
 
   /** The newest warning, until it is marked as read. */

@@ -18,15 +18,16 @@ export function bars(moves, mark = "") {
   return el("ul.bars", {}, items);
 }
 
-function likelyCards(name, probabilities) {
-  const ids = [...probabilities.keys()].filter((id) => !setup.deck[id].joker || probabilities[id]);
+function likelyCards(name, probabilities, ids) {
   function cell(id) {
-    const [face, share] = [setup.deck[id], probabilities[id]];
+    const face = setup.deck[id];
+    const share = probabilities[id];
+    const figure = share < 0.005 ? "<1" : points(share, 0);
     return el(
       `span.${face.red ? "red" : ""}.${share ? "" : "never"}`,
       { title: `${face.label}: ${percent(share, 0)}` },
       printed(face),
-      el("small", {}, share ? points(share, 0) : "–"),
+      el("small", {}, share ? figure : "–"),
       el("progress", { value: share }),
     );
   }
@@ -57,7 +58,7 @@ export function drawAdvice(advice, nameOf, state) {
       state,
       `showsHolding${seat}`,
       `What ${nameOf(seat)} probably holds`,
-      likelyCards(nameOf(seat), probabilities),
+      likelyCards(nameOf(seat), probabilities, advice.deck),
     );
   });
   const note = advice.note && el("p.muted", {}, advice.note);

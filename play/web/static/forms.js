@@ -15,7 +15,11 @@ export function rulesForm(choice, onchange = () => {}) {
   const rules = chosenRules(choice);
   const change = (changed) => onchange(Object.assign(choice, changed));
   function control({ key, choices, choice_labels: labels, is_text: isText }) {
-    const set = (value) => change({ changes: { ...choice.changes, [key]: value } });
+    function set(value) {
+      const changes = { ...choice.changes, [key]: value };
+      if (value === setup.presets[choice.preset][key]) delete changes[key]; // then it is no house rule any more
+      return change({ changes });
+    }
     if (isText) return el("input", { type: "text", typed: rules[key], oninput: ({ target }) => set(target.value) });
     if (!choices.length) return number(rules[key], set, { min: 1 });
     return select(
@@ -32,7 +36,7 @@ export function rulesForm(choice, onchange = () => {}) {
     field(
       "Rules",
       select(presets, choice.preset, (preset) => change({ preset })),
-      choice.preset !== "texas" && setup.preset_titles[choice.preset],
+      setup.preset_titles[choice.preset],
     ),
     fold(
       choice,

@@ -2,6 +2,7 @@
 
 import { api, matchLink, matchRoute } from "./api.js";
 import { el } from "./dom.js";
+import { downloadLink } from "./download.js";
 import { curve } from "./figures.js";
 import { busy, button, link, panel, row } from "./widgets.js";
 import { percent, points, signed } from "./words.js";
@@ -28,7 +29,7 @@ function drawEntry(entry, remove) {
       : [
           link("Review", matchLink("review", entry.id)),
           link("Watch", matchLink("watch", entry.id)),
-          link("Download", `api/${matchRoute(entry.id, "/record")}`),
+          downloadLink(entry.id),
         ];
   const when = new Date(1000 * entry.started).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
   const about = [
@@ -42,10 +43,16 @@ function drawEntry(entry, remove) {
   return el("li", {}, el("div", {}, about), row(links, deletion));
 }
 
+/** Word an estimate with its interval. From few matches, either may reach past what a win rate can be. */
+function estimate(rate, [low, high]) {
+  if (low < 0 && high > 1) return "too few matches to tell";
+  if (low < 0) return high > 0 ? `probably under ${percent(high, 0)}` : "close to 0%";
+  if (high > 1) return low < 1 ? `probably over ${percent(low, 0)}` : "close to 100%";
+  return `${percent(rate, 0)} (95% interval: ${percent(low, 0)} to ${percent(high, 0)})`;
+}
+
 function drawResult({ opponents, players, title, won, matches, note, without_luck: rate, ci95 }) {
-  const corrected =
-    note ??
-    (ci95 ? `${percent(rate, 0)} (95% interval: ${points(ci95[0], 0)} to ${points(ci95[1], 0)})` : "being worked out");
+  const corrected = note ?? (ci95 ? estimate(rate, ci95) : "being worked out");
   return el(
     "li",
     {},

@@ -33,9 +33,19 @@ function howToPlay() {
   return panel("How to play", el("ol.steps", {}, steps));
 }
 
-/** A handler that begins a match. */
+let isBeginning = false;
+
+/** A handler that begins a match. While one is being made, it does nothing. */
 export const begin = (body) =>
-  deliberate(async () => (location.hash = matchLink("match", (await api("matches", { body })).id)));
+  deliberate(async () => {
+    if (isBeginning) return;
+    isBeginning = true;
+    try {
+      location.hash = matchLink("match", (await api("matches", { body })).id);
+    } finally {
+      isBeginning = false;
+    }
+  });
 
 export async function home(page) {
   const form = page.stored(localStorage, formKey("play"), {
@@ -92,7 +102,7 @@ export function rules(page) {
     );
   const presets = Object.entries(setup.preset_titles).map(([name, title]) => [
     presetName(name),
-    name === "texas" ? "The rules above." : `${title}.`,
+    title ? `${title}.` : "The rules above.",
   ]);
   const options = setup.options.map(({ key, label, meaning, choices, choice_labels: labels }) => {
     const usual = labels[choices.indexOf(setup.presets.texas[key])] ?? setup.presets.texas[key] ?? "none";

@@ -26,7 +26,7 @@ class MatchPage {
   state = null; // as the server last gave it
   frames = []; // the tables that lead up to that state, and are still to be shown
   isSending = false;
-  objection = ""; // why the move that was just tried is not allowed
+  objection = null; // `why` the move that was just tried is not allowed, with the number `at` of that position
 
   constructor(page, id) {
     Object.assign(this, { page, id, coach: new Coach(page, id) });
@@ -81,13 +81,15 @@ class MatchPage {
 
   goOn(count) {
     this.memory.seenLines = this.frames.splice(0, count).at(-1).lines;
-    if (this.coach.warning) this.coach.warning.isRead = true;
+    this.coach.markRead();
     return this.showTurns();
   }
 
   async send(route, body, onPlayed) {
     if (this.isSending) return;
-    [this.isSending, this.objection] = [true, ""];
+    this.isSending = true;
+    this.objection = null;
+    this.coach.markRead();
     this.coach.cancelHint();
     try {
       const next = await api(matchRoute(this.id, route), {
@@ -105,6 +107,11 @@ class MatchPage {
     }
   }
 
+  askForHint() {
+    this.objection = null;
+    return this.coach.askForHint(this.state.at);
+  }
+
   play(move) {
     const played = { at: this.state.at, move, line: this.table.lines };
     return this.send("/moves", { action: move.action }, this.settings.warns && (() => this.coach.check(played)));
@@ -113,9 +120,13 @@ class MatchPage {
   /** The attributes of the control for a move of this kind. If the move is not allowed, the control says why. */
   control(kind, card) {
     const matches = (each) => !this.frames.length && each.kind === kind && (card === undefined || each.card === card);
-    const [move, barred] = [this.state.moves.find(matches), this.state.barred.find(matches)];
+    const move = this.state.moves.find(matches);
+    const barred = this.state.barred.find(matches);
     if (move) return { onclick: deliberate(() => this.play(move)), label: capital(move.label) };
-    return { onclick: deliberate(() => (this.objection = barred?.why ?? "")), "aria-disabled": "true" };
+    return {
+      onclick: deliberate(() => (this.objection = barred && { at: this.state.at, why: barred.why })),
+      "aria-disabled": "true",
+    };
   }
 
   cardControl(kind, card, place) {
@@ -170,7 +181,7 @@ class MatchPage {
       const review = deliberate(() => (location.hash = matchLink("review", this.id)));
       return [button("Review the match", review, { primary: true }), button("Play again", again)];
     }
-    const hint = button("Hint", () => !frames.length && this.coach.askForHint(state.at), {
+    const hint = button("Hint", () => !frames.length && this.askForHint(), {
       key: "h",
       "aria-disabled": frames.length > 0 && "true",
     });
@@ -192,7 +203,7 @@ class MatchPage {
   note() {
     const { coach, ownRide } = this;
     const hint = coach.hintAt(this.state.at);
-    if (this.objection) return el("p", {}, this.objection);
+    if (this.objection?.at === this.state.at) return el("p", {}, this.objection.why);
     if (coach.isThinking) return el("p", {}, "The coach is thinking…");
     if (hint) return coachSays(hint);
     if (ownRide && !this.frames.length)
@@ -215,7 +226,8 @@ class MatchPage {
 
   panels() {
     const { state, settings, table } = this;
-    const [hint, log] = [this.coach.hintAt(state.at), this.log()];
+    const hint = this.coach.hintAt(state.at);
+    const log = this.log();
     const lastRound = log.find((line) => line.ends_round);
     const lines = log.map((line) =>
       el(`li.${line.isWarning ? "warning" : line.ends_round ? "ending" : ""}`, {}, line.text),
@@ -237,7 +249,7 @@ class MatchPage {
       state.rides.length > 0 && !this.frames.length && panel("Ride the Bus", paragraphs(state.rides.map(rideSummary))),
       lastRound && panel("The last round", el("p", {}, lastRound.text)),
       panel("Moves", el("ul.log", { tabindex: 0, "aria-label": "The moves, newest first" }, lines)),
-      el("div.panel", {}, fold(settings, "showsRules", "The rules at this table", paragraphs(state.rules_in_words))),
+      el("div.panel", {}, fold(settings, "showsRules", "The rules at this table", paragraphs(table.rules_in_words))),
     ];
   }
 

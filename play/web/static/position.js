@@ -2,6 +2,7 @@
 //
 // A spot is `held SEAT`, `thrown SEAT` or `top`. What does not fit the present table, such as the cards of a seat
 // beyond its size, is neither shown nor asked about, but is kept in case the table changes back.
+// `took` is the card that came from the pile in this turn. Any change to the rest of the hand ends that turn.
 
 import { setup } from "./api.js";
 import { cardName } from "./cards.js";
@@ -18,14 +19,21 @@ export function spotName(spot) {
   return spot === HAND ? "your hand" : `the cards ${kind === "held" ? "taken" : "thrown"} by ${who(seat)}`;
 }
 
-/** Whether a card can lie on both spots: one player threw it, and another took it. */
+/** Whether one player threw a card that is on both spots, and another took it. */
 function wasPickedUp(first, second) {
-  const [[kind, seat], [otherKind, otherSeat]] = [first.split(" "), second.split(" ")];
+  const [kind, seat] = first.split(" ");
+  const [otherKind, otherSeat] = second.split(" ");
   return seat !== otherSeat && [kind, otherKind].sort().join() === "held,thrown";
 }
 
+/** Whether a card can lie on both spots. The top discard was thrown by someone too. */
+function mayShare(first, second) {
+  const [earlier, later] = [first, second].sort();
+  return wasPickedUp(first, second) || (earlier.startsWith("thrown") && later === "top");
+}
+
 export class Position {
-  static blank = () => ({ cards: {}, knocked: null, tookLast: false, low: false, turns: 1, spot: HAND });
+  static blank = () => ({ cards: {}, knocked: null, took: null, low: false, turns: null, spot: HAND });
   static defaults = () => ({
     ...Position.blank(),
     players: setup.game.players,
@@ -94,7 +102,20 @@ export class Position {
 
   cardsOn(spot) {
     const entered = (this.spots.includes(spot) && this.entered.cards[spot]) || [];
-    return entered.filter((id) => this.deck.includes(id)).slice(0, this.room(spot));
+    return entered.filter((id) => this.deck.includes(id));
+  }
+
+  /** The fourth card, if it came from the pile. */
+  get took() {
+    return this.phase === "discard" && this.cardsOn(HAND)[3] === this.entered.took ? this.entered.took : null;
+  }
+
+  /** Why the hand does not fit the question, or empty text. */
+  get handProblem() {
+    const surplus = this.cardsOn(HAND).length - this.room(HAND);
+    if (this.phase === "call" || surplus === 0) return "";
+    if (surplus > 0) return "You hold four cards. Tap the one that you threw, or ask about your discard.";
+    return `Your hand needs ${this.phase === "discard" ? "four cards, with the new one last" : "three cards"}.`;
   }
 
   /** The cards that were entered, but that these rules' deck lacks. */
@@ -107,39 +128,54 @@ export class Position {
   }
 
   remove(id, spot) {
-    this.entered.cards[spot] = this.entered.cards[spot].filter((other) => other !== id);
+    const { entered } = this;
+    if (spot === HAND && entered.cards[spot].includes(id)) entered.took = null;
+    entered.cards[spot] = entered.cards[spot].filter((other) => other !== id);
   }
 
   /** Put a card on the chosen spot, or take it back from there. Returns a message if anything else happened. */
   place(id) {
     const { spot, entered } = this;
-    const [here, before] = [this.cardsOn(spot), this.spotsOf(id)];
+    const here = this.cardsOn(spot);
+    const before = this.spotsOf(id);
     if (here.includes(id)) return this.remove(id, spot);
-    if (here.length === this.room(spot) && spot !== "top") {
-      return `${capital(spotName(spot))}: no room for more. Tap a card to take it back${spot === HAND && here.length === 3 ? ", or ask about a discard" : ""}.`;
+
+    const takesTheTop = spot === HAND && here.length === 3 && before.includes("top") && !this.isOpening;
+    if (takesTheTop) entered.phase = "discard";
+    if (here.length >= this.room(spot) && spot !== "top") {
+      const orDiscard = spot === HAND && here.length === 3 ? ", or ask about a discard" : "";
+      return `${capital(spotName(spot))}: no room for more. Tap a card to take it back${orDiscard}.`;
     }
-    for (const other of Object.keys(entered.cards)) if (!wasPickedUp(spot, other)) this.remove(id, other);
+    for (const other of Object.keys(entered.cards)) if (!mayShare(spot, other)) this.remove(id, other);
     entered.cards[spot] = spot === "top" ? [id] : [...here, id];
+    if (takesTheTop) {
+      entered.took = id;
+      return `You have taken ${cardName(id)} from the pile.`;
+    }
     if (spot === HAND && here.length + 1 === this.room(HAND) && !this.cardsOn("top").length) entered.spot = "top";
-    const [left, kept] = [
-      before.find((other) => !wasPickedUp(spot, other)),
-      before.find((other) => wasPickedUp(spot, other)),
-    ];
-    if (left) return `${capital(cardName(id))} has moved from ${spotName(left)} to ${spotName(spot)}.`;
-    const [holder, thrower] = kept ? [spot, kept].sort().map((each) => who(each.split(" ")[1])) : [];
-    return kept && `${capital(cardName(id))} was thrown by ${thrower} and then taken by ${holder}.`;
+    return this.#explainPlacing(id, spot, before);
+  }
+
+  #explainPlacing(id, spot, before) {
+    const name = capital(cardName(id));
+    const left = before.find((other) => !mayShare(spot, other));
+    if (left) return `${name} has moved from ${spotName(left)} to ${spotName(spot)}.`;
+    const kept = before.find((other) => wasPickedUp(spot, other));
+    if (!kept) return "";
+    const [holder, thrower] = [spot, kept].sort().map((each) => who(each.split(" ")[1]));
+    return `${name} was thrown by ${thrower} and then taken by ${holder}.`;
   }
 
   /** The body of the request for advice. */
   question() {
     const { entered, rules, phase, isOpening } = this;
-    const [seats, hand] = [range(entered.players), this.cardsOn(HAND)];
+    const seats = range(entered.players);
     const bySeat = (kind, from) =>
       Object.fromEntries(seats.slice(from).map((seat) => [seat, this.cardsOn(`${kind} ${seat}`)]));
     return {
-      hand,
+      hand: this.cardsOn(HAND),
       top: this.cardsOn("top")[0],
-      took: entered.tookLast ? hand[3] : null,
+      took: this.took,
       taken: bySeat("held", 1),
       discarded: bySeat("thrown", 0),
       players: entered.players,

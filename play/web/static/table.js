@@ -2,10 +2,11 @@
 
 import { card, cards } from "./cards.js";
 import { el } from "./dom.js";
-import { paragraphs, range } from "./widgets.js";
+import { range } from "./widgets.js";
 import { counted } from "./words.js";
 
 const SHOWN_UNDER_THE_TOP = 10;
+const MOST_SEATS_FOR_LAST_TURN = 4; // a fuller table leaves no room to repeat it in the verdict
 
 export const badge = (seat) => el("span.badge", {}, seat);
 
@@ -22,7 +23,7 @@ function seatHeading(table, index) {
     badge(index),
     el("h2.name", { title: seat.name }, el("bdi", {}, seat.name)),
     index === table.dealer && el("span.tag", { role: "img", "aria-label": "dealer", title: "dealer" }, "D"),
-    index === table.knocker && el("span.tag.loud", {}, "knock"),
+    index === table.knocker && el("span.tag.loud.knock", {}, "knock"),
     seat.lives_lost > 0 && el("span.tag.lost", {}, `−${seat.lives_lost}`),
     el("span.lives", { role: "img", "aria-label": lives, title: lives }, seat.standing),
   );
@@ -54,12 +55,14 @@ function opponents(table, own) {
 }
 
 function verdict(table) {
-  const said = paragraphs([...table.reasons, ...(table.last_move ? [`The last turn: ${table.last_move}`] : [])]);
+  const hasRoom = table.seats.length <= MOST_SEATS_FOR_LAST_TURN;
+  const lastTurn = table.last_move && hasRoom && el("p", {}, `The last turn: ${table.last_move}`);
   return el(
     "div.verdict",
     { tabindex: 0, role: "group", "aria-label": "The showdown" },
     el("h2", {}, table.caption),
-    said,
+    el("p", {}, table.reasons.join(" ")),
+    lastTurn,
   );
 }
 

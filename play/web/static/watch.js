@@ -1,6 +1,7 @@
 // Watching agents play, or a game record.
 
 import { api, ApiError, matchLink, matchRoute, setup } from "./api.js";
+import { downloadLink } from "./download.js";
 import { el } from "./dom.js";
 import { bars } from "./figures.js";
 import { agentsForm, chosenAgents, chosenRules, firstAgent, formKey, rulesForm, usualRules } from "./forms.js";
@@ -8,6 +9,7 @@ import { drawStage, stagePage } from "./table.js";
 import { busy, button, field, fold, link, panel, paragraphs, row, select } from "./widgets.js";
 
 const FRAMES_AT_ONCE = 100;
+const BAD_REQUEST = 400;
 const MILLISECONDS = { move: 900, showdown: 2500 };
 
 function choose(page) {
@@ -65,7 +67,16 @@ class Replay {
     Object.assign(this, { page, id });
     this.view = page.stored(sessionStorage, `watch ${id}`, { index: 0, seat: null, agent: "", showsRules: false });
     this.view.index = Math.max(parseInt(start ?? this.view.index) || 0, 0);
-    if (!setup.agents.includes(this.view.agent)) this.view.agent = "";
+  }
+
+  /** Show the stored view. If its agent is gone or cannot play these rules, the movers judge themselves. */
+  async open() {
+    try {
+      await this.change({});
+    } catch (error) {
+      if (!this.view.agent || error.status !== BAD_REQUEST) throw error;
+      await this.change({ agent: "" });
+    }
   }
 
   /** Change the view, and show its frame once that has come, unless the view has changed again. */
@@ -104,7 +115,7 @@ class Replay {
 
   draw() {
     const { view, id } = this;
-    const { frame, total, names, caveats, rules_in_words: rules } = this.shown;
+    const { frame, total, names, caveats } = this.shown;
     const { opinion } = frame;
     const slider = { type: "range", min: 0, max: total - 1, typed: view.index, "aria-label": "Position in the match" };
     const stage = drawStage(frame, {
@@ -125,7 +136,7 @@ class Replay {
       ],
     });
     const seats = [[null, "All cards"], ...names.map((name, seat) => [seat, `${seat}: ${name}`])];
-    const judges = [["", "Whoever moves"], ...setup.agents.map((name) => [name, name])];
+    const judges = [["", "Whoever moves"], ...this.shown.judges.map((name) => [name, name])];
     return stagePage(
       "Watching a match",
       stage,
@@ -144,8 +155,8 @@ class Replay {
           "Opinion of",
           select(judges, view.agent, (agent) => this.change({ agent })),
         ),
-        row(link("Review", matchLink("review", id)), link("Download", `api/${matchRoute(id, "/record")}`)),
-        fold(view, "showsRules", "The rules at this table", paragraphs(rules)),
+        row(link("Review", matchLink("review", id)), downloadLink(id)),
+        fold(view, "showsRules", "The rules at this table", paragraphs(frame.rules_in_words)),
       ),
       opinion && panel(`How much ${opinion.agent} favours each move`, bars(opinion.moves)),
     );
@@ -156,6 +167,6 @@ class Replay {
 export async function watch(page, id, start) {
   if (!id) return choose(page);
   const replay = new Replay(page, id, start);
-  await replay.change({});
+  await replay.open();
   page.show(() => replay.draw());
 }

@@ -43,8 +43,8 @@ export function number(typed, onchange, attributes = {}) {
   return el("input", { type: "number", typed, ...attributes, oninput });
 }
 
-export function checkbox(checked, onchange) {
-  return el("input", { type: "checkbox", checked, oninput: ({ target }) => onchange(target.checked) });
+export function checkbox(checked, onchange, attributes = {}) {
+  return el("input", { type: "checkbox", checked, ...attributes, oninput: ({ target }) => onchange(target.checked) });
 }
 
 /** A part that opens and closes. `state[key]` says whether it is open. */

@@ -3,15 +3,10 @@
 import dataclasses
 import re
 
-from browser import PHONE, begin, call, click, go, opened, press
+from browser import PHONE, begin, call, click, opened, place, press, show
 from playwright.sync_api import expect
 
 from thirtyone.eval import record_match
-
-
-def show(page, state):
-    go(page, f"#/match/{state['id']}")
-    page.wait_for_selector(".stage")
 
 
 def moves_made(page, state):
@@ -28,11 +23,6 @@ def is_last_discard(state):
 
 def has_lost(state):
     return state["winner"] not in (None, 0)
-
-
-def place(page, *names):
-    for name in names:
-        page.get_by_role("button", name=name, exact=True).click()
 
 
 def test_a_match_by_keyboard_through_a_restart_to_its_review(page, server):

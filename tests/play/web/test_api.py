@@ -183,3 +183,13 @@ def test_a_port_in_use(cli):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         outcome = cli("serve", "--port", taken.getsockname()[1], "--no-browser", "--data", "data")
     assert outcome.status == 2 and "in use" in outcome.err
+
+
+def test_only_agents_that_can_play_the_rules_give_opinions(tmp_path):
+    table = FIXTURES / "tabular-policy-v1.safetensors"
+    with connect(tmp_path, extra=[str(table)]) as client:
+        name = client.post("/api/watch", json={"agents": ["guide", "guide"], "rules": {"lives": 1}}).json()["id"]
+        unable = client.get("/api/setup").json()["agents"][0]
+        judges = client.get(f"/api/matches/{name}/frames").json()["judges"]
+        assert "expert" in judges and unable not in judges
+        assert "cannot play" in client.get(f"/api/matches/{name}/frames", params={"agent": unable}).json()["error"]
