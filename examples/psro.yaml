@@ -3,6 +3,8 @@ algorithm: psro.py:PSRO
 rules: small
 total_steps: 4e6
 
+odd_starts: 0.3
+
 net_arch: [128, 128]
 batch_size: 1024
 learning_rate: 2e-3

@@ -3,6 +3,9 @@ algorithm: rnad.py:RNaD
 rules: small
 total_steps: 4e6
 
+exploration: 0.25
+logit_limit: 6
+trace_lambda: 0.5
 critic_reads_observation: yes
 
 net_arch: [128, 128]

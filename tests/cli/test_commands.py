@@ -106,6 +106,7 @@ def test_a_bot_that_prints_and_fails(cli):
     assert record.name in outcome.err and not GameRecord.load(record).replay().is_over
 
 
+@pytest.mark.slow
 def test_bench_reports_rates(cli):
     results = json.loads(cli("bench", "--only", "agents", "--seconds", "0.05", "--json").out)["results"]
     assert len(results) == 3 and all(result["seconds"] > 0 for result in results)

@@ -129,6 +129,7 @@ def test_an_arrow_key_is_no_move(cli, monkeypatch):
     ("bot", "workers", "status", "cause"),
     [("Late", 1, 2, "late"), ("Exits", 1, 2, "SystemExit"), ("Dies", 2, 1, "worker process died")],
 )
+@pytest.mark.slow
 def test_a_late_failure_keeps_what_had_finished(cli, files, bot, workers, status, cause):
     words = ["eval", "guide", "--against", "expert", f"bots.py:{bot}", "--matches", 20, "--workers", workers]
     if workers > 1:

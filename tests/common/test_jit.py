@@ -55,6 +55,7 @@ def edit(file, old, new):
     file.write_text(file.read_text().replace(old, new))
 
 
+@pytest.mark.slow
 def test_a_kernel_is_compiled_again_exactly_when_something_in_it_changes(package):
     assert run(package) == (22, False)
     edit(package / "constants.py", "TABLE", "UNUSED = 5\nTABLE")
@@ -79,6 +80,7 @@ def answer_in(package, **variables):
 
 
 @pytest.mark.parametrize("suffix", ["nbi", "nbc"])
+@pytest.mark.slow
 def test_a_truncated_cache_file_is_compiled_again_and_replaced(package, suffix):
     answer_in(package)
     (file,) = package.parent.glob(f"cache/**/*.{suffix}")

@@ -7,6 +7,7 @@ import pytest
 from thirtyone.eval import exploit_by_search
 
 
+@pytest.mark.slow
 def test_the_estimated_gain_agrees_with_matches_really_played():
     """One life makes matches short. Against `guide` the gain is large enough for a count of wins to show it."""
     found = exploit_by_search("guide", rules={"lives": 1}, matches=300, seconds=10_000)

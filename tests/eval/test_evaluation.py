@@ -54,6 +54,7 @@ def test_an_agent_against_itself_wins_exactly_a_fair_share():
     ]
 
 
+@pytest.mark.slow
 def test_results_do_not_depend_on_batches_or_workers():
     def run(**options):
         return evaluate("champion", ["random", "search:2"], players=3, matches=90, **options)
@@ -158,6 +159,7 @@ def test_a_fault_in_a_worker_arrives_whole():
     assert caught.value.record.replay().view() == caught.value.view
 
 
+@pytest.mark.slow
 def test_agents_that_never_knock_cannot_hang_it():
     def shun_31(observations, masks):
         return np.where(masks[:, 1], 1, masks.argmax(1))

@@ -17,6 +17,7 @@ from thirtyone.play.ride_the_bus import best_guess, ride, right_guess
 
 
 @pytest.mark.parametrize(("rules", "players"), list(zip(PRESETS, [2, 9, 3, 4, 5, 6, 7, 8], strict=True)))
+@pytest.mark.slow
 def test_a_whole_match_of_random_keys(cli, monkeypatch, rules, players):
     monkeypatch.setattr("sys.stdin", io.StringIO("".join(random.Random(0).choices("dtk1234hs?xrbliocD \n", k=20_000))))
     outcome = cli(

@@ -218,6 +218,7 @@ def test_muons_step_is_torchs():
     assert torch.allclose(ours, -matrix, atol=0.03)
 
 
+@pytest.mark.slow
 def test_seeds_side_by_side_and_their_comparison(cli, tiny_run):
     Path("c.yaml").write_text(yaml.safe_dump(TINY))
     assert cli("train", "c.yaml", "--seeds", 0, 1, "--out", "a").status == 0

@@ -85,6 +85,7 @@ class FirstMove:
 
 
 @pytest.mark.parametrize("make", [FirstMove, lambda: load_agent("champion"), lambda: Checkpoint.load("dqn")])
+@pytest.mark.slow
 def test_exploit_takes_an_agent_object(make, tmp_path):
     small = {key: value for key, value in TINY.items() if key != "eval_against"} | {"total_steps": 256}
     del small["encoding"], small["net_arch"]

@@ -87,6 +87,7 @@ def test_random_is_uniform_and_seeded():
     assert first == second and all(250 < first.count(action) < 350 for action in range(3))
 
 
+@pytest.mark.slow
 def test_search_beats_expert_even_on_a_small_budget():
     assert evaluate("search:60", "expert", rules="scat", matches=500).results[0].ci95[0] > 0.5
 

@@ -92,6 +92,7 @@ class Tiny(Encoding):
         return [0, 1, 2, *(DISCARD + card for card in view.hand), -1][:7]
 
 
+@pytest.mark.slow
 def test_an_encoding_of_ones_own_works_everywhere(tmp_path):
     from helpers import TINY
 

@@ -77,10 +77,12 @@ def brute_force(members, rules, dealers):
 @pytest.mark.parametrize(
     "options",
     [
-        {"preset": "texas", "lives": 1, **EIGHT},
-        {"preset": "scat", **EIGHT, "may_stand": True, "dealt_31": "on_turn"},
+        pytest.param({"preset": "texas", "lives": 1, **EIGHT}, marks=pytest.mark.slow),
+        pytest.param({"preset": "scat", **EIGHT, "may_stand": True, "dealt_31": "on_turn"}, marks=pytest.mark.slow),
         {"preset": "county", **EIGHT, "max_laps": 1, "lives": 1, "knocker_tie": "double", "discard_taken_card": True},
-        {"preset": "high_low", **EIGHT, "max_laps": 1, "discard_taken_card": False},
+        pytest.param(
+            {"preset": "high_low", **EIGHT, "max_laps": 1, "discard_taken_card": False}, marks=pytest.mark.slow
+        ),
         {"preset": "scat", **EIGHT, "ranks": "Q K A", "jokers": 2, "knock_from": "second_turn"},
     ],
     ids=lambda options: options["preset"],
@@ -96,11 +98,13 @@ def test_a_policy_that_minds_its_seat():
     assert exploitability(agent, rules).by_seat == pytest.approx(brute_force([(agent, 1)], rules, [0, 1]), abs=1e-6)
 
 
+@pytest.mark.slow
 def test_two_draws_in_a_round():
     rules = load_rules({"preset": "scat", **NINE})
     assert exploitability("guide", rules).by_seat == pytest.approx(brute_force([(load_agent("guide"), 1)], rules, [1]))
 
 
+@pytest.mark.slow
 def test_a_mixture_is_given_away_by_its_earlier_moves():
     rules, members = load_rules({"preset": "scat", **EIGHT}), [Erratic(1, moves=1), Erratic(2, moves=1)]
     expected = brute_force(list(zip(members, (0.25, 0.75), strict=True)), rules, [1])

@@ -95,6 +95,7 @@ def test_history_of_format_1(tmp_path):
     assert (entry["kind"], entry["opponents"], entry["winner"]) == ("played", ["expert"], None)
 
 
+@pytest.mark.slow
 def test_hint_review_and_history(client):
     state = begin(client, ["guide"], rules={"lives": 1})
     hint = client.get(f"/api/matches/{state['id']}/hint?at={state['at']}").json()

@@ -25,11 +25,14 @@ SMALL = {
     "config",
     [
         TINY | SMALL | {"total_steps": 120_000},
-        TINY_DQN | SMALL | {"buffer_size": 50_000, "target_update_interval": 4000, "average_steps": 30_000},
+        pytest.param(
+            TINY_DQN | SMALL | {"buffer_size": 50_000, "target_update_interval": 4000, "average_steps": 30_000},
+            marks=pytest.mark.slow,
+        ),
         TINY_PLAYOUT | SMALL | {"rollout_steps": 1, "total_steps": 10_000},
-        TINY_LOOKAHEAD | SMALL | {"total_steps": 120_000, "critic_arch": [32]},
-        TINY_MMD | SMALL | {"total_steps": 120_000, "magnet_steps": None},
-        TINY_ONE_SEAT | SMALL,
+        pytest.param(TINY_LOOKAHEAD | SMALL | {"total_steps": 120_000, "critic_arch": [32]}, marks=pytest.mark.slow),
+        pytest.param(TINY_MMD | SMALL | {"total_steps": 120_000, "magnet_steps": None}, marks=pytest.mark.slow),
+        pytest.param(TINY_ONE_SEAT | SMALL, marks=pytest.mark.slow),
     ],
     ids=[*ALGORITHMS, "one seat"],
 )
@@ -86,6 +89,7 @@ TESTED_ELSEWHERE = {
     ids=ALGORITHMS,
 )
 @pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.slow
 def test_every_key_changes_the_weights(config, tmp_path):
     config = config | BASE | {"total_steps": 2048, "eval_every": 10**9, "eval_matches": 2, "rules": {"lives": 2}}
     config |= {"rules": {"lives": 2, "max_laps": 4}} if config.get("algorithm") == "playout" else {}

@@ -65,6 +65,7 @@ def test_ours_use_the_same_interface():
 
 
 @pytest.mark.parametrize("workers", [1, 2])
+@pytest.mark.slow
 def test_it_gets_curves_workers_and_exact_resuming_even_after_its_file_has_moved(workers, config, tmp_path):
     whole = train(config, tmp_path / "whole", {"workers": workers}).folder
     assert read_scalars(whole / "tensorboard")[2048].keys() >= {"own/updates", "win_rate/guide"}
@@ -84,6 +85,7 @@ def test_it_gets_curves_workers_and_exact_resuming_even_after_its_file_has_moved
     assert (resumed.algorithm, resumed.samples) == ("Mine", True)
 
 
+@pytest.mark.slow
 def test_seeds_are_compared_without_running_its_code(config, tmp_path):
     statuses = train_seeds(config, tmp_path / "seeds", [0, 1], ["total_steps=512"])
     assert [(status.steps, status.config.noise) for status in statuses] == [(512, 0.2)] * 2
@@ -144,6 +146,7 @@ def test_action_values_are_never_sampled(config, tmp_path):
 
 
 @pytest.mark.parametrize("config", [TINY_MMD | {"magnet_steps": None}, TINY_NFSP], ids=["mmd", "nfsp"])
+@pytest.mark.slow
 def test_the_standard_algorithms_become_hard_to_exploit(config, tmp_path):
     """Random play is 0.69 on `tiny`."""
     sizes = {"tables": 256, "net_arch": [64], "batch_size": 256, "total_steps": 150_000, "eval_every": 10**9}

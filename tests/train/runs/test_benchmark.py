@@ -32,6 +32,7 @@ def test_a_run_that_would_not_be_comparable_is_refused(change, cause):
         benchmark_config("small-mmd", [change])
 
 
+@pytest.mark.slow
 def test_the_command_ranks_its_runs_among_ours(cli, monkeypatch):
     module = importlib.import_module("thirtyone.train.runs.benchmark")
     monkeypatch.setattr(module, "SEEDS", range(1))

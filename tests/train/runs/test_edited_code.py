@@ -58,6 +58,7 @@ def test_other_line_endings_are_no_edit():
     assert resume("run", {"total_steps": 512}).steps == 512
 
 
+@pytest.mark.slow
 def test_the_benchmark_never_shows_old_runs_as_the_new_codes():
     RunFolder(Path("bm/seed-3")).record(benchmark_config("c.yaml").model_copy(update={"seed": 3}))
     edit("idea.py")

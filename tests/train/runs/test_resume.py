@@ -88,6 +88,7 @@ def wait_for_step(process, folder, step):
         time.sleep(0.005)
 
 
+@pytest.mark.slow
 def test_real_signals_and_a_second_writer(tmp_path):
     config, folder = TINY_DQN | LEAGUE | {"total_steps": 12_000, "eval_every": 3000}, tmp_path / "run"
     (tmp_path / "c.yaml").write_text(yaml.safe_dump(config))
@@ -236,6 +237,7 @@ def test_another_default_dtype_changes_nothing(tiny_run, tmp_path):
         torch.set_default_dtype(torch.float32)
 
 
+@pytest.mark.slow
 def test_workers_resume_exactly_after_one_has_died(tmp_path):
     config = TINY | LEAGUE | {"workers": 2, "total_steps": 4096}
     unbroken, others = train(config, tmp_path / "unbroken").folder, set(psutil.Process().children())

@@ -58,6 +58,7 @@ def launch(tmp_path):
 
 
 @pytest.mark.parametrize("out", [[], ["--out", "runs/c"]], ids=["default", "named"])
+@pytest.mark.slow
 def test_the_same_command_resumes_after_torchrun_restarts_a_killed_worker(out, launch, tmp_path):
     (tmp_path / "hangs.py").write_text(HANGS_ONCE)
     (tmp_path / "c.yaml").write_text(yaml.safe_dump(TINY_DQN | {"reward": "hangs.py:reward", "save_seconds": 0}))
