@@ -203,8 +203,8 @@ def exchange() -> dict[str, float]:
     }
 
 
-def searched(agent: Any, rules: Any, matches: int) -> dict[str, Any]:
-    found = finished(exploit_by_search(agent, rules=rules, matches=matches, seed=SEED)).to_dict()
+def searched(agent: Any, rules: Any, matches: int, players: int = 2) -> dict[str, Any]:
+    found = finished(exploit_by_search(agent, players=players, rules=rules, matches=matches, seed=SEED)).to_dict()
     return found | {"results": found["results"][-1:]}  # the search's own, without the yardstick's
 
 
@@ -302,6 +302,10 @@ EXPERIMENTS: dict[str, Experiment] = {
     "one-page": _about_the_champion(played, _ONE_PAGE, ["guide", "expert", STRONGEST], 2400, players=[2, 4]),
     f"search-{STRONGEST}-texas": _about_the_champion(searched, STRONGEST, "texas", 1400),
     f"search-{STRONGEST}-scat": _about_the_champion(searched, STRONGEST, "scat", 1600),
+    **{
+        f"search-{STRONGEST}-{rules}-4": _about_the_champion(searched, STRONGEST, rules, 400, 4)
+        for rules in ("texas", "scat")
+    },
     "search-champion-texas": _experiment(searched, "champion", "texas", 2700, agents=_CHAMPION),
     "search-champion-scat": _experiment(searched, "champion", "scat", 256, agents=_CHAMPION),
     "exploit-champion": _experiment(exploiter, "champion", agents=_CHAMPION),

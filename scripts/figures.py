@@ -36,15 +36,27 @@ def _at_both_sizes(results: Any, opponent: str, rules: str) -> list[str]:
     return [rate(find(results, opponent=opponent, rules=rules, players=players)) for players in (2, 4)]
 
 
+def _searched(data: Data, rules: str) -> list[str]:
+    """Return what the search wins against `champion-2` at two players and at four."""
+    return [rate(find(data.get(f"search-champion-2-{rules}{suffix}"))) for suffix in ("", "-4")]
+
+
 def headline(data: Data) -> str:
-    results, rows = data["against-champion"] + data["baselines"], []
+    results = data["against-champion"] + data["baselines"]
+    rows = []
     for rules in _PRESETS:
-        rows += [
-            (f"`{rules}`: against `{other}`", *_at_both_sizes(results, other, rules))
-            for other in ("champion", "expert", "guide")
-        ]
-        rows.append((f"`{rules}`: a search wins, against it", rate(find(data[f"search-champion-2-{rules}"])), MISSING))
+        for other in ("champion", "expert", "guide"):
+            rows.append((f"`{rules}`: against `{other}`", *_at_both_sizes(results, other, rules)))
+        rows.append((f"`{rules}`: a search wins, against it", *_searched(data, rules)))
     return table(("`champion-2`", *_SIZES), rows)
+
+
+def short_headline(data: Data) -> str:
+    rows = [
+        ("wins against `expert`", *_at_both_sizes(data["baselines"], "expert", "texas")),
+        ("a search wins against it", *_searched(data, "texas")),
+    ]
+    return table(("`champion-2` at `texas`", *_SIZES), rows)
 
 
 def champion_baselines(data: Data) -> str:
@@ -355,8 +367,8 @@ def defaults(data: Data) -> str:
 
 
 _TABLES = (
-    headline, champion_baselines, exploitability, known_hands, random_rules, levels, quickstart, networks, scaling,
-    luck, advice, advice_gain, verdicts, one_page, exploit, ablations, coverage, search,
+    headline, short_headline, champion_baselines, exploitability, known_hands, random_rules, levels, quickstart, networks,
+    scaling, luck, advice, advice_gain, verdicts, one_page, exploit, ablations, coverage, search,
     search_counted, waits, defaults, solved, calibration, benchmark, convergence, benchmark_headline, small_best,
 )  # fmt: skip
 _BLOCKS: dict[str, Callable[[Data], str]] = {

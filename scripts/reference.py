@@ -1,10 +1,14 @@
-"""Regenerates the docs' tables of rule options, encodings and config keys. With --check, only compares."""
+"""Regenerates the docs' tables of options and keys, the examples and the API pages. With --check, only compares."""
 
+import ast
+import importlib
+import inspect
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from pages import fill, table
+from pages import ROOT, fill, table
 from pydantic.fields import FieldInfo
 
 from thirtyone.common.settings import literal_values
@@ -13,6 +17,8 @@ from thirtyone.envs import PRESETS, SMALL_PRESETS, Field, Rules, load_encoding, 
 from thirtyone.train.config.algorithms import AllSeatsKeys, EpisodicConfig
 from thirtyone.train.config.schema import TrainConfig
 from thirtyone.train.registry import ALGORITHMS
+
+PACKAGES = ("envs", "agents", "agents.search", "eval", "train", "play")
 
 
 def written(value: Any) -> str:
@@ -99,8 +105,37 @@ def config_blocks() -> dict[str, str]:
     return blocks
 
 
+def api_page(package: str) -> str:
+    """List a package's public names, in the directives from which mkdocstrings renders their docstrings."""
+    module = importlib.import_module(f"thirtyone.{package}")
+    names = sorted(module.__all__, key=str.lower)
+    parts = [module.__doc__ or ""]
+    constants = [f"`{name}`" for name in names if name.isupper()]
+    if constants:
+        parts.append(f"Its constants are {', '.join(constants)}.")
+    for name in names:
+        member = getattr(module, name)
+        if inspect.isclass(member) or inspect.isroutine(member):
+            parts.append(f"::: {member.__module__}.{member.__name__}")
+    return "\n\n".join(parts) + "\n"
+
+
+def examples() -> str:
+    """Give each example a heading, its first line and its code, which the search leaves out."""
+    sections = []
+    for file in sorted((ROOT / "examples").glob("*.py")):
+        docstring = ast.get_docstring(ast.parse(file.read_text(encoding="utf-8"))) or ""
+        summary = re.split(r"(?<=\.)\s|: thirtyone", docstring)[0].rstrip(".")
+        code = f'````{{.python data-search-exclude=""}}\n--8<-- "examples/{file.name}"\n````'
+        sections.append(f"## {file.name}\n\n{summary}.\n\n{code}\n")
+    return "\n".join(sections)
+
+
 if __name__ == "__main__":
     checking = "--check" in sys.argv
-    stale = fill(layout_blocks() | rule_blocks() | config_blocks(), write=not checking)
+    blocks = layout_blocks() | rule_blocks() | config_blocks()
+    blocks |= {f"api-{package}": api_page(package) for package in PACKAGES}
+    blocks["examples"] = examples()
+    stale = fill(blocks, write=not checking)
     if checking and stale:
         sys.exit(f"Out of date: {', '.join(stale)}. Run python scripts/reference.py")

@@ -22,7 +22,7 @@ PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglo
 BLOCK = re.compile(r'^```(\w+)(?: title="([^"]+)")?\n(.*?)^```', re.DOTALL | re.MULTILINE)
 SHORT = "total_steps=2048 tables=64 rollout_steps=16 eval_every=1e9 eval_matches=20"
 # These install the project, run these very tests, or need other machines. .ci/run does all but the last.
-NOT_RUN = ("python -m venv", ". .venv", "pip install", "npm install", "scripts/test", "pytest", "mkdocs", "torchrun")
+NOT_RUN = ("python -m venv", ". .venv", "pip install", "npm install", "scripts/", "pytest", "torchrun")
 
 
 def smaller(words):
