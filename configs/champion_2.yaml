@@ -12,9 +12,13 @@ opponents: {self: 9, champion: 9, expert: 1, guide: 1}
 encoding: odds
 net_arch: [256, 128, 128, 128, 128]
 critic_arch: [128, 128, 128]
+critic_reads_cards: no
 critic_head_start: 1.5e6
 hindsight: 0.15
+max_importance: 1
+td_lambda: 0.8
 exploration: 0.02
+corrects_exploration: no
 temperature: 0.02
 final_temperature: 0.01
 compare_within: 0.07

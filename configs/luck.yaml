@@ -18,6 +18,7 @@ muon_learning_rate: 0.01
 muon_weight_decay: 0
 batch_size: 2048
 critic_reads_observation: no
+critic_reads_cards: no
 hindsight: 0
 plays_replies: no
 removes_luck: no

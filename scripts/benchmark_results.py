@@ -6,20 +6,19 @@
 import json
 import sys
 
-from experiments import METHODS, SOLVED, exploitability_curve, trained
+from experiments import METHODS, SOLVED, benchmark_run, exploitability_curve
 from finished import finished
 from pages import ROOT
 
 from thirtyone.eval import exploitability, solve
-from thirtyone.train.runs.benchmark import SEEDS, STORED, benchmark_config
+from thirtyone.train.runs.benchmark import SEEDS, STORED
 
 FILE = ROOT / "train" / "runs" / STORED
 
 
 def curve(method: str, seed: int) -> list[tuple[int, float]]:
     """Train one run, unless it is there already, and return its exploitability by steps."""
-    config = benchmark_config(METHODS[method]).model_copy(update={"seed": seed})
-    return exploitability_curve(trained(f"benchmark-{method}/seed-{seed}", config).folder)
+    return exploitability_curve(benchmark_run(method, seed))
 
 
 def references() -> dict[str, float]:

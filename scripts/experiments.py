@@ -16,6 +16,7 @@ import trials
 from advice_gain import follow_advice
 from finished import finished
 from pages import ROOT
+from target_error import target_bias
 
 from thirtyone.agents import Agent, Checkpoint, Critic, load_agent
 from thirtyone.agents.neural.levels import FAULTS
@@ -23,12 +24,13 @@ from thirtyone.agents.specs import load_starting_checkpoint
 from thirtyone.common.agent_names import STRONGEST
 from thirtyone.envs import load_rules
 from thirtyone.envs.game import tally
-from thirtyone.eval import evaluate, exploit_by_search, exploitability, solve
+from thirtyone.eval import ExactGame, evaluate, exploit_by_search, exploitability, solve
 from thirtyone.eval.matches import Lineup
 from thirtyone.eval.over_seeds import chance_to_beat, iqm_with_interval, mean_with_interval, verdict
 from thirtyone.eval.statistics import DealSums
 from thirtyone.train import RunStatus, load_config, resume, train
 from thirtyone.train.config.loading import ConfigSpec
+from thirtyone.train.runs.benchmark import SEEDS, benchmark_config
 from thirtyone.train.runs.curve_log import read_scalars
 from thirtyone.train.runs.evaluator import EXPLOITABILITY
 from thirtyone.train.runs.exploiters import exploiter_config
@@ -57,6 +59,13 @@ METHODS: dict[str, ConfigSpec] = {  # those of the benchmark
     **{name: ROOT / "examples" / f"{name}.yaml" for name in ("nfsp", "psro", "escher", "rnad")},
 }
 CONVERGING = ("psro", "escher", "rnad")  # shown on `tiny`
+PLAIN_TARGETS = {
+    "critic_reads_cards": False,
+    "corrects_exploration": False,
+    "hindsight": 0,
+    "td_lambda": 0.8,
+    "final_temperature": 0.02,
+}
 THREE_LIVES = {"preset": "small", "lives": 3}
 
 RECIPE = BOTH | {"total_steps": 5_000_000}
@@ -228,6 +237,33 @@ def exploitability_curve(folder: Path) -> list[tuple[int, float]]:
     return [(step, round(tags[EXPLOITABILITY], 6)) for step, tags in points.items() if EXPLOITABILITY in tags]
 
 
+def benchmark_run(method: str, seed: int) -> Path:
+    """Train one run of the benchmark, unless it is there already, and return its folder."""
+    config = benchmark_config(METHODS[method]).model_copy(update={"seed": seed})
+    return trained(f"benchmark-{method}/seed-{seed}", config).folder
+
+
+def targets() -> dict[str, dict[str, Any]]:
+    plain = trained("plain-targets", load_config("small-lookahead", QUIET | PLAIN_TARGETS)).folder
+    runs = {"plain targets": plain, "the defaults": benchmark_run("lookahead", 0)}
+    return {
+        label: {"bias": target_bias(run), "exploitability": exploitability(run).exploitability}
+        for label, run in runs.items()
+    }
+
+
+def distillation() -> dict[str, float]:
+    teachers = [str(benchmark_run("lookahead", seed)) for seed in SEEDS]
+    student = trained("distilled", QUIET | {"algorithm": "distil", "teachers": teachers}).folder
+    game = ExactGame("small")
+    policies = [game.policy_of(teacher) for teacher in teachers]
+    return {
+        "a teacher, on average": float(np.mean([game.exploitability(policy) for policy in policies])),
+        "the teachers' mean policy": game.exploitability(np.mean(policies, axis=0)),
+        "the distilled network": game.exploitability(str(student)),
+    }
+
+
 def on_tiny(method: str) -> list[tuple[int, float]]:
     keys = {"rules": "tiny", "total_steps": 2_000_000, "eval_every": 500_000, "eval_matches": 2}
     return exploitability_curve(trained(f"tiny-{method}", load_config(METHODS[method], keys)).folder)
@@ -332,6 +368,8 @@ EXPERIMENTS: dict[str, Experiment] = {
     "waits": _experiment(speed, "waits"),
     "speed-exact": _experiment(speed, "exact"),
     **{f"solved-{rules}": _experiment(solved, rules, target) for rules, target in SOLVED.items()},
+    "targets": _experiment(targets),
+    "distillation": _experiment(distillation),
     "small-best": _experiment(trained_exploitability, "small-best", "small-best", "small"),
     **{
         f"medium-{method}": _experiment(trained_exploitability, f"medium-{method}", config, "medium")

@@ -165,6 +165,18 @@ def small_best(data: Data) -> str:
     return table(("steps", "processor time on an AMD EPYC", "exploitability"), [row])
 
 
+def target_bias(data: Data) -> str:
+    rows = [
+        (label, *(f"{bias:.3f}" for bias in run["bias"]), f"{run['exploitability']:.4f}")
+        for label, run in data["targets"].items()
+    ]
+    return table(("", "first turn", "second", "third", "fourth", "exploitability"), rows)
+
+
+def distillation(data: Data) -> str:
+    return table(("", "exploitability"), [(label, f"{value:.4f}") for label, value in data["distillation"].items()])
+
+
 def known_hands(data: Data) -> str:
     labels = {
         "champion": "`champion`",
@@ -367,9 +379,10 @@ def defaults(data: Data) -> str:
 
 
 _TABLES = (
-    headline, short_headline, champion_baselines, exploitability, known_hands, random_rules, levels, quickstart, networks,
-    scaling, luck, advice, advice_gain, verdicts, one_page, exploit, ablations, coverage, search,
+    headline, short_headline, champion_baselines, exploitability, known_hands, random_rules, levels, quickstart,
+    networks, scaling, luck, advice, advice_gain, verdicts, one_page, exploit, ablations, coverage, search,
     search_counted, waits, defaults, solved, calibration, benchmark, convergence, benchmark_headline, small_best,
+    target_bias, distillation,
 )  # fmt: skip
 _BLOCKS: dict[str, Callable[[Data], str]] = {
     **{make.__name__: make for make in _TABLES},

@@ -33,6 +33,7 @@ TINY_PLAYOUT = TINY | {"algorithm": "playout"}
 TINY_ONE_SEAT = TINY | {"learning_seats": "one", "optimizer": "adam", "n_epochs": 2}
 TINY_LOOKAHEAD = TINY | {"algorithm": "lookahead", "critic_arch": [16]}
 TINY_MMD = TINY | {"algorithm": "mmd", "critic_arch": [16], "magnet_steps": 1000}
+TINY_DISTIL = TINY | {"algorithm": "distil", "teachers": ["guide", "sample:champion"]}
 TINY_NFSP = TINY | {
     "algorithm": f"{ROOT / 'examples' / 'nfsp.py'}:NFSP", "buffer_size": 1000, "reservoir_size": 300,
     "gradient_steps": 2, "anticipatory": 0.5,
@@ -45,7 +46,14 @@ TINY_EXAMPLES = {
         "RNaD": {"regularisation_steps": 512, "exploration": 0.1},
     }.items()
 }
-EVERY_TINY = {"ppo": TINY, "dqn": TINY_DQN, "playout": TINY_PLAYOUT, "lookahead": TINY_LOOKAHEAD, "mmd": TINY_MMD}
+EVERY_TINY = {
+    "ppo": TINY,
+    "dqn": TINY_DQN,
+    "playout": TINY_PLAYOUT,
+    "lookahead": TINY_LOOKAHEAD,
+    "mmd": TINY_MMD,
+    "distil": TINY_DISTIL,
+}
 
 
 class Outcome(NamedTuple):

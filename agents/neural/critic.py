@@ -12,6 +12,7 @@ from ...common.errors import InputError
 from ...common.tensor_file import read_tensor_file, tensor_bytes
 from ...envs.encodings import Encoding
 from ...envs.encodings.all_hands import VERSION, feature_count, write_all_hands
+from ...envs.encodings.card_counts import card_feature_count, write_card_counts
 from ...envs.game.batch import Batch
 from ...envs.game.match import Match
 from ...envs.game.state import NOBODY
@@ -19,15 +20,24 @@ from .checkpoint import stored_encoding
 from .mlp import CompiledMLP, Layer, layers_from_tensors, layers_to_tensors
 from .seat_values import by_seat
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 CRITIC = "critic.safetensors"
 
 
-def critic_inputs(batch: Batch, rows: np.ndarray, places: int) -> tuple[np.ndarray, np.ndarray]:
-    """Return the all-hands features of the rows, and the seat in each of the critic's places."""
-    features = np.empty((len(rows), feature_count(places)), np.float32)
+def critic_size(places: int, with_cards: bool) -> int:
+    """Return the number of features that `critic_inputs` gives."""
+    return feature_count(places) + (card_feature_count(places) if with_cards else 0)
+
+
+def critic_inputs(
+    batch: Batch, rows: np.ndarray, places: int, with_cards: bool = False
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the all-hands features of the rows, then any card counts, and the seat in each of the critic's places."""
+    features = np.empty((len(rows), critic_size(places, with_cards)), np.float32)
     order = np.empty((len(rows), places), np.int8)
     write_all_hands(batch.tables, rows, features, order)
+    if with_cards:
+        write_card_counts(batch.tables, rows, features, feature_count(places))
     return features, order
 
 
@@ -41,11 +51,13 @@ class Critic:
         layers: The weight and bias of each layer.
         encoding: If set, it also reads the observation of the player to act, in this encoding.
         equal_stakes: Whether its unit is one life of the seat's, in this round.
+        reads_cards: Whether it also reads which cards lie where, and not only what each hand is worth.
     """
 
     layers: list[Layer]
     encoding: Encoding | None = None
     equal_stakes: bool = False
+    reads_cards: bool = False
 
     @property
     def places(self) -> int:
@@ -73,8 +85,11 @@ class Critic:
         most = batch.tables["players_in"][rows].max(initial=0)
         if most > self.places:
             raise InputError(f"this critic was trained for at most {self.places} players, not {most}")
-        features, order = critic_inputs(batch, rows, self.places)
-        return np.hstack([self.encoding.observe(batch, rows)[0], features]) if self.encoding else features, order
+        features, order = critic_inputs(batch, rows, self.places, self.reads_cards)
+        if self.encoding:
+            observations, _ = self.encoding.observe(batch, rows)
+            features = np.hstack([observations, features])
+        return features, order
 
     def batch_values(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
         """Value many tables.
@@ -123,7 +138,12 @@ class Critic:
     def to_bytes(self) -> bytes:
         """Return the content of the critic's safetensors file."""
         encoding = self.encoding and {"name": self.encoding.name, "version": self.encoding.version}
-        header = {"features": VERSION, "encoding": encoding, "equal_stakes": self.equal_stakes}
+        header = {
+            "features": VERSION,
+            "encoding": encoding,
+            "equal_stakes": self.equal_stakes,
+            "reads_cards": self.reads_cards,
+        }
         return tensor_bytes("critic", FORMAT_VERSION, header, layers_to_tensors(self.layers))
 
     @classmethod
@@ -147,9 +167,10 @@ class Critic:
         header, tensors = read_tensor_file(file, "critic", FORMAT_VERSION)
         try:
             encoding = header["encoding"] and stored_encoding(file, **header["encoding"])
-            critic = cls(layers_from_tensors(tensors), encoding, header["equal_stakes"])
+            reads_cards = header.get("reads_cards", False)  # version 1 has no such entry
+            critic = cls(layers_from_tensors(tensors), encoding, header["equal_stakes"], reads_cards)
             observed = {encoding.layout(players).size for players in range(2, 10)} if encoding else {0}
-            fits = critic.layers[0][0].shape[1] - feature_count(critic.places) in observed
+            fits = critic.layers[0][0].shape[1] - critic_size(critic.places, reads_cards) in observed
         except (KeyError, TypeError, IndexError):
             fits = False
         if not fits or not all(array.dtype == np.float32 and np.isfinite(array).all() for array in tensors.values()):

@@ -1,7 +1,7 @@
 """The base class of every algorithm, ours and yours."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -10,6 +10,7 @@ import torch
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 
+from ...agents.base import Agent
 from ...agents.neural.critic import Critic
 from ...common.errors import InputError
 from ...common.machine import format_bytes
@@ -54,6 +55,7 @@ class LearnerContext:
         league: The opponents.
         group: The run's workers.
         random: This worker's generator.
+        load_agent: Loads an agent that the config names, from the run's own copy of it.
     """
 
     network: NetworkPlan
@@ -61,6 +63,7 @@ class LearnerContext:
     league: League
     group: ProcessGroup
     random: np.random.Generator
+    load_agent: Callable[[str], Agent]
 
 
 class Algorithm(SB3Model):
@@ -268,7 +271,7 @@ class Algorithm(SB3Model):
         if not (isinstance(network, MLP) and self.stream.has_all_seats and network.sizes == self._critic_sizes()):
             return None
         encoding = self.plan.encoding if self.config.critic_reads_observation else None
-        return Critic(network.layers(), encoding, self.stream.reward.equal_stakes)
+        return Critic(network.layers(), encoding, self.stream.reward.equal_stakes, self.stream.shows_cards)
 
     def start_critic_from(self, critic: Critic) -> None:
         """Load the weights of a saved `critic`. It is called only if the method `critic` returns one of that shape."""

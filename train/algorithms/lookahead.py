@@ -9,11 +9,18 @@ differences between those values, with weights w(a) that fall for actions that s
 The policy sees only its own seat, so f tends to the mean of q over the hands that it cannot tell apart. Play is
 softmax(f / temperature). The critic is fitted to Expected Sarsa(λ) returns:
 
-    G = Σ_a π(a) · q(a)  +  λ · (G_next - q(action played))
+    G = Σ_a π(a) · q(a)  +  λ · c · δ,  where δ = G_next - q(action played)
 
-No luck of later draws or moves enters q, which makes a step worth many of PPO's. The method is our own. It joins the
-all-action update of Mean Actor Critic (Allen and others, arXiv 1709.00503) to a critic with hidden information (Pinto
-and others, arXiv 1710.06542); for the returns see Sutton and Barto, Reinforcement Learning, second edition, 12.9.
+The behaviour policy b plays some moves at random, and c = π / b corrects for them. The critic is biased by about as
+much as the differences that the policy must learn. So q of the action played also gets a share of δ / b, as in a
+doubly robust estimate. Both that share and 1 / b are kept down, since all of it would add more noise than it removes
+bias. Random moves would also teach false beliefs about the others' hands, so each state's w is weighted by how likely
+the others' moves so far would be with a fifth as many.
+
+Little luck of later draws or moves enters q, which makes a step worth many of PPO's. The method is our own. It joins
+the all-action update of Mean Actor Critic (Allen and others, arXiv 1709.00503) to a critic with hidden information
+(Pinto and others, arXiv 1710.06542); for the returns see Sutton and Barto, Reinforcement Learning, second edition,
+12.9.
 """
 
 from typing import NamedTuple
@@ -32,14 +39,37 @@ from ..experience.league import CURRENT
 from ..experience.plans import RewardPlan
 from ..experience.steps import Observation
 from ..experience.stream import SelfPlayStream
+from ..networks.inference import Forward, forward_of, in_blocks
 from ..networks.mlp import MLP
-from ..networks.policies import ActorCritic, Policy
+from ..networks.policies import ActorCritic
 from .base import Algorithm, LearnerContext, interpolate
 
 LIVES_PER_LOGIT = 0.05  # f is the network's output times this, so that a checkpoint holds logits, as PPO's does
 _LEAST_PROBABILITY = 0.03  # of valuing an action, so that one wrongly thought bad is found again
 _ALWAYS_VALUED = 0.3  # an action with at least this weight is always valued, and a lighter one in proportion
-_ROW_BLOCK = 128  # torch compiles a bfloat16 product anew for each number of rows, so that number is rounded up
+_BELIEVED_EXPLORATION = 0.2  # the share of the random moves that the beliefs allow for, so that no line is impossible
+_LEAST_BELIEF_WEIGHT = 1e-6  # the loss divides by the weights
+
+
+class _Networks(NamedTuple):
+    """The networks and the temperature with which one rollout is played."""
+
+    actor: Forward
+    critic: Forward
+    temperature: np.float32
+
+    def move_values(self, observations: np.ndarray) -> np.ndarray:
+        """Return f, in lives."""
+        return self.actor(observations) * np.float32(LIVES_PER_LOGIT)
+
+
+class _Moves(NamedTuple):
+    """The action played at each table, and its importance weights."""
+
+    actions: np.ndarray
+    behaviour: np.ndarray  # b
+    traces: np.ndarray  # c
+    belief_ratios: np.ndarray  # its probability as the beliefs should have it, over b
 
 
 class _ActionValues(NamedTuple):
@@ -55,8 +85,8 @@ class _ActionValues(NamedTuple):
 class _Step(NamedTuple):
     seen: Observation
     values: _ActionValues
-    actions: np.ndarray
-    explored: np.ndarray
+    moves: _Moves
+    belief_weights: np.ndarray
     terminated: np.ndarray
 
 
@@ -81,6 +111,8 @@ class Lookahead(Algorithm):
         super().__init__(config, context)
         self.policy = ActorCritic(self.plan, self._critic_sizes(), self.random)
         self.optimiser = self.optimiser_for(self.policy.actor, self.policy.critic)
+        # The product of each seat's `belief_ratios` in this round, as `[table, seat]`.
+        self.belief_ratios = np.ones((self.stream.num_envs, self.stream.max_players), np.float32)
 
     @property
     def value_network(self) -> MLP:
@@ -88,7 +120,11 @@ class Lookahead(Algorithm):
         return self.policy.critic
 
     def make_stream(self) -> SelfPlayStream:
-        return SelfPlayStream(self.context.tables, RewardPlan(), self.context.league, self.config.odd_starts)
+        context = self.context
+        config = self.config
+        return SelfPlayStream(
+            context.tables, RewardPlan(), context.league, config.odd_starts, config.critic_reads_cards
+        )
 
     # Playing.
 
@@ -97,7 +133,9 @@ class Lookahead(Algorithm):
         config = self.config
         temperature = np.float32(interpolate(config.temperature, config.final_temperature, progress))
         self.logger.record("train/temperature", temperature)
-        steps = [self._step(temperature) for _ in range(config.rollout_steps)]
+        actor = forward_of(self.policy.actor, self.device)
+        critic = forward_of(self.policy.critic, self.device)
+        steps = [self._step(_Networks(actor, critic, temperature)) for _ in range(config.rollout_steps)]
 
         q_values = np.stack([step.values.q_values for step in steps])
         if config.removes_luck:
@@ -110,35 +148,57 @@ class Lookahead(Algorithm):
         returns = np.empty(value_seats.shape, np.float32)
         following = steps[-1].values.chosen
         for time, step in reversed(list(enumerate(steps))):
+            moves = step.moves
             td_errors = (following - step.values.chosen) * ~step.terminated[:, None]
-            following = step.values.expected + np.float32(config.td_lambda) * td_errors * ~step.explored[:, None]
+            following = step.values.expected + np.float32(config.td_lambda) * moves.traces[:, None] * td_errors
             returns[time] = by_place(following, value_seats[time])
-            q_values[time, rows, step.actions] += config.hindsight * td_errors[rows, step.seen.seats]
+            importance = np.minimum(1 / moves.behaviour, config.max_importance)
+            q_values[time, rows, moves.actions] += config.hindsight * importance * td_errors[rows, step.seen.seats]
         return Targets(
             observations=np.stack([step.seen.observations for step in steps]),
             critic_features=np.stack([step.seen.critic_features for step in steps]),
             q_values=q_values,
-            weights=np.stack([step.values.weights for step in steps]),
+            weights=np.stack([step.values.weights * step.belief_weights[:, None] for step in steps]),
             returns=returns,
             is_seated=value_seats != NOBODY,
         )
 
-    def _step(self, temperature: np.float32) -> _Step:
+    def _step(self, networks: _Networks) -> _Step:
         seen = self.stream.observation
-        outputs = self._policy_outputs(seen.observations)
-        actions, probabilities = self.sample(outputs / temperature, seen.masks)
-        explored = np.zeros(len(actions), bool)
-        if self.config.exploration:
-            explored = self.random.random(len(actions)) < self.config.exploration
-            actions[explored], _ = self.sample(np.zeros_like(outputs[explored]), seen.masks[explored])
+        rows = self.stream.batch.rows
+        outputs = networks.move_values(seen.observations)
+        actions, probabilities = self.sample(outputs / networks.temperature, seen.masks)
+        moves = self._explore(actions, probabilities, seen.masks)
+        values = self._value_actions(outputs, probabilities, moves.actions, networks)
 
-        values = self._value_actions(outputs, probabilities, actions, temperature)
-        step = self.stream.step(actions)
-        self.count_step(actions, step.rewards, step.terminated)
-        return _Step(seen, values, actions, explored, step.terminated)
+        others_ratios = self.belief_ratios.copy()
+        others_ratios[rows, seen.seats] = 1
+        belief_weights = np.maximum(others_ratios.prod(1), _LEAST_BELIEF_WEIGHT)
+        self.belief_ratios[rows, seen.seats] *= moves.belief_ratios
+
+        step = self.stream.step(moves.actions)
+        self.belief_ratios[step.terminated] = 1
+        self.count_step(moves.actions, step.rewards, step.terminated)
+        return _Step(seen, values, moves, belief_weights, step.terminated)
+
+    def _explore(self, actions: np.ndarray, probabilities: np.ndarray, masks: np.ndarray) -> _Moves:
+        """Replace some of the policy's actions by random ones."""
+        exploration = self.config.exploration
+        explored = np.zeros(len(actions), bool)
+        if exploration:
+            explored = self.random.random(len(actions)) < exploration
+            actions[explored], _ = self.sample(np.zeros_like(probabilities[explored]), masks[explored])
+
+        policy = probabilities[np.arange(len(actions)), actions]
+        uniform = 1 / masks.sum(1, dtype=np.float32)
+        behaviour = interpolate(policy, uniform, exploration)
+        if not self.config.corrects_exploration:
+            return _Moves(actions, behaviour, traces=~explored, belief_ratios=np.ones_like(policy))
+        believed = interpolate(policy, uniform, exploration * _BELIEVED_EXPLORATION)
+        return _Moves(actions, behaviour, traces=policy / behaviour, belief_ratios=believed / behaviour)
 
     def _value_actions(
-        self, outputs: np.ndarray, probabilities: np.ndarray, actions: np.ndarray, temperature: np.float32
+        self, outputs: np.ndarray, probabilities: np.ndarray, actions: np.ndarray, networks: _Networks
     ) -> _ActionValues:
         """Value the action played, and a random choice of the others in which the promising ones are sure to be."""
         seen = self.stream.observation
@@ -150,7 +210,7 @@ class Lookahead(Algorithm):
         is_valued[tables, actions] = True
 
         rows, moves = np.nonzero(is_valued)
-        values = self._values_after(rows, moves, temperature)
+        values = self._values_after(rows, moves, networks)
         q_values = np.zeros(outputs.shape, np.float32)
         q_values[rows, moves] = values[np.arange(len(rows)), seen.seats[rows]]
 
@@ -168,14 +228,14 @@ class Lookahead(Algorithm):
             control_variates=draw_control_variates(self.stream.batch.tables) * is_valued[:, DRAW, None],
         )
 
-    def _values_after(self, rows: np.ndarray, moves: np.ndarray, temperature: np.float32) -> np.ndarray:
+    def _values_after(self, rows: np.ndarray, moves: np.ndarray, networks: _Networks) -> np.ndarray:
         """Return q as `[move, seat]`: the reward where the move ends the round, and otherwise the critic's value."""
         branch = self.stream.branch(rows)
         branch.play(branch.batch.rows, moves)
         phases = branch.batch.tables["phase"]
         if self.config.plays_replies:  # in self-play, finish the mover's turn and begin the next player's
-            self._reply(branch, phases == DISCARDING, temperature)
-            self._reply(branch, phases != ROUND_OVER, temperature)
+            self._reply(branch, phases == DISCARDING, networks)
+            self._reply(branch, phases != ROUND_OVER, networks)
         values, ended = branch.round_rewards()
 
         in_play = np.flatnonzero(~ended)
@@ -183,25 +243,15 @@ class Lookahead(Algorithm):
         if self.config.critic_reads_observation:
             observations, _ = branch.encoding.observe(branch.batch, in_play)
             inputs = np.hstack([observations, inputs])
-        values[in_play] = by_seat(self._forward(self.value_network, inputs), value_seats)
+        values[in_play] = by_seat(networks.critic(inputs), value_seats)
         return values
 
-    def _reply(self, branch: SelfPlayStream, is_due: np.ndarray, temperature: np.float32) -> None:
+    def _reply(self, branch: SelfPlayStream, is_due: np.ndarray, networks: _Networks) -> None:
         rows = np.flatnonzero(is_due & (branch.facing == CURRENT))
         if len(rows):
             observations, masks = branch.encoding.observe(branch.batch, rows)
-            actions, _ = self.sample(self._policy_outputs(observations) / temperature, masks)
+            actions, _ = self.sample(networks.move_values(observations) / networks.temperature, masks)
             branch.play(rows, actions)
-
-    def _policy_outputs(self, observations: np.ndarray) -> np.ndarray:
-        return self._forward(self.policy.actor, observations) * np.float32(LIVES_PER_LOGIT)
-
-    def _forward(self, network: Policy, inputs: np.ndarray) -> np.ndarray:
-        count, width = inputs.shape
-        padded = torch.empty(_in_blocks(count), width, dtype=network.compute_dtype, device=self.device)
-        padded[:count] = torch.from_numpy(inputs)
-        padded[count:] = 0
-        return network(padded)[:count].numpy(force=True)
 
     # Learning.
 
@@ -223,7 +273,7 @@ class Lookahead(Algorithm):
         # A state with one valued action adds nothing to the loss, so only enough of those to fill a block are run.
         has_choice = (weights > 0).sum(1) > 1
         choices_first = (~has_choice).to(torch.uint8).argsort(stable=True)
-        rows = choices_first[: _in_blocks(int(has_choice.sum()))]
+        rows = choices_first[: in_blocks(int(has_choice.sum()))]
         weights = weights[rows]
 
         errors = self.policy.actor(observations[rows]) * LIVES_PER_LOGIT - q_values[rows]
@@ -246,8 +296,3 @@ class Lookahead(Algorithm):
         config = self.config
         progress = min(self.num_timesteps / config.total_steps, 1)
         return LIVES_PER_LOGIT / interpolate(config.temperature, config.final_temperature, progress)
-
-
-def _in_blocks(count: int) -> int:
-    """Round a number of rows up to whole blocks."""
-    return count + -count % _ROW_BLOCK

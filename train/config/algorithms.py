@@ -9,7 +9,7 @@ from ...common.plugins import split_class_spec
 from ...common.settings import Settings
 from ...common.values import choose
 from ...envs.rewards import REWARDS
-from .fields import Share, Steps, Weight, layer_widths, retuned
+from .fields import Share, Steps, Weight, agent_spec, layer_widths, one_or_each, retuned
 from .schema import TrainConfig
 
 
@@ -186,6 +186,7 @@ class LookaheadConfig(AllSeatsKeys, TrainConfig):
     learning_rate: float = retuned(TrainConfig, "learning_rate", 2e-3)
     muon_learning_rate: float = retuned(TrainConfig, "muon_learning_rate", 0.02)
     critic_reads_observation: bool = retuned(AllSeatsKeys, "critic_reads_observation", True)
+    critic_reads_cards: bool = Field(True, description="The critic reads which cards lie where, beside their scores.")
     temperature: float = Field(
         0.06, ge=0.001, le=100, description="A move that is worth so many lives less is played e times less often."
     )
@@ -193,13 +194,22 @@ class LookaheadConfig(AllSeatsKeys, TrainConfig):
     compare_within: float = Field(
         0.1, ge=0.001, le=100, description="A move that seems so many lives worse counts e times less in the loss."
     )
-    td_lambda: Share = Field(0.8, description="The λ of the critic's returns: lower trusts the critic more.")
-    hindsight: Share = Field(0.2, description="How far what followed a move corrects the critic's opinion of it.")
+    td_lambda: Share = Field(0.9, description="The λ of the critic's returns: lower trusts the critic more.")
+    hindsight: Share = Field(0.7, description="How far what followed a move corrects the critic's opinion of it.")
+    max_importance: float = Field(
+        3.0,
+        ge=1,
+        le=100,
+        description="Hindsight is divided by the move's probability, and so grows up to this factor.",
+    )
     plays_replies: bool = Field(
         True, description="In self-play, the critic is asked only once the next player has begun their turn."
     )
     removes_luck: bool = Field(True, description="The worth of a draw is corrected for the card that it brought.")
     exploration: Share = Field(0.05, description="The share of moves played at random, to learn rare lines too.")
+    corrects_exploration: bool = Field(
+        True, description="Importance weights keep those moves out of the returns, and most of them out of the beliefs."
+    )
     critic_head_start: int = Field(0, ge=0, description="Steps in which only the critic learns, as `start_from` needs.")
 
     def conflicts(self) -> dict[str, str]:
@@ -224,3 +234,37 @@ class MMDConfig(AlgorithmConfig):
     gae_lambda: Share = Field(0.5, description="GAE's λ: lower trusts the critic more.")
     clip_range: float = Field(0.2, gt=0, le=1, description="How far an update may move an action's probability.")
     vf_coef: Weight = Field(0.5, description="The weight of the critic's loss.")
+
+
+class DistilConfig(TrainConfig):
+    """The keys of `algorithm: distil`."""
+
+    algorithm: str = "distil"
+    teachers: tuple[str, ...] = Field((), description="The agents to average, each as it plays. Repeats add weight.")
+    last_checkpoints: int = Field(
+        1, ge=1, le=100, description="A run folder among the teachers stands for so many of its last checkpoints."
+    )
+    exploration: float = Field(0.2, ge=0, lt=1, description="The share of moves played at random.")
+    odd_starts: Share = retuned(AllSeatsKeys, "odd_starts", 0.1)
+    total_steps: Steps = retuned(TrainConfig, "total_steps", 4_000_000)
+    net_arch: tuple[int, ...] = retuned(TrainConfig, "net_arch", (128, 128))
+    batch_size: int = retuned(TrainConfig, "batch_size", 1024)
+    muon_learning_rate: float = retuned(TrainConfig, "muon_learning_rate", 0.01)
+    sample_moves: bool = retuned(TrainConfig, "sample_moves", True)
+
+    @field_validator("teachers", mode="plain")
+    @classmethod
+    def _teachers(cls, value: Any) -> tuple[str, ...]:
+        return () if value in ([], ()) else one_or_each(value, agent_spec)
+
+    @field_serializer("teachers")
+    def _write_teachers(self, value: tuple[str, ...]) -> Any:
+        return list(value)
+
+    def idle_keys(self) -> dict[str, str]:
+        return super().idle_keys() | {"share_exponent": "an algorithm that learns from rewards"}
+
+    @property
+    def agent_specs(self) -> list[str]:
+        """The opponents, and then the teachers."""
+        return list(dict.fromkeys([*super().agent_specs, *self.teachers]))

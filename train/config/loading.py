@@ -27,7 +27,9 @@ ConfigSpec = TrainConfig | str | os.PathLike[str] | Mapping[str, Any]
 
 RUN_CONFIG = "config.yaml"
 RUN_INFO = "run.json"
-_PATH_KEYS = ("algorithm", "rules", "encoding", "network", "reward", "opponents", "start_from", "eval_against")
+_PATH_KEYS = (
+    "algorithm", "rules", "encoding", "network", "reward", "opponents", "start_from", "eval_against", "teachers",
+)  # fmt: skip
 
 
 def load_config(spec: ConfigSpec, overrides: Overrides = ()) -> TrainConfig:

@@ -15,7 +15,9 @@ from ...envs.encodings import Encoding, load_encoding
 from ...envs.encodings.sequence import TOKENS
 from ..experience.league import PAST, SELF
 from ..experience.user_reward import UserReward
+from .algorithms import DistilConfig
 from .schema import TrainConfig
+from .teachers import with_teachers_resolved
 from .warm_start import initial_weights, shaped_like_start
 
 Config = TypeVar("Config", bound=TrainConfig)
@@ -30,6 +32,9 @@ def resolve_references(config: Config) -> Config:
             stack.enter_context(network_classes([config.network]))
         with at_key("encoding"):
             load_encoding(config.encoding)  # the checkpoint of `start_from` may need it
+        if isinstance(config, DistilConfig):
+            with at_key("teachers"):
+                config = with_teachers_resolved(config)
         if config.start_from is not None:
             with at_key("start_from"):
                 config = shaped_like_start(config)
@@ -87,6 +92,9 @@ def _check_agents(config: TrainConfig) -> None:
                 raise InputError(f"unknown opponent {brief(spec)}; {suggest(spec, [SELF, PAST, *BASELINES, *SHIPPED])}")
             if _checked_agent(spec, config).needs_views:
                 _refuse_views(config, "this agent")
+    for spec in getattr(config, "teachers", ()):
+        with at_key("teachers"):
+            _checked_agent(spec, config)
     for index, spec in enumerate(config.eval_against):
         with at_key("eval_against", index):
             _checked_agent(spec, config)
@@ -110,5 +118,7 @@ def _portable_config(config: Config, encoding: Encoding) -> Config:
     resolved["encoding"] = absolute_spec(config.encoding) if split_class_spec(config.encoding) else encoding.name
     resolved["opponents"] = {_portable(spec): weight for spec, weight in config.opponents.items()}
     resolved["eval_against"] = tuple(map(_portable, config.eval_against))
+    if isinstance(config, DistilConfig):
+        resolved["teachers"] = tuple(map(_portable, config.teachers))
     # An update counts as setting the key, and a default must stay one.
     return config.model_copy(update={key: value for key, value in resolved.items() if value != getattr(config, key)})

@@ -29,7 +29,9 @@ class TrainConfig(Settings):
     gives_values: ClassVar[bool] = False  # whether its networks give action values rather than logits
     keeps_events: ClassVar[bool] = True  # whether its tables keep the events that views need
 
-    algorithm: str = Field("ppo", description="`ppo`, `dqn`, `mmd`, `playout`, `lookahead` or `FILE.py:Class`.")
+    algorithm: str = Field(
+        "ppo", description="`ppo`, `dqn`, `mmd`, `playout`, `lookahead`, `distil` or `FILE.py:Class`."
+    )
     seed: int = Field(0, ge=0, description="Fixes the first weights, the deals and the exploration.")
     total_steps: Steps = Field(10_000_000, description="Steps to train for, rounded up to whole rollouts.")
     players: tuple[int, ...] = Field((2,), description="The table size, or a list to mix. Repeats add weight.")

@@ -37,7 +37,10 @@ def _critic_shape(config: TrainConfig) -> dict[str, Any]:
         return {}
     critic = Critic.load(file)
     widths = [len(bias) for _, bias in critic.layers[:-1]]
-    return {"critic_arch": widths, "critic_reads_observation": critic.encoding is not None}
+    shape = {"critic_arch": widths, "critic_reads_observation": critic.encoding is not None}
+    if hasattr(config, "critic_reads_cards"):
+        shape["critic_reads_cards"] = critic.reads_cards
+    return shape
 
 
 def _unmet_needs(config: TrainConfig, start: Checkpoint) -> dict[str, Any]:

@@ -46,7 +46,7 @@ class LeagueTables:
         self.reward = reward
         self.league = league
         self.encoding = plan.encoding
-        needs_views = self.encoding.needs_views or any(agent.needs_views for agent in league.fixed)
+        needs_views = plan.needs_views or self.encoding.needs_views or any(each.needs_views for each in league.fixed)
         self.batch = Batch(plan.count, plan.games, logged=needs_views, tallied=bool(reward.function))
         self.tables = SeatedTables(self.batch, league.agents, reward.reward, plan.share_exponent, self.has_all_seats)
         self.num_envs, self.max_players = self.tables.paid.shape

@@ -23,6 +23,7 @@ class TablePlan:
         seed: Fixes the deals.
         share_exponent: The power to which the reward `share` raises the lives.
         rank: The worker's number, which gives it deals of its own.
+        needs_views: Keep the events that views need, even if the encoding and the opponents do without.
     """
 
     count: int
@@ -31,6 +32,7 @@ class TablePlan:
     seed: int
     share_exponent: float
     rank: int = 0
+    needs_views: bool = False
 
     def first_seeds(self) -> np.ndarray:
         """Return the engine's seed for each table's first match."""

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ...agents.neural.critic import critic_inputs
+from ...agents.neural.critic import critic_inputs, critic_size
 from ...common.errors import InputError
 from ...common.tensor_file import Tensors
-from ...envs.encodings.all_hands import TABLE_AT, feature_count
+from ...envs.encodings.all_hands import TABLE_AT
 from ...envs.game.actions import action_array
 from ...envs.game.state import ROUND_OVER
 from ...envs.tables import check_actions
@@ -30,6 +30,7 @@ class SelfPlayStream(LeagueTables):
         reward: The rewards and the episodes.
         league: The opponents.
         exploring_starts: The share of rounds that open with scripted play.
+        shows_cards: Whether the critic's features also say which cards lie where.
 
     Attributes:
         observation: The decision that is due at each table.
@@ -40,10 +41,18 @@ class SelfPlayStream(LeagueTables):
         critic_outputs: The number of seats that a critic values.
     """
 
-    def __init__(self, plan: TablePlan, reward: RewardPlan, league: League, exploring_starts: float = 0.0) -> None:
+    def __init__(
+        self,
+        plan: TablePlan,
+        reward: RewardPlan,
+        league: League,
+        exploring_starts: float = 0.0,
+        shows_cards: bool = False,
+    ) -> None:
         super().__init__(plan, reward, league)
         self.observation_size = self.encoding.layout(self.max_players).size
-        self.critic_size = feature_count(self.max_players)
+        self.shows_cards = shows_cards
+        self.critic_size = critic_size(self.max_players, shows_cards)
         self.critic_outputs = self.max_players
         self._exploring_starts = exploring_starts
         self._user_reward = UserReward(reward.function) if reward.function else None
@@ -101,7 +110,7 @@ class SelfPlayStream(LeagueTables):
 
     def critic_view(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the `critic_features` and the `value_seats` of these `rows`."""
-        features, value_seats = critic_inputs(self.batch, rows, self.max_players)
+        features, value_seats = critic_inputs(self.batch, rows, self.max_players, self.shows_cards)
         features[:, TABLE_AT.others_differ] = self.facing[rows] != CURRENT
         return features, value_seats
 

@@ -41,7 +41,8 @@ class Worker:
         self.random = np.random.default_rng([seed, group.rank] if group.rank else seed)
         self.load_agent = functools.partial(folder.load_agent, specs=config.agent_specs)
         self.league = League(config.opponents, self.load_agent, self._as_opponent, config.max_snapshots, self.random)
-        context = LearnerContext(self._network, table_plan(config, group.rank), self.league, group, self.random)
+        tables = table_plan(config, group.rank)
+        context = LearnerContext(self._network, tables, self.league, group, self.random, self.load_agent)
         with seeded_generators(seed % 2**63):
             self.learner = build_learner(config, context)
         self.stream = self.learner.stream

@@ -23,8 +23,8 @@ _PLAN = "sweep.json"
 def _map_specs(config: dict[str, Any], change: Callable[[str], str]) -> dict[str, Any]:
     changed = {key: change(config[key]) for key in ("encoding", "start_from", *CLASS_KEYS) if config.get(key)}
     opponents = {change(spec): weight for spec, weight in config["opponents"].items()}
-    eval_against = [change(spec) for spec in config["eval_against"]]
-    return config | changed | {"opponents": opponents, "eval_against": eval_against}
+    lists = {key: [change(spec) for spec in config[key]] for key in ("eval_against", "teachers") if key in config}
+    return config | changed | lists | {"opponents": opponents}
 
 
 def inside(location: str, name: str) -> str:

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from helpers import TINY, TINY_DQN, TINY_LOOKAHEAD, TINY_MMD, TINY_ONE_SEAT, TINY_PLAYOUT
+from helpers import EVERY_TINY, TINY, TINY_DISTIL, TINY_DQN, TINY_LOOKAHEAD, TINY_MMD, TINY_ONE_SEAT, TINY_PLAYOUT
 
 from thirtyone.agents import Checkpoint, Critic
 from thirtyone.envs import InputError
@@ -34,7 +34,7 @@ SMALL = {
         pytest.param(TINY_MMD | SMALL | {"total_steps": 120_000, "magnet_steps": None}, marks=pytest.mark.slow),
         pytest.param(TINY_ONE_SEAT | SMALL, marks=pytest.mark.slow),
     ],
-    ids=[*ALGORITHMS, "one seat"],
+    ids=["ppo", "dqn", "playout", "lookahead", "mmd", "one seat"],
 )
 def test_self_play_learns_what_luck_could_not(config, tmp_path):
     """Random play wins under 3% against `guide`."""
@@ -65,7 +65,8 @@ CHANGES = {
     "compare_within": 0.01, "random_rules": 0.5, "muon_learning_rate": 0.1, "muon_weight_decay": 0.5,
     "learning_seats": "one", "critic_arch": [8], "odd_starts": 0.5, "td_lambda": 0.1, "hindsight": 1,
     "critic_head_start": 600, "plays_replies": False, "exploration": 0.5, "removes_luck": False, "magnet_coef": 1,
-    "final_magnet_coef": 1, "magnet_steps": 300, "kl_coef": 9,
+    "final_magnet_coef": 1, "magnet_steps": 300, "kl_coef": 9, "critic_reads_cards": False, "max_importance": 1,
+    "corrects_exploration": False, "teachers": "expert",
 }  # fmt: skip
 TESTED_ELSEWHERE = {
     "algorithm",
@@ -80,12 +81,20 @@ TESTED_ELSEWHERE = {
     "threads",
     "network",
     "workers",
+    "last_checkpoints",
 }
 
 
 @pytest.mark.parametrize(
     "config",
-    [TINY, TINY_DQN | {"exploration_fraction": 1}, TINY_PLAYOUT, TINY_LOOKAHEAD, TINY_MMD | {"n_epochs": 2}],
+    [
+        TINY,
+        TINY_DQN | {"exploration_fraction": 1},
+        TINY_PLAYOUT,
+        TINY_LOOKAHEAD,
+        TINY_MMD | {"n_epochs": 2},
+        TINY_DISTIL,
+    ],
     ids=ALGORITHMS,
 )
 @pytest.mark.filterwarnings("ignore::UserWarning")
@@ -127,7 +136,7 @@ def test_threads_and_device_are_honoured(tmp_path):
     assert not (tmp_path / "gpu").exists()
 
 
-@pytest.mark.parametrize("config", [TINY, TINY_DQN, TINY_PLAYOUT, TINY_LOOKAHEAD, TINY_MMD], ids=ALGORITHMS)
+@pytest.mark.parametrize("config", EVERY_TINY.values(), ids=EVERY_TINY)
 def test_cuda(config, tmp_path):
     import torch
 

@@ -3,7 +3,7 @@ import re
 import numpy as np
 import pytest
 import yaml
-from helpers import TINY
+from helpers import EVERY_TINY, TINY
 
 from thirtyone.agents import load_agent
 from thirtyone.envs import InputError, load_rules
@@ -86,7 +86,7 @@ def test_shipped_configs_load_and_their_resolved_form_does_too(name):
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_set_reaches_every_key(algorithm):
     changed = load_config(
-        TINY | {"algorithm": algorithm, "rules": ["scat", {"lives": 5}], "opponents": {"past": 2, "guide": 1}}
+        EVERY_TINY[algorithm] | {"rules": ["scat", {"lives": 5}], "opponents": {"past": 2, "guide": 1}}
     )
     texts = [
         f"{key}={yaml.safe_dump([value], default_flow_style=True).strip()[1:-1]}"

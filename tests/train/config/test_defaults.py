@@ -13,7 +13,7 @@ def test_quickstart_is_only_a_number_of_steps():
     assert load_config("quickstart") == load_config({"total_steps": 2.6e6})
 
 
-@pytest.mark.parametrize("algorithm", ALGORITHMS)
+@pytest.mark.parametrize("algorithm", [name for name in ALGORITHMS if name != "distil"])  # which needs teachers
 def test_the_class_has_the_defaults_of_the_same_keys_in_yaml(algorithm):
     built = TrainConfig(algorithm=algorithm)
     loaded = load_config({"algorithm": algorithm})

@@ -1,0 +1,51 @@
+"""The teachers of `algorithm: distil`: the files that they stand for, and the games that they were trained for."""
+
+from pathlib import Path
+from typing import Any, TypeVar
+
+from ...agents.base import Agent
+from ...agents.neural.checkpoint import SNAPSHOTS
+from ...agents.specs import is_built_in, load_agent, split_mode
+from ...common.errors import InputError
+from ...common.settings import validate
+from .algorithms import DistilConfig
+
+Config = TypeVar("Config", bound=DistilConfig)
+
+
+def with_teachers_resolved(config: Config) -> Config:
+    """Return the config with each run's checkpoints listed, and with the teachers' games unless it names its own."""
+    if not config.teachers:
+        raise InputError("name the agents to distil, as in teachers: [runs/first, runs/second]")
+    specs = []
+    for spec in config.teachers:
+        specs += _last_checkpoints(spec, config.last_checkpoints)
+
+    trained = []
+    for spec in specs:
+        agent = load_agent(spec)
+        if agent.has_memory:
+            raise InputError(f"{agent.name} has a memory, which a network cannot copy. Of a mixture, name the members")
+        if not is_built_in(spec):
+            trained.append(agent)
+    return validate(type(config), _games_of(trained) | config.given_keys() | {"teachers": specs})
+
+
+def _last_checkpoints(spec: str, count: int) -> list[str]:
+    """Return the specs of a run folder's last checkpoints. Any other agent stands for itself."""
+    prefix, folder = split_mode(spec)
+    path = Path(folder).expanduser()
+    if count == 1 or is_built_in(spec) or not path.is_dir():
+        return [spec]
+    files = sorted((path / SNAPSHOTS).glob("step-*.safetensors"))
+    if len(files) < count:
+        raise InputError(f"last_checkpoints is {count}, but {folder} has only {len(files)}")
+    return [f"{prefix}{file}" for file in files[-count:]]
+
+
+def _games_of(agents: list[Agent]) -> dict[str, Any]:
+    """Return the keys `players` and `rules` for all that the agents were trained on, as far as that is known."""
+    sizes = sorted({size for agent in agents for size in agent.own_games()[0]})
+    rule_sets = sorted({rules for agent in agents for rules in agent.own_games()[1]}, key=str)
+    keys = {"players": sizes, "rules": [rules.to_spec() for rules in rule_sets]}
+    return {key: values for key, values in keys.items() if values}
