@@ -17,6 +17,7 @@ critic_head_start: 1.5e6
 hindsight: 0.15
 max_importance: 1
 td_lambda: 0.8
+removes_later_luck: no
 exploration: 0.02
 corrects_exploration: no
 temperature: 0.02
@@ -27,7 +28,6 @@ rollout_steps: 12
 batch_size: 4096
 learning_rate: 4e-4
 muon_learning_rate: 0.008
-plays_replies: no
 
 eval_every: 2e7
 eval_matches: 8000

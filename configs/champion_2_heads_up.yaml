@@ -16,6 +16,8 @@ critic_head_start: 1e6
 hindsight: 0.1
 max_importance: 1
 td_lambda: 0.8
+removes_later_luck: no
+plays_replies: yes
 exploration: 0.02
 corrects_exploration: no
 temperature: 0.03

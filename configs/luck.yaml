@@ -20,8 +20,8 @@ batch_size: 2048
 critic_reads_observation: no
 critic_reads_cards: no
 hindsight: 0
-plays_replies: no
 removes_luck: no
+removes_later_luck: no
 exploration: 0
 
 eval_every: 1e9

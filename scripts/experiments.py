@@ -62,6 +62,8 @@ CONVERGING = ("psro", "escher", "rnad")  # shown on `tiny`
 PLAIN_TARGETS = {
     "critic_reads_cards": False,
     "corrects_exploration": False,
+    "removes_later_luck": False,
+    "plays_replies": True,
     "hindsight": 0,
     "td_lambda": 0.8,
     "final_temperature": 0.02,

@@ -79,6 +79,8 @@ class _ActionValues(NamedTuple):
     weights: np.ndarray  # [table, action]: w, and 0 likewise
     expected: np.ndarray  # [table, seat]: q, averaged over the policy's actions
     chosen: np.ndarray  # [table, seat]: q of the action played
+    drawn: np.ndarray  # [table, seat]: q of a draw, or 0 if none was valued
+    draw_shares: np.ndarray  # [table]: the draw's weight in `expected`
     control_variates: np.ndarray  # [table, variate]: the luck of the card that a draw brings
 
 
@@ -137,20 +139,21 @@ class Lookahead(Algorithm):
         critic = forward_of(self.policy.critic, self.device)
         steps = [self._step(_Networks(actor, critic, temperature)) for _ in range(config.rollout_steps)]
 
-        q_values = np.stack([step.values.q_values for step in steps])
-        if config.removes_luck:
-            variates = np.concatenate([step.values.control_variates for step in steps])
-            draws = q_values[..., DRAW]
-            draws -= explained_by(draws.ravel(), variates).reshape(draws.shape)
-
         rows = self.stream.batch.rows
         value_seats = np.stack([step.seen.value_seats for step in steps])
+        q_values = np.stack([step.values.q_values for step in steps])
+        luck = _luck_of_draws(steps)
+        if config.removes_luck:
+            q_values[..., DRAW] -= luck[..., 0]
+
         returns = np.empty(value_seats.shape, np.float32)
         following = steps[-1].values.chosen
         for time, step in reversed(list(enumerate(steps))):
             moves = step.moves
             td_errors = (following - step.values.chosen) * ~step.terminated[:, None]
             following = step.values.expected + np.float32(config.td_lambda) * moves.traces[:, None] * td_errors
+            if config.removes_later_luck:
+                following -= step.values.draw_shares[:, None] * by_seat(luck[time], value_seats[time])
             returns[time] = by_place(following, value_seats[time])
             importance = np.minimum(1 / moves.behaviour, config.max_importance)
             q_values[time, rows, moves.actions] += config.hindsight * importance * td_errors[rows, step.seen.seats]
@@ -220,11 +223,17 @@ class Lookahead(Algorithm):
         first_of_table = np.searchsorted(rows, tables)
         weighted_sums = np.add.reduceat(values * importance[:, None], first_of_table)
         total_weights = np.add.reduceat(importance, first_of_table)
+
+        is_draw = moves == DRAW
+        drawn = np.zeros_like(weighted_sums)
+        drawn[rows[is_draw]] = values[is_draw]
         return _ActionValues(
             q_values=q_values,
             weights=is_valued * np.maximum(closeness, _ALWAYS_VALUED),
             expected=weighted_sums / total_weights[:, None],
             chosen=values[moves == actions[rows]],
+            drawn=drawn,
+            draw_shares=np.add.reduceat(importance * is_draw, first_of_table) / total_weights,
             control_variates=draw_control_variates(self.stream.batch.tables) * is_valued[:, DRAW, None],
         )
 
@@ -296,3 +305,10 @@ class Lookahead(Algorithm):
         config = self.config
         progress = min(self.num_timesteps / config.total_steps, 1)
         return LIVES_PER_LOGIT / interpolate(config.temperature, config.final_temperature, progress)
+
+
+def _luck_of_draws(steps: list[_Step]) -> np.ndarray:
+    """Return the part of each draw's q that is due to the card on top of the stock, as `[time, table, place]`."""
+    drawn = np.concatenate([by_place(step.values.drawn, step.seen.value_seats) for step in steps])
+    variates = np.concatenate([step.values.control_variates for step in steps])
+    return explained_by(drawn, variates).reshape(len(steps), -1, drawn.shape[1])

@@ -203,9 +203,10 @@ class LookaheadConfig(AllSeatsKeys, TrainConfig):
         description="Hindsight is divided by the move's probability, and so grows up to this factor.",
     )
     plays_replies: bool = Field(
-        True, description="In self-play, the critic is asked only once the next player has begun their turn."
+        False, description="In self-play, the critic is asked only once the next player has begun their turn."
     )
     removes_luck: bool = Field(True, description="The worth of a draw is corrected for the card that it brought.")
+    removes_later_luck: bool = Field(True, description="So are the returns, for the critic and for `hindsight`.")
     exploration: Share = Field(0.05, description="The share of moves played at random, to learn rare lines too.")
     corrects_exploration: bool = Field(
         True, description="Importance weights keep those moves out of the returns, and most of them out of the beliefs."

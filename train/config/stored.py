@@ -26,7 +26,12 @@ _LATER_KEYS: dict[str, Any] = {
 }
 _LATER_KEYS_BY_ALGORITHM: dict[str, dict[str, Any]] = {
     "ppo": {"learning_seats": "one", "critic_arch": [64, 64], "critic_reads_observation": False, "odd_starts": 0.0},
-    "lookahead": {"critic_reads_cards": False, "max_importance": 1.0, "corrects_exploration": False},
+    "lookahead": {
+        "critic_reads_cards": False,
+        "max_importance": 1.0,
+        "corrects_exploration": False,
+        "removes_later_luck": False,
+    },
 }
 
 

@@ -64,9 +64,9 @@ CHANGES = {
     "exploration_final_eps": 0.5, "exploration_fraction": 0.2, "temperature": 0.01, "final_temperature": 5,
     "compare_within": 0.01, "random_rules": 0.5, "muon_learning_rate": 0.1, "muon_weight_decay": 0.5,
     "learning_seats": "one", "critic_arch": [8], "odd_starts": 0.5, "td_lambda": 0.1, "hindsight": 1,
-    "critic_head_start": 600, "plays_replies": False, "exploration": 0.5, "removes_luck": False, "magnet_coef": 1,
+    "critic_head_start": 600, "plays_replies": True, "exploration": 0.5, "removes_luck": False, "magnet_coef": 1,
     "final_magnet_coef": 1, "magnet_steps": 300, "kl_coef": 9, "critic_reads_cards": False, "max_importance": 1,
-    "corrects_exploration": False, "teachers": "expert",
+    "corrects_exploration": False, "removes_later_luck": False, "teachers": "expert",
 }  # fmt: skip
 TESTED_ELSEWHERE = {
     "algorithm",

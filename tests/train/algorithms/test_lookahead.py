@@ -72,3 +72,15 @@ def test_critics_of_each_version_keep_their_meaning():
     for _ in range(4):
         match.play(match.legal_actions[0])
     assert Critic.load(FIXTURES / "critic-v2.safetensors").values(match) == pytest.approx((0.00546, -0.0046), abs=1e-4)
+
+
+def test_taking_out_later_luck_keeps_the_mean_return_and_shrinks_its_spread(tmp_path):
+    def returns(removes):
+        keys = {"removes_later_luck": removes, "rules": "tiny", "tables": 2048, "td_lambda": 1}
+        with torch.no_grad():
+            return learner_of(keys, tmp_path).collect(0).returns
+
+    plain = returns(False)
+    corrected = returns(True)
+    assert corrected.mean((0, 1)) == pytest.approx(plain.mean((0, 1)), abs=0.01)
+    assert corrected.std() < plain.std()
