@@ -75,12 +75,15 @@ def test_critics_of_each_version_keep_their_meaning():
 
 
 def test_taking_out_later_luck_keeps_the_mean_return_and_shrinks_its_spread(tmp_path):
+    longer = {"rules": "tiny", "tables": 512, "total_steps": 40_000, "batch_size": 256, "eval_every": 10**9}
+    trained = train(TINY_LOOKAHEAD | longer, tmp_path / "run").folder  # an untrained critic sees no luck
+
     def returns(removes):
-        keys = {"removes_later_luck": removes, "rules": "tiny", "tables": 2048, "td_lambda": 1}
+        keys = longer | {"removes_later_luck": removes, "start_from": str(trained), "tables": 4096, "td_lambda": 1}
         with torch.no_grad():
             return learner_of(keys, tmp_path).collect(0).returns
 
     plain = returns(False)
     corrected = returns(True)
     assert corrected.mean((0, 1)) == pytest.approx(plain.mean((0, 1)), abs=0.01)
-    assert corrected.std() < plain.std()
+    assert corrected.var() < 0.97 * plain.var()
