@@ -12,7 +12,7 @@ from thirtyone.train.runs.benchmark import benchmark_config, stored_results
 
 def test_five_seeds_of_each_method_are_stored_beside_the_scripted_agents():
     groups, references = stored_results()
-    assert {group.name for group in groups} == {"ppo", "dqn", "mmd", "lookahead", "nfsp"}
+    assert {group.name for group in groups} == {"ppo", "dqn", "mmd", "lookahead", "nfsp", "psro", "escher", "rnad"}
     assert all([4e6 <= curve[-1][0] <= 4.08e6 for curve in group.curves] == [True] * 5 for group in groups)
     assert references["guide"] == pytest.approx(exploitability("guide", "small").exploitability, abs=1e-6)
 
