@@ -1,4 +1,4 @@
-# The least exploitable recipe that we have found: small-lookahead, larger, longer and colder.
+# The least exploitable single run that we have found: small-lookahead, larger, longer and colder.
 algorithm: lookahead
 seed: 1
 rules: small

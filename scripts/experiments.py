@@ -341,7 +341,7 @@ EXPERIMENTS: dict[str, Experiment] = {
     f"search-{STRONGEST}-texas": _about_the_champion(searched, STRONGEST, "texas", 1400),
     f"search-{STRONGEST}-scat": _about_the_champion(searched, STRONGEST, "scat", 1600),
     **{
-        f"search-{STRONGEST}-{rules}-4": _about_the_champion(searched, STRONGEST, rules, 400, 4)
+        f"search-{STRONGEST}-{rules}-4": _about_the_champion(searched, STRONGEST, rules, 240, 4)
         for rules in ("texas", "scat")
     },
     "search-champion-texas": _experiment(searched, "champion", "texas", 2700, agents=_CHAMPION),

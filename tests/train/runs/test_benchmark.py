@@ -39,6 +39,6 @@ def test_the_command_ranks_its_runs_among_ours(cli, monkeypatch):
     monkeypatch.setattr(module, "_FIXED", module._FIXED | {"rules": "tiny", "total_steps": 2048})
     found = json.loads(cli("benchmark", "small-mmd", "--out", "mine", "--set", "tables=64", "--json").out)
     *ours, own = found["groups"]
-    assert own["name"] == "mine (yours)" and len(ours) == len(found["contests"]) == 5
+    assert own["name"] == "mine (yours)" and len(ours) == len(found["contests"]) == 8
     assert own["mean"] == pytest.approx(exploitability("mine/seed-0", "tiny").exploitability)
     assert Path("mine/benchmark.png").stat().st_size > 10_000
