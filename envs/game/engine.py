@@ -6,7 +6,7 @@ still on the table, and the caller moves on with `next_round`.
 
 from typing import Any
 
-from ...common.compilation.intrinsics import stack_bytes
+from ...common.compilation.intrinsics import count_bits, stack_bytes
 from ...common.compilation.jit import as_int, inline, subroutine
 from .actions import CALL_HIGH, CALL_LOW, DISCARD, DRAW, KEEP, KNOCK, SWAP, TAKE, pack_event
 from .cards import CARDS, NO_CARD, bit
@@ -153,6 +153,23 @@ def _deal(table: Table) -> None:
         _start_turn(table)
 
 
+@inline
+def _fill_stock(table: Table) -> None:
+    """Put the whole deck into the stock, in order."""
+    deck = table.rules.deck
+    for card in range(CARDS):
+        table.stock[card] = card
+        table.shuffled_in[card] = 0
+    table.stock_size = count_bits(deck)
+    # Only a short deck has gaps to close. This loop does not vectorise, and would cost `Tables` 5% of its speed.
+    has_gaps = deck & (deck + 1) != 0
+    if has_gaps:
+        size = 0
+        for card in range(CARDS):
+            table.stock[size] = card
+            size += deck >> card & 1
+
+
 @subroutine
 def prepare_round(table: Table) -> None:
     """Clear the table and shuffle. The deck depends only on the seed and the round's number."""
@@ -164,16 +181,12 @@ def prepare_round(table: Table) -> None:
             table.hands[seat, slot] = NO_CARD
     for slot in range(3):
         table.widow[slot] = NO_CARD
-    size = 0
-    for card in range(CARDS):
-        table.stock[size], table.shuffled_in[card] = card, 0
-        size += table.rules.deck >> card & 1
+    _fill_stock(table)
     table.piled = table.pile_size = table.event_count = table.stock_cycles = table.ending = 0
     table.knocker = table.swapper = NOBODY
     table.taken = NO_CARD
     table.void = False
     table.low = table.rules.goal == LOW
-    table.stock_size = size
     table.stream = derive(table.seed, table.round)
     shuffle_stock(table)
 
