@@ -11,6 +11,7 @@ from helpers import ROOT
 
 PACKAGES = ("envs", "envs.encodings", "agents", "agents.search", "eval", "train", "play", "cli")
 SOURCES = sorted(file for marker in ROOT.glob("*/py.typed") for file in marker.parent.rglob("*.py"))
+OPEN_SPIEL = ROOT / "envs" / "openspiel.py"  # which cannot be imported without its extra
 COMMAND_PROTOCOL = {"add_arguments", "run"}  # of each module in cli/, whose docstring is the command's help
 
 
@@ -41,7 +42,13 @@ def undocumented(file):
 
 
 def test_every_public_definition_has_a_docstring():
-    assert [name for file in SOURCES for name in undocumented(file)] == []
+    assert [name for file in SOURCES if file != OPEN_SPIEL for name in undocumented(file)] == []
+
+
+@pytest.mark.slow
+def test_so_has_every_one_that_needs_open_spiel():
+    pytest.importorskip("pyspiel")
+    assert undocumented(OPEN_SPIEL) == []
 
 
 def members(kind):

@@ -142,7 +142,6 @@ def test_the_benchmarks_of_environments_count_something():
         ("tournament guide", "at least two"),
         ("exploit guide --start middle", "'middle'"),
         ("sweep quickstart --grid gamma", "KEY=VALUES"),
-        ("sweep --resume nowhere", "not a sweep"),
         ("play --players 4 --against guide expert", "one opponent or 3"),
         ("replay absent.json", "cannot read"),
         (f"replay {FIXTURES}/record-v1.json --seat 7", "seat"),

@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import tarfile
+from pathlib import Path
 
 import psutil
 import pytest
@@ -243,3 +244,10 @@ def test_a_sweep_of_release_1_keeps_its_finished_trial_and_goes_on_with_the_othe
     assert json.loads((last / "run.json").read_text())["versions"]["thirtyone"] == "0.1.0"  # not begun afresh
     assert read_scalars(stopped / "tensorboard").items() <= read_scalars(last / "tensorboard").items()
     assert Checkpoint.load(last).steps >= 40_000
+
+
+def test_resuming_what_is_no_sweep_exits_with_2_and_leaves_nothing(cli):
+    outcome = cli("sweep", "--resume", "nowhere")
+    assert (outcome.status, outcome.out) == (2, "")
+    assert "not a sweep" in outcome.err
+    assert not list(Path().iterdir())

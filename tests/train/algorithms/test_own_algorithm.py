@@ -95,7 +95,9 @@ def test_seeds_are_compared_without_running_its_code(config, tmp_path):
     assert not (tmp_path / "imported").exists()
 
 
+@pytest.mark.slow
 def test_a_sweep_searches_its_keys_and_takes_its_file_along(config, tmp_path):
+    pytest.importorskip("ray")
     (storage := SweepStorage(str(tmp_path / "sweep"))).save_plan(plan_sweep(config, grid={"noise": [0, 1]}))
     (tmp_path / "mine.py").unlink()
     assert [load_config(each).noise for each in storage.fetch_plan(tmp_path / "node").configs] == [0, 1]
