@@ -5,6 +5,7 @@
 
 import json
 import sys
+from typing import Any
 
 from experiments import METHODS, SOLVED, benchmark_run, exploitability_curve
 from finished import finished
@@ -30,7 +31,7 @@ def references() -> dict[str, float]:
 
 if __name__ == "__main__":
     chosen = sys.argv[1:]
-    content = json.loads(FILE.read_text()) if chosen else {"curves": {}, "references": references()}
+    content: dict[str, Any] = json.loads(FILE.read_text()) if chosen else {"curves": {}, "references": references()}
     for method in chosen or METHODS:
         content["curves"][method] = [curve(method, seed) for seed in SEEDS]
     FILE.write_text(json.dumps(content, separators=(",", ":")) + "\n")
