@@ -1,6 +1,7 @@
 """Asks an agent for its policy in the information states of a small game."""
 
 from collections.abc import Callable, Sequence
+from typing import TypeGuard
 
 import numpy as np
 
@@ -20,8 +21,10 @@ from ...envs.game.state import ROUND_OVER
 from ...envs.tree.game_tree import GameTree, game_tree, slot_actions
 from ...envs.tree.nodes import SLOTS
 from ...envs.tree.size import tree_size
+from .edges import NO_ACTION, write_action_ids
 from .observations import distinct_observations, has_few_observations
-from .traversal import summed_reach
+from .traversal import summed_reach, traverse
+from .workspace import EVALUATE, Task
 
 Progress = Callable[[int, int], None]  # states asked about, and the states of the game
 
@@ -36,8 +39,24 @@ def _is_our_network(agent: Agent) -> bool:
     return isinstance(agent, NetworkAgent) and is_built_in((agent.heads_up or agent).encoding)
 
 
+def _is_open_spiels(agent: Agent) -> TypeGuard[UserAgent]:
+    return isinstance(agent, UserAgent) and hasattr(agent.bot, "averaged_over_histories")
+
+
+def _possible_states(tree: GameTree) -> np.ndarray:
+    """Return which states some play of the other player leads to. In the rest, it would have shown a 31."""
+    ids = np.empty((tree.states, SLOTS), np.int16)
+    write_action_ids(tree.nodes, tree.index, ids)
+    legal = (ids != NO_ACTION).astype(np.float32)
+    uniform = legal / np.maximum(legal.sum(1, keepdims=True), 1)
+    weights = np.zeros(uniform.shape)
+    for player in (0, 1):
+        traverse(tree, Task(EVALUATE, player, uniform, uniform, np.ones_like(tree.payoffs), q_values=weights))
+    return weights.max(1) > 0
+
+
 def _without_memory(agent: Agent) -> Agent:
-    if isinstance(agent, UserAgent) and hasattr(agent.bot, "averaged_over_histories"):
+    if _is_open_spiels(agent):
         return UserAgent(agent.bot.averaged_over_histories(), agent.name)
     if agent.has_memory:
         raise InputError(f"{agent.name} has a memory, so its moves depend on more than the information state")
@@ -115,18 +134,20 @@ class Tabulator:
                 return [_network_policy(network, self._tree.rules)]
             return [self._ask(agent, dealers[0])]
 
+        # OpenSpiel's tables have no entry for a state that cannot arise.
+        skipped = ~_possible_states(self._tree) if _is_open_spiels(agent) else None
         agent = _without_memory(agent)
         _check_against_real_play(agent, self._tree)
         if isinstance(agent, RandomAgent) or (isinstance(agent, TabularAgent) and len(agent.policies) == 1):
             dealers = dealers[:1]
-        policies = [self._ask(agent, dealer) for dealer in dealers]
+        policies = [self._ask(agent, dealer, skipped) for dealer in dealers]
         return policies[:1] if np.array_equal(policies[0], policies[-1]) else policies
 
-    def _ask(self, agent: Agent, dealer: int) -> np.ndarray:
+    def _ask(self, agent: Agent, dealer: int, skipped: np.ndarray | None = None) -> np.ndarray:
         """Ask about the states that the answers so far lead to, until there are no new ones."""
         tree = self._tree
         policy = np.zeros((tree.states, SLOTS), np.float32)
-        is_asked = np.zeros(tree.states, bool)
+        is_asked = np.zeros(tree.states, bool) if skipped is None else skipped.copy()
         asked = 0
         while True:
             is_wanted = summed_reach(tree, policy) > 0 if self._wanted is None else self._wanted
