@@ -6,9 +6,9 @@ import re
 import shutil
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
-from helpers import COMMAND
 from playwright.sync_api import expect
 
 from thirtyone.envs import Match
@@ -21,6 +21,12 @@ expect.set_options(timeout=180_000)
 
 PHONE, LAPTOP = {"width": 375, "height": 600}, {"width": 1280, "height": 800}
 SLIP_MILLISECONDS = 420  # a press that follows another sooner, in the same place, is ignored
+
+WITH_SEEDED_DEALS = """
+import random, runpy, secrets
+secrets.randbits = random.Random(0).getrandbits
+runpy.run_module("thirtyone.cli", run_name="__main__")
+"""
 
 LAYOUT_FAULTS = """() => {
   const faults = document.documentElement.scrollWidth > innerWidth ? ["the page scrolls sideways"] : [];
@@ -41,11 +47,13 @@ LAYOUT_FAULTS = """() => {
 
 class Server:
     def __init__(self, folder):
-        self.folder, self.port = folder, 0
+        self.folder = folder
+        self.port = 0
 
     def start(self):
         words = ["serve", "--no-browser", "--port", str(self.port), "--data", self.folder]
-        self.process = subprocess.Popen([*COMMAND, *words], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+        command = [sys.executable, "-c", WITH_SEEDED_DEALS, *words]
+        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
         self.link, self.port = re.search(r"http://127.0.0.1:(\d+)/", self.process.stdout.readline()).group(0, 1)
         return self
 

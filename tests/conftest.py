@@ -1,4 +1,5 @@
 import os
+import random
 import signal
 from unittest import mock
 
@@ -24,6 +25,13 @@ def forgotten_encodings():
     from thirtyone.envs.encodings import ENCODINGS
 
     with mock.patch.dict(ENCODINGS):
+        yield
+
+
+@pytest.fixture(autouse=True)
+def seeded_deals():
+    """Matches that are given no seed, such as the browser's, are dealt alike in every run of a test."""
+    with mock.patch("secrets.randbits", random.Random(0).getrandbits):
         yield
 
 

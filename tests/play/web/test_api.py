@@ -99,9 +99,8 @@ def test_history_of_format_1(tmp_path):
 def test_hint_review_and_history(client):
     state = begin(client, ["guide"], rules={"lives": 1})
     hint = client.get(f"/api/matches/{state['id']}/hint?at={state['at']}").json()
-    assert {move["action"] for move in hint["moves"]} == {move["action"] for move in state["moves"]} and sum(
-        hint["holdings"]["1"]
-    ) == pytest.approx(3)
+    assert {move["action"] for move in hint["moves"]} == {move["action"] for move in state["moves"]}
+    assert sum(hint["holdings"]["1"]) == pytest.approx(3)
     path = f"/api/matches/{finish(client, state)['id']}"
     review = wait_until(lambda: "moves" in (found := client.get(f"{path}/review").json()) and found)
     assert review["moves"][0]["table"]["seats"][0]["cards"] == state["table"]["seats"][0]["cards"]
