@@ -1,6 +1,7 @@
 """The processes of one run, on torch.distributed. Rank 0 is the leader, which alone reads and writes the run folder."""
 
 import contextlib
+import importlib
 import secrets
 import socket
 import time
@@ -144,6 +145,9 @@ class ProcessGroup:
     @contextlib.contextmanager
     def joined(self, store_file: str | None = None) -> Iterator[None]:
         """Join the group within the context, by way of a shared file or else of torchrun's variables."""
+        # torch imports this module with its first optimiser, and its default arguments then keep the present group for
+        # ever. The group's threads would outlive the context, and at times abort the process as it exits.
+        importlib.import_module("torch.distributed.nn")
         with _as_worker_error():
             store: Any
             if store_file:

@@ -4,6 +4,7 @@ import contextlib
 import os
 import socket
 import subprocess
+import sys
 from datetime import timedelta
 from unittest import mock
 
@@ -29,6 +30,16 @@ def reward(outcomes, calls=[]):
         pathlib.Path("half-way").touch()
         time.sleep(600)
     return outcomes.share
+"""
+
+FREES_ITS_GROUP = """
+import weakref, torch
+from thirtyone.train.process_group import ProcessGroup
+
+with ProcessGroup().joined("store"):
+    group = weakref.ref(torch.distributed.group.WORLD)
+    torch.optim.Adam([torch.nn.Parameter(torch.zeros(1))])
+assert group() is None
 """
 
 
@@ -72,6 +83,12 @@ def test_the_same_command_resumes_after_torchrun_restarts_a_killed_worker(out, l
     assert "step 1,024 to 2,048" in notes and "Finished 2,048" in printed and not nothing
     assert [worker.returncode for worker in workers] == [0, 0] and os.listdir(tmp_path / "runs") == ["c"]
     assert Checkpoint.load(tmp_path / "runs" / "c").config["workers"] == 2
+
+
+def test_a_group_is_freed_when_it_is_left_so_that_its_threads_cannot_abort_the_exit(tmp_path):
+    variables = os.environ | {"GLOO_SOCKET_IFNAME": "lo"}
+    outcome = subprocess.run([sys.executable, "-c", FREES_ITS_GROUP], cwd=tmp_path, env=variables, capture_output=True)
+    assert outcome.returncode == 0, outcome.stderr.decode()
 
 
 def test_exist_ok_resumes_only_the_same_config(cli, tmp_path):
