@@ -1,7 +1,6 @@
 """Asks an agent for its policy in the information states of a small game."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeGuard
 
 import numpy as np
 
@@ -21,10 +20,8 @@ from ...envs.game.state import ROUND_OVER
 from ...envs.tree.game_tree import GameTree, game_tree, slot_actions
 from ...envs.tree.nodes import SLOTS
 from ...envs.tree.size import tree_size
-from .edges import NO_ACTION, write_action_ids
 from .observations import distinct_observations, has_few_observations
-from .traversal import summed_reach, traverse
-from .workspace import EVALUATE, Task
+from .traversal import possible_states, summed_reach
 
 Progress = Callable[[int, int], None]  # states asked about, and the states of the game
 
@@ -35,28 +32,11 @@ _TOLERANCE = 1e-4  # a network's sums are rounded differently in batches of diff
 
 def _is_our_network(agent: Agent) -> bool:
     """Say whether the agent sees only a built-in encoding, none of which shows seat numbers or the order of a hand."""
-    """Say whether the agent sees only a built-in encoding, none of which shows seat numbers or the order of a hand."""
     return isinstance(agent, NetworkAgent) and is_built_in((agent.heads_up or agent).encoding)
 
 
-def _is_open_spiels(agent: Agent) -> TypeGuard[UserAgent]:
-    return isinstance(agent, UserAgent) and hasattr(agent.bot, "averaged_over_histories")
-
-
-def _possible_states(tree: GameTree) -> np.ndarray:
-    """Return which states some play of the other player leads to. In the rest, it would have shown a 31."""
-    ids = np.empty((tree.states, SLOTS), np.int16)
-    write_action_ids(tree.nodes, tree.index, ids)
-    legal = (ids != NO_ACTION).astype(np.float32)
-    uniform = legal / np.maximum(legal.sum(1, keepdims=True), 1)
-    weights = np.zeros(uniform.shape)
-    for player in (0, 1):
-        traverse(tree, Task(EVALUATE, player, uniform, uniform, np.ones_like(tree.payoffs), q_values=weights))
-    return weights.max(1) > 0
-
-
 def _without_memory(agent: Agent) -> Agent:
-    if _is_open_spiels(agent):
+    if isinstance(agent, UserAgent) and hasattr(agent.bot, "averaged_over_histories"):  # an OpenSpiel policy
         return UserAgent(agent.bot.averaged_over_histories(), agent.name)
     if agent.has_memory:
         raise InputError(f"{agent.name} has a memory, so its moves depend on more than the information state")
@@ -134,8 +114,8 @@ class Tabulator:
                 return [_network_policy(network, self._tree.rules)]
             return [self._ask(agent, dealers[0])]
 
-        # OpenSpiel's tables have no entry for a state that cannot arise.
-        skipped = ~_possible_states(self._tree) if _is_open_spiels(agent) else None
+        # A user's table, filled in by play, has no entry for a state that cannot arise.
+        skipped = ~possible_states(self._tree) if isinstance(agent, UserAgent) else None
         agent = _without_memory(agent)
         _check_against_real_play(agent, self._tree)
         if isinstance(agent, RandomAgent) or (isinstance(agent, TabularAgent) and len(agent.policies) == 1):

@@ -10,7 +10,7 @@ from ...envs.tree.nodes import SLOTS, Node
 from ...envs.tree.private_states import keys_at
 from .edges import along_edge, descend, legal_slots, load_policy
 from .showdowns import newly_shows_31, settle_31s, settle_showdown, write_codes
-from .workspace import BEST_RESPONSE, CFR, Task, Workspace, new_workspace
+from .workspace import BEST_RESPONSE, CFR, EVALUATE, Task, Workspace, new_workspace
 
 
 @subroutine
@@ -144,3 +144,12 @@ def summed_reach(tree: GameTree, policy: np.ndarray) -> np.ndarray:
     for player in range(2):
         _write_reach(workspace, policy, player, reach)
     return reach
+
+
+def possible_states(tree: GameTree) -> np.ndarray:
+    """Return which states some play of the other player leads to. In the rest, it would have shown a 31."""
+    uniform = np.zeros((tree.states, SLOTS), np.float32)  # a row of zeros is played uniformly
+    weights = np.zeros(uniform.shape)
+    for player in (0, 1):
+        traverse(tree, Task(EVALUATE, player, uniform, uniform, np.ones_like(tree.payoffs), q_values=weights))
+    return weights.max(1) > 0

@@ -124,6 +124,21 @@ def test_action_values_are_undefined_where_the_other_player_never_leads(game):
     assert np.nanmax(abs(values)) <= 1 + 1e-9
 
 
+def test_a_users_table_is_asked_only_about_states_that_can_arise():
+    game = ExactGame({"preset": "scat", "suits": 2, "ranks": "9 Q K A", "max_stock_cycles": 1, "max_laps": 1})
+    can_arise = ~np.isnan(game.action_values("random")).all(1)
+    assert (~can_arise & (game.reach("random") > 0)).any()
+
+    class Table:
+        def act(self, view):
+            asked.add(game.state_of(view))
+            return min(view.legal_actions)
+
+    asked = set()
+    game.policy_of(Table())
+    assert asked == set(np.flatnonzero(can_arise).tolist())
+
+
 def test_a_best_response_wins_the_exploitability(game):
     policy = any_policy(game)
     response = game.best_response(policy)
