@@ -9,7 +9,8 @@ from .compilation.jit import kernel
 def write_softmax(logits: np.ndarray, masks: np.ndarray, out: np.ndarray) -> None:
     """Do as `softmax`, into `out`. Other kernels can call this."""
     for row in range(len(logits)):
-        highest, total = out.dtype.type(-np.inf), out.dtype.type(0)
+        highest = out.dtype.type(-np.inf)
+        total = out.dtype.type(0)
         for action in range(logits.shape[1]):
             highest = max(highest, logits[row, action]) if masks[row, action] else highest
         for action in range(logits.shape[1]):
@@ -24,8 +25,15 @@ def write_softmax(logits: np.ndarray, masks: np.ndarray, out: np.ndarray) -> Non
 
 def softmax(logits: np.ndarray, masks: np.ndarray) -> np.ndarray:
     """Return the softmax of each row of `logits` over the entries where `masks` is set, and 0 elsewhere."""
-    write_softmax(logits, masks, probabilities := np.empty_like(logits))
+    probabilities = np.empty_like(logits)
+    write_softmax(logits, masks, probabilities)
     return probabilities
+
+
+def with_exploration(probabilities: np.ndarray, masks: np.ndarray, share: float) -> np.ndarray:
+    """Return the policy that plays this `share` of its moves uniformly at random, and the rest by `probabilities`."""
+    uniform = masks / masks.sum(1, keepdims=True, dtype=np.float32)
+    return probabilities + (uniform - probabilities) * share
 
 
 @kernel
@@ -35,12 +43,14 @@ def _write_samples(probabilities: np.ndarray, uniforms: np.ndarray, actions: np.
         for action in range(probabilities.shape[1]):
             # Written so that rounding, or a NaN, still gives an action that the mask allowed.
             if probabilities[row, action] != 0 and not remaining < 0:
-                actions[row], remaining = action, remaining - probabilities[row, action]
+                actions[row] = action
+                remaining -= probabilities[row, action]
 
 
 def sample_actions(probabilities: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
     """Draw an action from each row of `probabilities`, given a uniform number from 0 to 1 for each row."""
-    _write_samples(probabilities, uniforms, actions := np.empty(len(probabilities), np.int64))
+    actions = np.empty(len(probabilities), np.int64)
+    _write_samples(probabilities, uniforms, actions)
     return actions
 
 
@@ -56,5 +66,6 @@ def _write_best(scores: np.ndarray, masks: np.ndarray, actions: np.ndarray) -> N
 
 def greedy_actions(scores: np.ndarray, masks: np.ndarray) -> np.ndarray:
     """Return each row's legal action with the highest score. It is legal even if a score has overflowed."""
-    _write_best(scores, masks, actions := np.empty(len(scores), np.int64))
+    actions = np.empty(len(scores), np.int64)
+    _write_best(scores, masks, actions)
     return actions

@@ -15,7 +15,7 @@ from ...common.compilation.jit import as_int, kernel
 from ...envs.game.actions import CALL_HIGH, DISCARD, DRAW, KNOCK, SWAP, is_discard, unpack_event
 from ...envs.game.batch import Batch
 from ...envs.game.cards import CARDS, bit, card_set, cards_in
-from ...envs.game.engine import stock_is_known
+from ...envs.game.engine import stock_is_known, stock_set
 from ...envs.game.hidden import shuffled_together, whole_deck
 from ...envs.game.replay import deal_again, replay_event, tables_holding
 from ...envs.game.view import View, packed_events, redacted_table
@@ -34,8 +34,7 @@ def possible_cards(tables: np.ndarray, seat: int) -> tuple[int, int]:
         if other != seat:
             placed |= table.known[other]
     if stock_is_known(table):
-        for depth in range(table.stock_size):
-            placed |= bit(table.stock[depth])
+        placed |= stock_set(table)
     cards = whole_deck(table) & ~placed
     newest = bit(table.hands[seat, 3] & 63)
     if newest & table.known[seat]:

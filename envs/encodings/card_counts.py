@@ -11,7 +11,7 @@ import numpy as np
 from ...common.compilation.intrinsics import count_bits
 from ...common.compilation.jit import as_int, inline, kernel, subroutine
 from ..game.cards import NO_CARD, bit, ranks_in_suit
-from ..game.engine import hand_set, top_discard
+from ..game.engine import hand_set, stock_set, top_discard
 from ..game.state import Table
 from .symmetry import Four, suit_order
 
@@ -41,13 +41,10 @@ def _write_plane(cards: int, suits: Four, plane: int, out: np.ndarray) -> None:
 def _write_planes(table: Table, out: np.ndarray) -> None:
     seat = as_int(table.seat)
     suits = suit_order(table, seat, hand_set(table, seat))
-    stock = 0
-    for depth in range(table.stock_size):
-        stock |= bit(table.stock[depth])
     top = bit(top_discard(table)) if table.pile_size else 0
     _write_plane(top, suits, 0, out)
     _write_plane(table.piled, suits, 1, out)
-    _write_plane(stock, suits, 2, out)
+    _write_plane(stock_set(table), suits, 2, out)
 
     for place in range(table.players_in):
         first = _TABLE_PLANES + place * _SEAT_PLANES

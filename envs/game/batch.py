@@ -113,16 +113,21 @@ class Batch:
     def start(self, rows: np.ndarray, seeds: np.ndarray) -> None:
         """Begin a match at each of the rows, from the engine's seed for it."""
         _start(self.tables, self.tallies, rows, seeds)
-        for row in rows.tolist() if self.memories else ():
-            self.memories.pop(row, None)
+        if self.memories:
+            for row in rows.tolist():
+                self.memories.pop(row, None)
 
     def copy_of(self, rows: np.ndarray) -> "Batch":
         """Return a batch of copies of these rows, which may repeat. It has no tallies and no agents' memories."""
         copies = Batch.__new__(Batch)
-        games = self.games if len(self.games) == 1 else [self.games[row] for row in (rows % len(self.games)).tolist()]
-        copies.games, copies.rows = games or self.games, np.arange(len(rows))
-        copies.tallies, copies.memories = self.tallies[:0], {}
-        copies.tables, copies.log = copy_tables(self.tables, rows), self.log[rows] if len(self.log) else self.log
+        copies.games = self.games
+        if len(self.games) > 1 and len(rows):
+            copies.games = [self.games[index] for index in (rows % len(self.games)).tolist()]
+        copies.tables = copy_tables(self.tables, rows)
+        copies.rows = np.arange(len(rows))
+        copies.log = self.log[rows] if len(self.log) else self.log
+        copies.tallies = self.tallies[:0]
+        copies.memories = {}
         return copies
 
     def make_room_in_log(self, decisions: int = 1) -> None:
@@ -141,7 +146,8 @@ class Batch:
 
     def legal_masks(self, rows: np.ndarray) -> np.ndarray:
         """Return a bool array `[row, action id]` of the legal actions."""
-        _write_legal_sets(self.tables, rows, sets := np.empty(len(rows), "<i8"))
+        sets = np.empty(len(rows), "<i8")
+        _write_legal_sets(self.tables, rows, sets)
         return np.unpackbits(sets.view(np.uint8).reshape(-1, 8), 1, ACTIONS, "little").view(bool)
 
     def redacted(self, rows: np.ndarray) -> "Batch":
@@ -154,12 +160,16 @@ class Batch:
     @classmethod
     def of_view(cls, view: View) -> "Batch":
         """Return a batch of one table that looks like the view. Its hidden cards are stand-ins."""
-        events, batch = packed_events(view), cls.__new__(cls)
-        batch.games, batch.rows, batch.memories = [(view.players, view.rules)], np.arange(1), {}
+        events = packed_events(view)
+        batch = cls.__new__(cls)
+        batch.games = [(view.players, view.rules)]
         batch.tables = tables_from_bytes(redacted_table(view).tobytes())
         batch.tables["decisions"] = len(events)
-        batch.log, batch.tallies = np.zeros((1, len(events) + 128), np.uint16), np.zeros((0, 1, COUNTERS), np.int64)
+        batch.rows = np.arange(1)
+        batch.log = np.zeros((1, len(events) + 128), np.uint16)
         batch.log[0, : len(events)] = events
+        batch.tallies = np.zeros((0, 1, COUNTERS), np.int64)
+        batch.memories = {}
         return batch
 
     def rules(self, row: int) -> Rules:
@@ -176,7 +186,8 @@ class Batch:
         Without a log, its events are those that the table keeps, which are the round's last 64.
         """
         table = self.tables[row]
-        end, count = table["decisions"], table["event_count"]
+        end = table["decisions"]
+        count = table["event_count"]
         if len(self.log):
             events = self.log[row, end - count : end].tolist()
         else:

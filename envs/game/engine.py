@@ -54,6 +54,15 @@ def hand_set(table: Table, seat: int) -> int:
 
 
 @inline
+def stock_set(table: Table) -> int:
+    """Return the stock as a card set."""
+    cards = 0
+    for depth in range(table.stock_size):
+        cards |= bit(table.stock[depth])
+    return cards
+
+
+@inline
 def stock_is_known(table: Table) -> bool:
     """Say whether the stock is a turned-over pile, whose order everyone has seen."""
     return table.rules.turn_over and table.stock_cycles > 0

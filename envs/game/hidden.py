@@ -11,7 +11,7 @@ import numpy as np
 from ...common.compilation.intrinsics import count_bits, lowest_bit
 from ...common.compilation.jit import as_int, inline, subroutine
 from .cards import CARDS, NO_CARD, bit
-from .engine import hand_set, holds_31, stock_is_known
+from .engine import hand_set, holds_31, stock_is_known, stock_set
 from .rng import derive, random_below
 from .state import CALLING, DISCARDING, RECENT_EVENTS, ROUND_OVER, Table
 
@@ -37,8 +37,7 @@ def hidden_cards(table: Table, seat: int) -> int:
     for other in range(table.players):
         seen |= table.known[other]
     if stock_is_known(table):
-        for depth in range(table.stock_size):
-            seen |= bit(table.stock[depth])
+        seen |= stock_set(table)
     return whole_deck(table) & ~seen
 
 

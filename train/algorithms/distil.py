@@ -12,11 +12,11 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from ...common.sampling import sample_actions
+from ...common.sampling import sample_actions, with_exploration
 from ..config.algorithms import DistilConfig
 from ..experience.plans import RewardPlan
 from ..experience.stream import SelfPlayStream
-from .base import Algorithm, LearnerContext, interpolate
+from .base import Algorithm, LearnerContext
 
 _LEAST_PROBABILITY = 1e-9  # so that a target exists even if a user's encoding has no action for the teachers' move
 
@@ -55,8 +55,7 @@ class Distil(Algorithm):
             target = self._mean_policy(seen.masks)
             steps.append(Lessons(seen.observations, seen.masks, target))
 
-            uniform = seen.masks / seen.masks.sum(1, keepdims=True, dtype=np.float32)
-            behaviour = interpolate(target, uniform, self.config.exploration)
+            behaviour = with_exploration(target, seen.masks, self.config.exploration)
             actions = sample_actions(behaviour, self.random.random(len(behaviour)))
             step = self.stream.step(actions)
             self.count_step(actions, step.rewards, step.terminated)

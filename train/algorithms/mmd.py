@@ -20,11 +20,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
+from ...common.sampling import with_exploration
 from ...envs.game.state import NOBODY
 from ..config.algorithms import MMDConfig
 from ..experience.rollout import Rollout
 from ..experience.steps import Observation
-from .base import Algorithm, LearnerContext, interpolate
+from .base import Algorithm, LearnerContext
 
 
 class _Samples(NamedTuple):
@@ -62,8 +63,7 @@ class MMD(Algorithm):
 
     def behaviour(self, seen: Observation, progress: float) -> np.ndarray:
         """Mix the policy with the uniform one."""
-        uniform = seen.masks / seen.masks.sum(1, keepdims=True, dtype=np.float32)
-        return interpolate(super().behaviour(seen, progress), uniform, self.config.exploration)
+        return with_exploration(super().behaviour(seen, progress), seen.masks, self.config.exploration)
 
     def update(self, rollout: Rollout, progress: float) -> None:
         """Take `n_epochs` passes of gradient steps over the rollout, then move the magnet."""
