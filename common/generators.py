@@ -11,7 +11,8 @@ import numpy as np
 
 def _torch_generators() -> list[Any]:
     """Return the default generators of the CPU and of each GPU in use. There are none until torch is loaded."""
-    if not (torch := sys.modules.get("torch")):
+    torch = sys.modules.get("torch")
+    if not torch:
         return []
     return [torch.default_generator, *torch.cuda.default_generators]
 
@@ -27,7 +28,8 @@ def seed_generators(seed: int) -> None:
 @contextlib.contextmanager
 def seeded_generators(seed: int) -> Iterator[None]:
     """Seed the global generators within the context, and restore their states afterwards."""
-    of_python, of_numpy = random.getstate(), np.random.get_state(legacy=False)
+    of_python = random.getstate()
+    of_numpy = np.random.get_state(legacy=False)
     of_torch = [(generator, generator.get_state()) for generator in _torch_generators()]
     try:
         seed_generators(seed)

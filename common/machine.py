@@ -30,5 +30,6 @@ def format_bytes(count: float) -> str:
 
 def require_memory(needed: int, what: str, remedy: str) -> None:
     """Raise an `InputError` that names `what` and the `remedy`, unless `needed` bytes are free."""
-    if needed > (free := available_memory()):
+    free = available_memory()
+    if needed > free:
         raise InputError(f"{what} needs {format_bytes(needed)} of memory, but {format_bytes(free)} is free; {remedy}")

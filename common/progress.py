@@ -22,13 +22,16 @@ class ProgressBar(progress.Progress):
     """A bar with the time left. Where there is no terminal, it prints a line every ten seconds."""
 
     def __init__(self, unit: str) -> None:
-        console, self._time_left = Console(stderr=True), progress.TimeRemainingColumn()
+        console = Console(stderr=True)
+        self._time_left = progress.TimeRemainingColumn()
         note = progress.TextColumn("left  {task.description}", markup=False)
         columns = progress.BarColumn(16), progress.TaskProgressColumn(), self._time_left, note
         super().__init__(
             *columns, console=console, redirect_stdout=False, transient=True, disable=not console.is_terminal
         )
-        self._unit, self._printed_at, self._task = unit, time.monotonic(), self.add_task("starting", total=None)
+        self._unit = unit
+        self._printed_at = time.monotonic()
+        self._task = self.add_task("starting", total=None)
 
     def stop(self) -> None:
         with contextlib.suppress(OSError):  # the terminal may have hung up
@@ -38,5 +41,6 @@ class ProgressBar(progress.Progress):
         done = min(done, total)
         self.update(self._task, completed=done, total=total, description=printable(note) or f"{done:,} {self._unit}")
         if self.disable and time.monotonic() - self._printed_at >= _SECONDS_BETWEEN_LINES:
-            (task,), self._printed_at = self.tasks, time.monotonic()
+            (task,) = self.tasks
+            self._printed_at = time.monotonic()
             say(f"{done / total:4.0%} {self._time_left.render(task)} left  {task.description}")

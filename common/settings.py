@@ -18,7 +18,8 @@ class SettingError(InputError):
 
     def __init__(self, path: KeyPath, reason: str) -> None:
         super().__init__(path, reason)
-        self.path, self.reason = path, reason
+        self.path = path
+        self.reason = reason
 
     def __str__(self) -> str:
         return str(Document(None).error(self.path, self.reason))

@@ -43,7 +43,8 @@ def read_tensor_file(path: Path, kind: str, version: int) -> tuple[dict[str, Any
     try:
         with path.open("rb"), safetensors.safe_open(path, "np") as file:
             header = json.loads((file.metadata() or {})[_KEY])
-            found_kind, found_version = header["kind"], header["format_version"]
+            found_kind = header["kind"]
+            found_version = header["format_version"]
             usable = found_kind == kind and found_version in range(version + 1)
             if usable and (odd := {file.get_slice(name).get_dtype() for name in file.keys()} - _NUMPY_TYPES):  # noqa: SIM118
                 raise InputError(f"{path} holds tensors of type {odd.pop()}, which cannot be read; use float32")

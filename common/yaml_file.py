@@ -55,8 +55,11 @@ class _Reader:
     """Checks the size and depth of the nodes before the data is built, since aliases can make a small file huge."""
 
     def __init__(self, text: str, name: str) -> None:
-        self.text, self.document, self.yaml = text, Document(None, name), YAML(typ="safe", pure=True)
-        self.yaml.max_depth, self.yaml.composer.warn_double_anchors = MAX_DEPTH + 1, False
+        self.text = text
+        self.document = Document(None, name)
+        self.yaml = YAML(typ="safe", pure=True)
+        self.yaml.max_depth = MAX_DEPTH + 1
+        self.yaml.composer.warn_double_anchors = False
         self.values = 0
         self.merged: list[Any] = []
 
@@ -114,7 +117,8 @@ class _Reader:
                 continue
             if not isinstance(key, ScalarNode):
                 raise self.error_at(key, (), "a key must be a plain name")
-            key.tag, name = f"{_TAG}str", normal_key(key.value)
+            key.tag = f"{_TAG}str"
+            name = normal_key(key.value)
             if name in own:
                 raise self.error_at(key, (), f"duplicate key '{key.value}' (first at {own[name]})")
             own[name] = self.document.places[(*path, name)] = self.place(key.start_mark)
@@ -144,8 +148,10 @@ def read_yaml(path: FilePath) -> Document:
 
 def to_yaml(data: Any) -> str:
     """Write data as YAML, with keys in their given order."""
-    yaml, text = YAML(typ="safe", pure=True), io.StringIO()
-    yaml.width, yaml.representer.sort_base_mapping_type_on_output = 110, False
+    yaml = YAML(typ="safe", pure=True)
+    text = io.StringIO()
+    yaml.width = 110
+    yaml.representer.sort_base_mapping_type_on_output = False
     yaml.default_flow_style = None
     yaml.dump(data, text)
     return text.getvalue()
@@ -153,7 +159,10 @@ def to_yaml(data: Any) -> str:
 
 def inline_yaml(value: Any) -> str:
     """Write one value as YAML on one line, as it could follow `key=` on the command line."""
-    yaml, text = YAML(typ="safe", pure=True), io.StringIO()
-    yaml.width, yaml.default_flow_style, yaml.representer.sort_base_mapping_type_on_output = MAX_BYTES, True, False
+    yaml = YAML(typ="safe", pure=True)
+    text = io.StringIO()
+    yaml.width = MAX_BYTES
+    yaml.default_flow_style = True
+    yaml.representer.sort_base_mapping_type_on_output = False
     yaml.dump([value], text)  # in a list, since a bare scalar would be followed by the mark that ends a document
     return text.getvalue().strip()[1:-1]

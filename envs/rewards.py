@@ -14,7 +14,8 @@ REWARDS = ("win", "lives", "share")
 WIN, LIVES, SHARE = range(3)
 
 # For the chance to win on points: a typical hand and the spread between hands, in half points.
-_TYPICAL_SCORE, _SCORE_SPREAD = 48, 8
+_TYPICAL_SCORE = 48
+_SCORE_SPREAD = 8
 
 
 def reward_id(name: str) -> int:
@@ -40,7 +41,8 @@ def points_spread(table: Table) -> float:
 @subroutine
 def _points_share(table: Table, seat: int) -> float:
     """Return a softmax of the totals, which sharpens as the target comes near."""
-    best, spread = _most_points(table), points_spread(table)
+    best = _most_points(table)
+    spread = points_spread(table)
     total = 0.0
     for other in range(table.players):
         total += np.exp((table.points[other] - best) / spread)
@@ -124,5 +126,6 @@ def forfeit_payoff(tables: np.ndarray, seat: int, reward: int, earned: float) ->
     table = tables[:1].copy().view(np.recarray)[0]
     if reward == LIVES and table.rules.target_points:
         return min(earned, 0) - float(table.rules.target_points) / 62
-    table.lives[seat], table.winner = 0, table.left[seat]
+    table.lives[seat] = 0
+    table.winner = table.left[seat]
     return float(payoff(table, seat, reward, 1.0))

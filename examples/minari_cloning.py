@@ -14,7 +14,8 @@ from thirtyone.agents import FunctionAgent, load_agent
 from thirtyone.envs import load_encoding
 from thirtyone.eval import evaluate
 
-teacher, matches = load_agent(sys.argv[1] if sys.argv[1:] else "expert"), int(sys.argv[2]) if sys.argv[2:] else 1000
+teacher = load_agent(sys.argv[1] if sys.argv[1:] else "expert")
+matches = int(sys.argv[2]) if sys.argv[2:] else 1000
 encoding = load_encoding("compact")
 game = minari.DataCollector(gymnasium.make("thirtyone/ThirtyOne-v1", encoding="compact"), record_infos=True)
 for seed in range(matches):

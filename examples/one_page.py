@@ -52,7 +52,8 @@ def next_player(view: View) -> int:
 
 
 def situation(view: View) -> Situation:
-    hand, following = view.hand, next_player(view)
+    hand = view.hand
+    following = next_player(view)
     theirs = [event for event in view.events if event.seat == following]
     return Situation(
         score=score(hand, view.rules),

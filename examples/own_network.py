@@ -16,7 +16,8 @@ from thirtyone.train import Outcomes, train
 class Residual(torch.nn.Module):
     def __init__(self, layout: Layout, actions: int) -> None:
         super().__init__()
-        self.first, self.head = torch.nn.Linear(layout.size, 64), torch.nn.Linear(64, actions)
+        self.first = torch.nn.Linear(layout.size, 64)
+        self.head = torch.nn.Linear(64, actions)
         self.block = torch.nn.Sequential(torch.nn.LayerNorm(64), torch.nn.Linear(64, 64), torch.nn.GELU())
 
     def forward(self, observations: torch.Tensor) -> torch.Tensor:

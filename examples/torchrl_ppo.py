@@ -21,7 +21,8 @@ from thirtyone.eval import evaluate
 torch.manual_seed(0)
 game = ThirtyOneEnvV1(encoding="compact", reward="lives")
 wrapped = PettingZooWrapper(game, use_mask=True, group_map={"player": game.possible_agents}, seed=0)
-observation, mask = ("observation", "observation"), "action_mask"
+observation = ("observation", "observation")
+mask = "action_mask"
 size = game.encoding.layout(2).size
 
 network = MLP(size, game.encoding.actions, num_cells=[64], activation_class=torch.nn.ReLU)

@@ -113,7 +113,8 @@ class Advice:
         }
 
     def _repr_html_(self) -> str:
-        header, title = ["move", "match won", "95% interval", "favoured"], f"{self.agent} says: {self.move}"
+        header = ["move", "match won", "95% interval", "favoured"]
+        title = f"{self.agent} says: {self.move}"
         rows = [
             [each.move, percent(each.win_chance), span(each.ci95), percent(each.probability)]
             for each in self.alternatives
@@ -162,7 +163,8 @@ def _advice(agent: Agent, told: View, histories: Sequence[History], moves: Seque
 
 
 def _numbers(given: Any) -> list[Any]:
-    return given if isinstance(given := plain(given), list) else [given]
+    given = plain(given)
+    return given if isinstance(given, list) else [given]
 
 
 def advise(
@@ -218,7 +220,8 @@ def advise(
         None if knocked is None else whole_number("the knocker", 1 if knocked is True else knocked, 1, players - 1)
     )
     position = parse_position(players, rules_for([asked], rules), hand, top, taken, discarded, took, **facts)
-    view, generator = position.view(), random.Random(0)
+    view = position.view()
+    generator = random.Random(0)
     if position.phase:  # nobody has moved yet, so there is no history to sample
         return _advice(asked, view, [(view, set())], view.legal_actions)
     moves = [move for move in view.legal_actions if move != TAKE or position.top is not None]

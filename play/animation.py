@@ -12,7 +12,8 @@ from .opinions import move_text
 from .replays import Frame
 
 _PANEL = 260
-_MILLISECONDS, _SHOWDOWN_MILLISECONDS = 1100, 3000
+_MILLISECONDS = 1100
+_SHOWDOWN_MILLISECONDS = 3000
 
 
 def _opinion_panel(frame: Frame, agent: str, height: int) -> Image.Image:
@@ -23,7 +24,8 @@ def _opinion_panel(frame: Frame, agent: str, height: int) -> Image.Image:
         colour = "#c0262d" if frame.disagrees else "#2e7d4f"
         canvas.text(20, 114, "disagrees" if frame.disagrees else "agrees", 15, colour, "lm", bold=True)
         for place, (action, share) in enumerate(frame.opinion.probabilities.items()):
-            y, played = 160 + 56 * place, action == frame.action
+            y = 160 + 56 * place
+            played = action == frame.action
             label = move_text(action, frame.view, TextStyle(colour=False)) + (" (played)" if played else "")
             canvas.text(20, y, label, 14, anchor="lm", bold=played)
             canvas.text(232, y + 20, f"{share:.0%}", 13, anchor="rm")
@@ -47,7 +49,8 @@ def _picture(frame: Frame, agent: str) -> Image.Image:
 
 def write_gif(file: BinaryIO, series: Iterable[Frame], agent: str) -> int:
     """Write each frame as it comes, where Pillow's `save` would hold them all. Returns how many there were."""
-    previous, count = None, 0
+    previous = None
+    count = 0
     for count, frame in enumerate(series, 1):  # noqa: B007
         picture = _picture(frame, agent)
         changed = (
@@ -57,9 +60,8 @@ def write_gif(file: BinaryIO, series: Iterable[Frame], agent: str) -> int:
         if previous is None:
             file.writelines(GifImagePlugin.getheader(part.copy(), info={"loop": 0})[0])
         duration = _SHOWDOWN_MILLISECONDS if frame.view is None or frame.disagrees else _MILLISECONDS
-        file.writelines(
-            pieces := GifImagePlugin.getdata(part, changed[:2], duration=duration, include_color_table=True)
-        )
+        pieces = GifImagePlugin.getdata(part, changed[:2], duration=duration, include_color_table=True)
+        file.writelines(pieces)
         pieces.clear()  # Pillow keeps this list alive, which would leak every frame
         previous = picture
     file.write(b";")

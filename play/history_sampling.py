@@ -27,7 +27,8 @@ class _Turn:
 
 
 def _turns(view: View, extra_laps: int) -> list[_Turn]:
-    order = [seat for step in range(1, view.players + 1) if view.in_game[seat := (view.dealer + step) % view.players]]
+    clockwise = [(view.dealer + step) % view.players for step in range(1, view.players + 1)]
+    order = [seat for seat in clockwise if view.in_game[seat]]
     laps = range(max(view.turns[view.seat] - _MOST_LAPS, 0) - extra_laps, max(view.turns))
     knock = view.knocker, max(view.turns) - 1
     return [
@@ -52,7 +53,8 @@ def _assign_cards(
         if len(free) < len(cards):
             return False
         for (before, turn), card in zip(generator.sample(free[-len(cards) - 2 :], len(cards)), cards, strict=True):
-            before.throws, turn.takes = card, True
+            before.throws = card
+            turn.takes = True
     for seat, cards in enumerate(discarded):
         own = [turn for turn in movers if turn.seat == seat and turn.throws is None]
         if len(own) < len(cards):
@@ -63,7 +65,8 @@ def _assign_cards(
 
 
 def _events(turns: list[_Turn], view: View, has_taken: bool) -> list[int]:
-    events, top = [], turns[0].throws or 0
+    events = []
+    top = turns[0].throws or 0
     for turn in turns[1:]:
         events.append(pack_event(turn.seat or 0, KNOCK if turn.knocks else TAKE if turn.takes else DRAW, top))
         if turn.throws is not None:
@@ -74,7 +77,10 @@ def _events(turns: list[_Turn], view: View, has_taken: bool) -> list[int]:
 
 def sample_history(position: Position, generator: random.Random) -> tuple[View, set[int]]:
     """Return the position after a legal series of turns, and the discards that had to be invented for it."""
-    bare, taken, discarded, rules = position.view(), position.taken, position.discarded, position.rules
+    bare = position.view()
+    taken = position.taken
+    discarded = position.discarded
+    rules = position.rules
     has_top = position.top is not None
     just_took = [] if position.just_took is None else [position.just_took]
     last = [*bare.discard_pile[-1:]] * (has_top or bare.phase == "turn") + just_took
@@ -88,10 +94,8 @@ def sample_history(position: Position, generator: random.Random) -> tuple[View, 
     dropped = [id(turn) for turn in untold if turn.seat is not None and not turn.takes][: max(excess, 0)]
     if len(dropped) < excess:
         raise InputError("impossible position: too many cards have been seen to leave hands and a stock")
-    turns, invented = (
-        [turn for turn in turns if id(turn) not in dropped],
-        set(() if has_top or bare.phase != "turn" else last),
-    )
+    turns = [turn for turn in turns if id(turn) not in dropped]
+    invented = set(() if has_top or bare.phase != "turn" else last)
     unseen = sorted(set(rules.deck) - {*bare.hand, *bare.discard_pile, *itertools.chain(*taken)})
     for turn in (turn for turn in untold if id(turn) not in dropped):
         # Players throw poor cards, so the invented discard is the worse of two random ones.
@@ -100,17 +104,16 @@ def sample_history(position: Position, generator: random.Random) -> tuple[View, 
         )
         unseen.remove(turn.throws)
         invented.add(turn.throws)
-    batch, events = Batch.of_view(bare), _events(turns, bare, bool(just_took))
+    batch = Batch.of_view(bare)
+    events = _events(turns, bare, bool(just_took))
     deal_again(batch.tables, turns[0].throws or 0)
     call = batch.tables["recent"][0, : batch.tables["event_count"][0]].tolist()
     for event in events:
         replay_event(batch.tables, event)
     deal_hands(batch.tables, bare.seat, np.array([card_set(bare.hand)]))
     table = batch.tables[0]
-    table["hands"][bare.seat, : len(bare.hand)], table["turns"][: bare.players], table["seat"] = (
-        bare.hand,
-        bare.turns,
-        bare.seat,
-    )
+    table["hands"][bare.seat, : len(bare.hand)] = bare.hand
+    table["turns"][: bare.players] = bare.turns
+    table["seat"] = bare.seat
     table["phase"] = PHASES.index(bare.phase)
     return View(batch.tables, 0, bare.seat, rules, call + events), invented

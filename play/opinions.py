@@ -66,7 +66,8 @@ def are_alike(first: int, second: int, view: View) -> bool:
     """
     if not (is_discard(first) and is_discard(second)) or kept_score(first, view) != kept_score(second, view):
         return first == second
-    next_seat = next(seat for step in range(1, view.players) if view.in_game[seat := (view.seat + step) % view.players])
+    clockwise = [(view.seat + step) % view.players for step in range(1, view.players)]
+    next_seat = next(seat for seat in clockwise if view.in_game[seat])
     return next_seat == view.knocker or bool(VALUE[first - DISCARD] == VALUE[second - DISCARD])
 
 

@@ -62,8 +62,10 @@ class Position:
         Raises:
             InputError: The position is impossible.
         """
-        rules, tables = self.rules, blank_table(self.players, self.rules)
-        table, hand = tables.view(np.recarray)[0], self.hand
+        rules = self.rules
+        tables = blank_table(self.players, self.rules)
+        table = tables.view(np.recarray)[0]
+        hand = self.hand
         if self.phase:
             self._check_opening()
         elif len(hand) not in (3, 4):
@@ -73,8 +75,10 @@ class Position:
                 f"the rules '{rules}' have no low rounds; try " + option_name('rules="high_low"', "--rules high_low")
             )
         table["low"] = self.low or rules.goal == "low"
-        lives, top = self._lives(), [] if self.top is None else [self.top]
-        taken, discarded = list(self.taken), list(self.discarded)
+        lives = self._lives()
+        top = [] if self.top is None else [self.top]
+        taken = list(self.taken)
+        discarded = list(self.discarded)
         self._check_opponents(lives, taken, discarded)
         self._seat_players(table, lives, max(map(len, discarded)) > 0 or any(taken))
         self._place_cards(table, hand, top, taken, discarded)
@@ -91,7 +95,8 @@ class Position:
         return View(tables, 0, 0, rules, events)
 
     def _check_opening(self) -> None:
-        rules, is_call = self.rules, self.phase == "call"
+        rules = self.rules
+        is_call = self.phase == "call"
         what, preset = ("call of high or low", "high_low") if is_call else ("widow", "blind")
         if not (rules.goal == "dealer_picks" if is_call else rules.widow):
             raise InputError(
@@ -106,11 +111,15 @@ class Position:
 
     def _go_back_to_opening(self, table: Table) -> None:
         """The first player decides on the widow. The dealer calls, with the whole deck still in the stock."""
-        table["turns"], table["phase"] = 0, PHASES.index(self.phase or "")
-        table["last_discard"], table["discarded"] = NO_CARD, 0
+        table["turns"] = 0
+        table["phase"] = PHASES.index(self.phase or "")
+        table["last_discard"] = NO_CARD
+        table["discarded"] = 0
         table["dealer"] = 0 if self.phase == "call" else np.flatnonzero(table["lives"])[-1]
         if self.phase == "call":
-            table["hands"], table["widow"], table["stock_size"] = NO_CARD, NO_CARD, self.rules.deck_size
+            table["hands"] = NO_CARD
+            table["widow"] = NO_CARD
+            table["stock_size"] = self.rules.deck_size
             table["stock"][: self.rules.deck_size] = self.rules.deck
 
     def _check_opponents(self, lives: list[int], taken: list[list[int]], discarded: list[list[int]]) -> None:
@@ -133,8 +142,12 @@ class Position:
             raise InputError(f"points must be whole or half numbers of at least 0, not {points}")
         if self.knocker is not None and not lives[self.knocker]:
             raise InputError(f"impossible position: opponent {self.knocker} is out, and cannot have knocked")
-        table.lives[: self.players], table.points[: self.players] = lives, [2 * total for total in points]
-        table.players_in, table.winner, table.swapper, table.knocker = len(seats), NOBODY, NOBODY, NOBODY
+        table.lives[: self.players] = lives
+        table.points[: self.players] = [2 * total for total in points]
+        table.players_in = len(seats)
+        table.winner = NOBODY
+        table.swapper = NOBODY
+        table.knocker = NOBODY
         link_seats(table)
 
         def may_knock_after(turns: int, plays_last: bool) -> bool:
@@ -165,12 +178,14 @@ class Position:
         taken: list[list[int]],
         discarded: list[list[int]],
     ) -> None:
-        table["phase"], table["taken"] = TURN if len(hand) == 3 else DISCARDING, NO_CARD
+        table["phase"] = TURN if len(hand) == 3 else DISCARDING
+        table["taken"] = NO_CARD
         if self.just_took is not None:
             if len(hand) != 4 or self.just_took not in hand:
                 raise InputError("the card just taken must be one of a hand of four")
             hand = [card for card in hand if card != self.just_took] + [self.just_took]
-            table["taken"], taken[0] = self.just_took, [*taken[0], self.just_took]
+            table["taken"] = self.just_took
+            taken[0] = [*taken[0], self.just_took]
         unseen = sorted(set(self.rules.deck).difference(hand, top, *taken, *discarded))
         if len(hand) == 3 and not top:
             top = [_least_useful(hand, unseen, bool(table["low"]))] if unseen else []
@@ -179,17 +194,23 @@ class Position:
         opponents = [seat for seat in range(1, self.players) if table["lives"][seat]]
         if len(unseen) <= sum(3 - len(taken[seat]) for seat in opponents) + 3 * self.rules.widow:
             raise InputError("impossible position: too many cards have been seen to leave hands and a stock")
-        table["hands"], table["widow"], table["last_discard"] = NO_CARD, NO_CARD, NO_CARD
+        table["hands"] = NO_CARD
+        table["widow"] = NO_CARD
+        table["last_discard"] = NO_CARD
         table["hands"][0, : len(hand)] = hand
         for seat in opponents:
             table["hands"][seat, :3] = taken[seat] + [unseen.pop() for _ in range(3 - len(taken[seat]))]
         if self.rules.widow:
             table["widow"] = [unseen.pop() for _ in range(3)]
-        table["stock"][: len(unseen)], table["stock_size"] = unseen, len(unseen)
-        table["pile"][: len(pile)], table["pile_size"], table["piled"] = pile, len(pile), card_set(pile)
+        table["stock"][: len(unseen)] = unseen
+        table["stock_size"] = len(unseen)
+        table["pile"][: len(pile)] = pile
+        table["pile_size"] = len(pile)
+        table["piled"] = card_set(pile)
         for seat in (0, *opponents):  # a card that is still under the top was passed over by the next player
             table["passed"][table["left"][seat]] = card_set(discarded[seat])
-        if (thrower := self._top_thrower(table)) is not None:
+        thrower = self._top_thrower(table)
+        if thrower is not None:
             discarded[thrower] = discarded[thrower] + top
         for seat in range(self.players):
             table["picked"][seat] = table["known"][seat] = card_set(taken[seat])

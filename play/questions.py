@@ -9,7 +9,8 @@ from ..envs.game.view import View
 
 def advise_command(view: View) -> str:
     """Return the command that asks about this position. It loses the order of the moves."""
-    seats, spec = [(view.seat + step) % view.players for step in range(view.players)], view.rules.to_spec()
+    seats = [(view.seat + step) % view.players for step in range(view.players)]
+    spec = view.rules.to_spec()
     options = {"preset": spec} if isinstance(spec, str) else spec
     words = ["--hand", card_names(view.hand)] * bool(view.hand)
     words += ["--top", card_name(view.discard_pile[-1])] if view.discard_pile else []
@@ -27,7 +28,8 @@ def advise_command(view: View) -> str:
     for place, seat in enumerate(seats):
         if place and view.known_hands[seat]:
             words += ["--taken", f"{place}: {card_names(view.known_hands[seat])}"]
-        if thrown := [card for card in view.discard_pile[:-1] if throwers.get(card) == seat]:
+        thrown = [card for card in view.discard_pile[:-1] if throwers.get(card) == seat]
+        if thrown:
             words += ["--discarded", f"{place or 'me'}: {card_names(thrown)}"]
     if view.knocker is not None:
         words += ["--knocked", str(seats.index(view.knocker))]

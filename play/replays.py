@@ -52,7 +52,9 @@ def replay_frames(
         wanted: The numbers of the frames to build. The others are yielded as None. By default, all.
         numbered: How a name and its seat are joined, where names repeat.
     """
-    names, numbers, shown = record.names, itertools.count(), 0
+    names = record.names
+    numbers = itertools.count()
+    shown = 0
     if len(set(names)) < len(names):
         names = tuple(numbered.format(name, index) for index, name in enumerate(names))
 
@@ -63,7 +65,8 @@ def replay_frames(
         for result in match.results[shown:]:
             shown += 1
             yield Frame(Scene.of_showdown(match, result, seat, names)) if is_wanted() else None
-        if (mover := match.to_act) is None:
+        mover = match.to_act
+        if mover is None:
             return
         judge = judges[mover] if judges and action is not None and seat in (None, mover) else None
         if is_wanted():

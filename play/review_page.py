@@ -46,7 +46,8 @@ def review_html(review: Review) -> str:
     Returns:
         The page's HTML.
     """
-    moves, names = {move.number: move for move in review.moves}, review.record.names
+    moves = {move.number: move for move in review.moves}
+    names = review.record.names
     positions = [
         (moves[number], Scene.of(match, review.seat, names))
         for number, (match, _) in enumerate(review.record.positions())

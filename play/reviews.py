@@ -201,15 +201,14 @@ def review(
     if not isinstance(record, GameRecord | str | os.PathLike):
         raise InputError(f"record must be a GameRecord or the path of one, not {brief(record)}")
     game = record if isinstance(record, GameRecord) else GameRecord.load(record)
-    seat, rounds = whole_number("seat", seat, 0, len(game.names) - 1), dict[int, list[tuple[int, View, int]]]()
+    seat = whole_number("seat", seat, 0, len(game.names) - 1)
+    rounds: dict[int, list[tuple[int, View, int]]] = {}
     for number, (match, action) in enumerate(game.positions()):
         if action is not None and match.to_act == seat:
             rounds.setdefault(len(match.results), []).append((number, match.view(), action))
     won = match.winner == seat if match.is_over or not match.view(seat).in_game[seat] else None
-    luck, moves = (
-        float(LuckEstimator(shipped_critic(match.players)).of_record(game)[:, seat].sum()),
-        list[ReviewedMove](),
-    )
+    luck = float(LuckEstimator(shipped_critic(match.players)).of_record(game)[:, seat].sum())
+    moves: list[ReviewedMove] = []
     with PartialResults(lambda: Review(game, seat, moves, won, luck)) as kept, Workers(workers) as pool:
         for _, rated in pool.run((None, _review_round, positions) for positions in rounds.values()):
             moves += rated

@@ -50,7 +50,8 @@ def best_guess(ladder: Sequence[int]) -> str:
 
 def shuffled_deck(generator: random.Random) -> list[int]:
     """Return a full deck in random order."""
-    return generator.sample(deck := deck_of(), len(deck))
+    deck = deck_of()
+    return generator.sample(deck, len(deck))
 
 
 def ride(deck: Sequence[int], guesser: Guesser) -> Iterator[Guess]:

@@ -15,7 +15,10 @@ from ..envs.game.rules import Rules
 from ..envs.game.scoring import gain, score_swapping_in, seat_score
 from ..envs.game.state import LOW, MATCH_OVER, TURN
 
-TURNS, LIVES, GAINS, SCORES = 8, 3, 11, 32
+TURNS = 8
+LIVES = 3
+GAINS = 11
+SCORES = 32
 _MOST_STEPS = 20_000  # a match without `max_laps` need not end
 
 
@@ -39,14 +42,17 @@ def shares(counts: np.ndarray) -> np.ndarray:
 @kernel
 def _count(tables: np.ndarray, rows: np.ndarray, actions: np.ndarray, knocks: np.ndarray, takes: np.ndarray) -> None:
     for index in range(len(rows)):
-        table, action = tables[rows[index]], actions[index]
+        table = tables[rows[index]]
+        action = actions[index]
         # Only full tables, and only rounds of the usual goal, so that a cell means one thing.
         if table.phase != TURN or table.players_in < table.players or table.low != (table.rules.goal == LOW):
             continue
-        seat, hand = table.seat, table.hands[table.seat]
+        seat = table.seat
+        hand = table.hands[table.seat]
         score = seat_score(table, seat)
         if may_knock(table):
-            turns, lives = min(table.turns[seat], TURNS - 1), min(table.lives[seat], LIVES)
+            turns = min(table.turns[seat], TURNS - 1)
+            lives = min(table.lives[seat], LIVES)
             knocks[score // 2, turns, lives - 1, int(action == KNOCK)] += 1
         if action != KNOCK and table.knocker < 0:
             with_top = score_swapping_in(table, as_int(hand[0]), as_int(hand[1]), as_int(hand[2]), top_discard(table))
@@ -65,7 +71,8 @@ def observe_strategy(
     for first in range(0, matches, agent.batch_size):
         count = min(agent.batch_size, matches - first)
         batch = Batch(count, [(players, rules)], logged=agent.needs_views)
-        batch.start(rows := batch.rows, match_seeds(seed, "evaluation", count, first))
+        rows = batch.rows
+        batch.start(rows, match_seeds(seed, "evaluation", count, first))
         for _ in range(_MOST_STEPS):
             actions = agent.act_batch(batch, rows)
             _count(batch.tables, rows, actions, strategy.knocks, strategy.takes)

@@ -39,19 +39,26 @@ def follow_advice(
     margins: Sequence[float] = (MARGIN,),
 ) -> dict[str, Any]:
     """The advice of the first margin is the one followed. `gains` has each match's sum, for each margin."""
-    gains, overruled, decisions = np.zeros((len(margins), matches)), np.zeros(len(margins), int), 0
+    gains = np.zeros((len(margins), matches))
+    overruled = np.zeros(len(margins), int)
+    decisions = 0
     for number, engine_seed in enumerate(match_seeds(seed, purpose, matches).tolist()):
-        match, seat = Match(players, engine_seed=engine_seed), number % players
-        model, random = OpponentModel(load_agent(opponent), players, match.rules), np.random.default_rng(engine_seed)
+        match = Match(players, engine_seed=engine_seed)
+        seat = number % players
+        model = OpponentModel(load_agent(opponent), players, match.rules)
+        random = np.random.default_rng(engine_seed)
         while not match.is_over and match.view().in_game[seat]:
             if match.to_act != seat:
                 match.play(model.agent.act_in(match))
                 continue
-            assessment = Assessment([(view := match.view(), set())], view.legal_actions)
-            default, moves = assessment.network_move, np.array([assessment.advised(margin) for margin in margins])
+            view = match.view()
+            assessment = Assessment([(view, set())], view.legal_actions)
+            default = assessment.network_move
+            moves = np.array([assessment.advised(margin) for margin in margins])
             for move in set(moves.tolist()) - {default}:
                 gains[moves == move, number] += true_gain(view, default, move, model, random)
-            overruled, decisions = overruled + (moves != default), decisions + 1
+            overruled = overruled + (moves != default)
+            decisions = decisions + 1
             match.play(int(moves[0]))
     found = {"decisions": decisions, "overruled": overruled.tolist(), "gains": gains.tolist()}
     return {"opponent": opponent, "players": players, "margins": list(margins)} | found
@@ -60,7 +67,8 @@ def follow_advice(
 if __name__ == "__main__":
     result = follow_advice(sys.argv[1], int(sys.argv[2]), int(sys.argv[3]), 0, "validation", (0.0, 0.005, 0.01))
     for margin, count, sums in zip(result["margins"], result["overruled"], result["gains"], strict=True):
-        mean, error = 100 * np.mean(sums), 100 * np.std(sums, ddof=1) / np.sqrt(len(sums))
+        mean = 100 * np.mean(sums)
+        error = 100 * np.std(sums, ddof=1) / np.sqrt(len(sums))
         print(
             f"margin {margin}: {count} of {result['decisions']} overruled, {mean:+.2f} ± {2 * error:.2f} points a match"
         )

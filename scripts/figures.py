@@ -18,7 +18,8 @@ from thirtyone.train.runs.benchmark import stored_results
 Data = dict[str, Any]
 IMAGES = ROOT / "docs" / "images"
 MISSING = "not measured"
-_PRESETS, _SIZES = ("texas", "scat"), ("2 players (fair: 50%)", "4 players (fair: 25%)")
+_PRESETS = ("texas", "scat")
+_SIZES = ("2 players (fair: 50%)", "4 players (fair: 25%)")
 
 
 def rate(result: Data | None) -> str:
@@ -196,10 +197,8 @@ def known_hands(data: Data) -> str:
 
 def random_rules(data: Data) -> str:
     games = data["random-rules"]
-    over, under = (
-        sum(game["ci95"][0] > 1 / game["players"] for game in games),
-        sum(game["ci95"][1] < 1 / game["players"] for game in games),
-    )
+    over = sum(game["ci95"][0] > 1 / game["players"] for game in games)
+    under = sum(game["ci95"][1] < 1 / game["players"] for game in games)
     ratios = [game["win_rate"] * game["players"] for game in games]
     row = over, len(games) - over - under, under, f"{statistics.fmean(ratios):.2f}", f"{min(ratios):.2f}"
     return table(("clearly over a fair share", "not clear", "clearly under", "mean, in fair shares", "lowest"), [row])
@@ -245,7 +244,8 @@ def networks(data: Data) -> str:
 
 def scaling(data: Data) -> str:
     """A ring passes the gradient on in 2(N - 1) steps, each with its latency."""
-    size, step = data["exchange"]["bytes"], data["exchange"]["seconds"]
+    size = data["exchange"]["bytes"]
+    step = data["exchange"]["seconds"]
 
     def speedup(workers: int, latency: float, bytes_a_second: float) -> str:
         return f"{workers * step / (step + 2 * (workers - 1) * (latency + size / workers / bytes_a_second)):.1f}×"
@@ -292,7 +292,8 @@ def advice_gain(data: Data) -> str:
         # The scatter of one two-point gain is added, so that matches with no overruling do not imply certainty.
         variance = statistics.variance(gains) + 2**2 / (len(gains) - 1)
         half = t_quantile(len(gains)) * math.sqrt(variance / len(gains))
-        overruled, decisions = sum(run["overruled"][0] for run in runs), sum(run["decisions"] for run in runs)
+        overruled = sum(run["overruled"][0] for run in runs)
+        decisions = sum(run["decisions"] for run in runs)
         return f"{statistics.fmean(gains):+.1f} ± {half:.1f} ({overruled} of {decisions:,})"
 
     runs = {name: [data[f"advice-gain-{name.replace(':', '-')}-{size}"] for size in (2, 4)] for name in NOT_MODELLED}

@@ -22,12 +22,14 @@ MATCHES = 1500  # at each of two and four players
 def regrets() -> dict[Any, np.ndarray]:
     """For each situation that the page meets, the total that drawing, taking and knocking fall short of the best."""
     network: Any = load_agent(STRONGEST)
-    page, totals = PAGE["OnePage"](), defaultdict[Any, np.ndarray](lambda: np.zeros(KNOCK + 1))
+    page = PAGE["OnePage"]()
+    totals = defaultdict[Any, np.ndarray](lambda: np.zeros(KNOCK + 1))
     for seed in range(2 * MATCHES):
         match = Match(2 if seed % 2 else 4, seed=seed)
         while not match.is_over and (view := match.view()).in_game[0]:
             if view.seat == 0 and view.phase == "turn":
-                scores, total = network.legal_scores(view), totals[PAGE["situation"](view)]
+                scores = network.legal_scores(view)
+                total = totals[PAGE["situation"](view)]
                 total[list(scores)] += max(scores.values()) - np.array(list(scores.values()))
             match.play((network if view.seat else page).act(view))
     return totals
@@ -37,7 +39,8 @@ def fit(totals: dict[Any, np.ndarray]) -> dict[str, int]:
     def loss(numbers: dict[str, int]) -> float:
         return sum(total[PAGE["turn"](situation, numbers)] for situation, total in totals.items())
 
-    numbers, before = dict(PAGE["NUMBERS"]), None
+    numbers = dict(PAGE["NUMBERS"])
+    before = None
     while numbers != before:
         before = numbers
         for name in before:

@@ -63,7 +63,8 @@ def layout_blocks() -> dict[str, str]:
 
 
 def rule_blocks() -> dict[str, str]:
-    texas, scat = load_rules("texas").model_dump(), load_rules("scat").model_dump()
+    texas = load_rules("texas").model_dump()
+    scat = load_rules("scat").model_dump()
     options = [
         (f"`{name}`", allowed(field), written(texas[name]), written(scat[name]), field.description)
         for name, field in Rules.model_fields.items()

@@ -34,9 +34,11 @@ ADVICE: dict[str, Rule] = {
 
 
 def random_games(count: int, matches: int, seed: int) -> list[dict[str, Any]]:
-    random, rows = np.random.default_rng(seed), []
+    random = np.random.default_rng(seed)
+    rows = []
     for _ in range(count):
-        players, rules = int(random.integers(2, 10)), random_rules(random)
+        players = int(random.integers(2, 10))
+        rules = random_rules(random)
         found = evaluate(STRONGEST, "expert", players=players, rules=rules, matches=matches, seed=seed)
         (result,) = finished(found).results
         rows.append({"players": players, "win_rate": result.win_rate, "ci95": result.ci95})
@@ -45,15 +47,20 @@ def random_games(count: int, matches: int, seed: int) -> list[dict[str, Any]]:
 
 def facing_a_known_hand(rules: str, matches: int, seed: int) -> tuple[Batch, np.ndarray]:
     """Seat 1 takes every discard and throws its hidden cards. Seat 0 plays as `expert`, but never knocks."""
-    batch, expert = Batch(matches, [(2, load_rules(rules))]), load_agent("expert")
-    batch.start(rows := batch.rows, match_seeds(seed, "evaluation", matches))
-    tables, found = batch.tables, []
+    batch = Batch(matches, [(2, load_rules(rules))])
+    expert = load_agent("expert")
+    rows = batch.rows
+    batch.start(rows, match_seeds(seed, "evaluation", matches))
+    tables = batch.tables
+    found = []
     while len(rows := rows[tables["round"][rows] == 0]):
         is_known = tables["known"][rows, 1, None] >> tables["hands"][rows, 1, :3] & 1
         is_ready = is_known.all(1) & (tables["seat"][rows] == 0) & (tables["phase"][rows] == TURN)
         found.append(rows[is_ready])
-        rows, hidden_slot = rows[~is_ready], is_known[~is_ready].argmin(1)
-        own = np.where((own := expert.act_batch(batch, rows)) == KNOCK, DRAW, own)
+        rows = rows[~is_ready]
+        hidden_slot = is_known[~is_ready].argmin(1)
+        own = expert.act_batch(batch, rows)
+        own = np.where(own == KNOCK, DRAW, own)
         theirs = np.where(tables["phase"][rows] == DISCARDING, DISCARD + tables["hands"][rows, 1, hidden_slot], TAKE)
         batch.play(rows, np.where(tables["seat"][rows] == 0, own, theirs))
     return batch, np.concatenate(found)
@@ -63,13 +70,15 @@ def _without_sure_knocks() -> Checkpoint:
     """The two-player network with zeros in the two columns of weights that were fitted after training."""
     network = load_starting_checkpoint(f"{STRONGEST}#heads_up")
     (weight, bias), *layers = network.layers
-    (weight := weight.copy())[:, SURE_KNOCK_FLAGS] = 0
+    weight = weight.copy()
+    weight[:, SURE_KNOCK_FLAGS] = 0
     return dataclasses.replace(network, layers=[(weight, bias), *layers])
 
 
 def known_hands(matches: int, seed: int) -> list[dict[str, Any]]:
     """Taking a 31 wins as surely as a knock does, so it misses nothing."""
-    results, odds = [], load_encoding("odds")
+    results = []
+    odds = load_encoding("odds")
     for rules in ("texas", "scat"):
         batch, rows = facing_a_known_hand(rules, matches, seed)
         fields = odds.layout(2).split(odds.observe(batch, rows)[0])
@@ -87,10 +96,13 @@ def known_hands(matches: int, seed: int) -> list[dict[str, Any]]:
 def _advised(name: str, rule: Rule) -> FunctionAgent:
     champion = load_agent(STRONGEST)
     assert isinstance(champion, NetworkAgent) and champion.heads_up
-    first, second, layout = champion, champion.heads_up, champion.encoding.layout(2)
+    first = champion
+    second = champion.heads_up
+    layout = champion.encoding.layout(2)
 
     def choose(observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        fields, scores = layout.split(observations), np.empty(masks.shape)
+        fields = layout.split(observations)
+        scores = np.empty(masks.shape)
         for network, rows in ((first, many := fields["players_in"][:, 0] > 0), (second, ~many)):
             scores[rows] = network.scores(observations[rows], masks[rows].astype(np.int8))
         knocks = rule(np.rint(31 * fields["score"][:, 0]), fields["lives"][:, 0] == 0, scores.argmax(1) == KNOCK)

@@ -60,7 +60,9 @@ def prefetch_ahead(_context: Any, tables: Any, _row: Any) -> Any:
     """Start loading the record a few rows on, so that large batches do not wait on memory. It never faults."""
 
     def generate(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
-        size, word, byte_pointer = tables.dtype.size, ir.IntType(32), ir.IntType(8).as_pointer()
+        size = tables.dtype.size
+        word = ir.IntType(32)
+        byte_pointer = ir.IntType(8).as_pointer()
         prefetch = cgutils.get_or_insert_function(
             builder.module, ir.FunctionType(ir.VoidType(), [byte_pointer, word, word, word]), "llvm.prefetch.p0"
         )

@@ -48,10 +48,14 @@ def cards_layout(players: int) -> Layout:
 
 AT = cards_layout(2).offsets("CardsOffsets", __name__)
 SEAT_AT = SEAT.offsets("SeatOffsets", __name__)
-CardsOffsets, SeatOffsets = type(AT), type(SEAT_AT)  # Numba's cache pickles them by name
+# Numba's cache pickles these classes by name.
+CardsOffsets = type(AT)
+SeatOffsets = type(SEAT_AT)
 
 
-_write_plane, _write_actions, _write_four = bit_spreader(CARDS), bit_spreader(ACTIONS), bit_spreader(4)
+_write_plane = bit_spreader(CARDS)
+_write_actions = bit_spreader(ACTIONS)
+_write_four = bit_spreader(4)
 
 
 @inline

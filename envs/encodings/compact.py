@@ -24,7 +24,8 @@ _KEEP = DISCARD + 4
 _TURN_LEVELS = (1, 2, 3, 4, 5, 6, 8, 12)
 _GAIN_LEVELS = (1, 2, 4, 7)
 _PLAYER_LEVELS = (3, 4, 5, 7)
-_TENS, _SEVEN_TO_NINE = 0b1111 << 8, 0b111 << 5
+_TENS = 0b1111 << 8
+_SEVEN_TO_NINE = 0b111 << 5
 
 
 @inline
@@ -61,7 +62,8 @@ def _write_slots(table: Table, seat: int, hand: Four, suits: Four, out: np.ndarr
     if held == 3 and table.pile_size:
         out[AT.top_pairs] = ranks >> RANK[top_discard(table)] & 1
     for slot in range(held):
-        card, start = hand[slot], AT.slots + slot * SLOT_AT.size
+        card = hand[slot]
+        start = AT.slots + slot * SLOT_AT.size
         out[start + SLOT_AT.value] = fraction(VALUE[card], 11)
         out[start + SLOT_AT.suit] = SUIT[card] == suits[0]
         out[start + SLOT_AT.suit + 1] = SUIT[card] == suits[1]
@@ -90,7 +92,8 @@ def _write_discards(table: Table, hand: Four, legal: int, hidden: int, out: np.n
         draw_outlook(table, a, b, d, hidden)[0],
         draw_outlook(table, a, b, c, hidden)[0],
     )
-    sign, probability = -1 if table.low else 1, 1 / max(count_bits(hidden), 1)
+    sign = -1 if table.low else 1
+    probability = 1 / max(count_bits(hidden), 1)
     best = best_total = -(1 << 20)
     for slot in range(4):
         is_legal = legal >> (DISCARD + hand[slot]) & 1
@@ -141,7 +144,8 @@ def _write_prospects(table: Table, seat: int, hand: Four, hidden: int, out: np.n
 def _write_suits(table: Table, held: int, hidden: int, suits: Four, out: np.ndarray) -> None:
     top = bit(top_discard(table)) if table.pile_size else 0
     for place in range(4):
-        suit, start = suits[place], AT.suits + place * SUIT_AT.size
+        suit = suits[place]
+        start = AT.suits + place * SUIT_AT.size
         unseen = ranks_in_suit(hidden, suit)
         out[start + SUIT_AT.total] = fraction(VALUE_SUM[ranks_in_suit(held, suit)], 31)
         out[start + SUIT_AT.top] = fraction(VALUE_MAX[ranks_in_suit(top, suit)], 11)
@@ -155,7 +159,9 @@ def write_neighbour(table: Table, other: int, suits: Four, out: np.ndarray, star
     """Write what everyone has seen another seat take, discard and pass over, by suit."""
     out[start + NEIGHBOUR_AT.swapped] = other == table.swapper
     out[start + NEIGHBOUR_AT.has_played] = table.turns[other] > 0
-    known, discarded, passed = table.known[other], table.discarded[other], table.passed[other]
+    known = table.known[other]
+    discarded = table.discarded[other]
+    passed = table.passed[other]
     if not known | passed:
         return
     upgraded = 0
@@ -184,9 +190,12 @@ def _known_score(known: int) -> int:
 @inline
 def _write_opponents(table: Table, seat: int, suits: Four, out: np.ndarray) -> None:
     count = table.players_in - (table.lives[seat] > 0)
-    all_lives, best_points, other = as_int(table.lives[seat]), 0, seat
+    all_lives = as_int(table.lives[seat])
+    best_points = 0
+    other = seat
     for place in range(count):
-        other, start = table.left[other], AT.opponents + place * OPPONENT_AT.size
+        other = table.left[other]
+        start = AT.opponents + place * OPPONENT_AT.size
         all_lives += table.lives[other]
         best_points = max(best_points, table.points[other])
         if table.rules.target_points:
@@ -240,7 +249,8 @@ def write_compact(table: Table, seat: int, out: np.ndarray, mask: np.ndarray) ->
     Returns the order of the suits, the sorted hand and the set of hidden cards, for encodings that add to this one.
     """
     legal = legal_actions(table) if seat == table.seat else 0
-    held, hidden = hand_set(table, seat), hidden_cards(table, seat)
+    held = hand_set(table, seat)
+    hidden = hidden_cards(table, seat)
     suits = suit_order(table, seat, held)
     hand = sorted_hand(table, seat, suits)
     _write_situation(table, seat, legal, out)
@@ -277,7 +287,8 @@ def _write(tables: np.ndarray, rows: np.ndarray, seat: int, observations: np.nda
 def _decode(tables: np.ndarray, rows: np.ndarray, actions: np.ndarray, ids: np.ndarray) -> None:
     for index in range(len(rows)):
         prefetch_ahead(tables, rows[index])
-        table, action = tables[rows[index]], actions[index]
+        table = tables[rows[index]]
+        action = actions[index]
         if 0 <= action < DISCARD:
             ids[index] = action
         elif DISCARD <= action < _KEEP and table.phase == DISCARDING:

@@ -33,7 +33,8 @@ def state_layout(players: int) -> Layout:
 @kernel
 def _write(tables: np.ndarray, states: np.ndarray) -> None:
     for row in range(len(tables)):
-        table, out = tables[row], states[row]
+        table = tables[row]
+        out = states[row]
         write_cards(table, 0, out)
         stock = len(out) - CARDS * (table.players + 2)
         write_order(out, stock, table.stock, table.stock_size)

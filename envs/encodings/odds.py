@@ -21,14 +21,16 @@ from .symmetry import Four
 @subroutine
 def _probability_to_beat(table: Table, other: int, hidden: int, score: int) -> float:
     """Return the probability that an opponent with two or three known cards beats `score` after one last turn."""
-    known, is_next = table.known[other], other == table.left[table.seat]
+    known = table.known[other]
+    is_next = other == table.left[table.seat]
     top = bit(top_discard(table)) * is_next
     if stock_is_known(table) and is_next:
         stock = bit(table.stock[table.stock_size - 1])
     else:
         stock = shuffled_together(table, hidden, table.stock_cycles & 0xFFFF)
     third_cards = hidden if count_bits(known) == 2 else bit(lowest_bit(known))
-    total, count = 0.0, max(count_bits(third_cards), 1)
+    total = 0.0
+    count = max(count_bits(third_cards), 1)
     while third_cards:
         hand = known | bit(lowest_bit(third_cards))
         third_cards &= third_cards - 1
@@ -43,7 +45,9 @@ def _write_knock_odds(table: Table, seat: int, hidden: int, out: np.ndarray) -> 
     score = seat_score(table, seat)
     # A tie costs the knocker a life unless it is safe. Beating half a point less than the score includes a tie.
     score_to_beat = score if table.rules.knocker_tie_is_safe else score + (1 if table.low else -1)
-    wins, loses, other = 0.0, 1.0, seat
+    wins = 0.0
+    loses = 1.0
+    other = seat
     for _ in range(table.players_in - 1):
         other = as_int(table.left[other])
         if count_bits(table.known[other]) < 2:
@@ -51,15 +55,19 @@ def _write_knock_odds(table: Table, seat: int, hidden: int, out: np.ndarray) -> 
         else:
             wins = max(wins, 1 - _probability_to_beat(table, other, hidden, score_to_beat))
             loses *= _probability_to_beat(table, other, hidden, score)
-    out[ODDS_AT.knock_wins], out[ODDS_AT.knock_loses] = wins, loses
+    out[ODDS_AT.knock_wins] = wins
+    out[ODDS_AT.knock_loses] = loses
     if table.players_in == 2:
-        out[ODDS_AT.knock_is_sure], out[ODDS_AT.knock_is_sure + 1] = wins == 1, loses == 1
+        out[ODDS_AT.knock_is_sure] = wins == 1
+        out[ODDS_AT.knock_is_sure + 1] = loses == 1
 
 
 @inline
 def _write_card(table: Table, seat: int, card: int, hidden: int, out: np.ndarray, start: int) -> None:
-    next_seat, suit = table.left[seat], SUIT[card]
-    known, latest = table.known[next_seat], table.last_discard[next_seat]
+    next_seat = table.left[seat]
+    suit = SUIT[card]
+    known = table.known[next_seat]
+    latest = table.last_discard[next_seat]
     out[start + CARD_AT.high] = VALUE[card] >= 10
     if count_bits(known) >= 2 and not table.low:
         a, b, c = lowest_three(known)
@@ -109,7 +117,8 @@ def _write_odds(table: Table, seat: int, suits: Four, hand: Four, hidden: int, o
     if hand[3] == NO_CARD and count_bits(table.known[next_seat]) == 3:
         a, b, c = lowest_three(table.known[next_seat])
         lead = gain(table, score_at(table, a, b, c), seat_score(table, seat))
-        out[ODDS_AT.known_lead], out[ODDS_AT.known_lead + 1] = 1, fraction(lead, 20)
+        out[ODDS_AT.known_lead] = 1
+        out[ODDS_AT.known_lead + 1] = fraction(lead, 20)
         out[ODDS_AT.known_lead + 2] = lead > 0
     for slot in range(5):
         card = hand[slot] if slot < 4 else top_discard(table)
@@ -128,7 +137,8 @@ def _write_odds(table: Table, seat: int, suits: Four, hand: Four, hidden: int, o
 def _write(tables: np.ndarray, rows: np.ndarray, seat: int, observations: np.ndarray, masks: np.ndarray) -> None:
     for index in range(len(rows)):
         prefetch_ahead(tables, rows[index])
-        table, out = tables[rows[index]], observations[index]
+        table = tables[rows[index]]
+        out = observations[index]
         observer = table.seat if seat == TO_ACT else seat
         clear(out)
         suits, hand, hidden = write_compact(table, observer, out, masks[index])

@@ -14,7 +14,8 @@ CARD = Layout(
     Field("refused", 1, "The highest value of its suit that the observer discarded or passed over, over 11."),
     Field("rank", 3, "For three of a kind: the share of its rank unseen; the next player holds one; refused one."),
 )
-NEXT_TURNS, OWN_TURNS = 3, 2
+NEXT_TURNS = 3
+OWN_TURNS = 2
 ODDS = Layout(
     *COMPACT.fields,
     Field("knock_wins", 1, "The chance that a knock beats an opponent of whom two or three cards are known."),
@@ -33,4 +34,6 @@ ODDS = Layout(
 
 ODDS_AT = ODDS.offsets("OddsOffsets", __name__)
 CARD_AT = CARD.offsets("CardOffsets", __name__)
-OddsOffsets, CardOffsets = type(ODDS_AT), type(CARD_AT)  # Numba's cache pickles them by name
+# Numba's cache pickles these classes by name.
+OddsOffsets = type(ODDS_AT)
+CardOffsets = type(CARD_AT)

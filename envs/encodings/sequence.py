@@ -42,7 +42,8 @@ def _write_card(card: int, suits: Four, out: np.ndarray, start: int) -> None:
 @subroutine
 def write_turns(table: Table, seat: int, whose: int, most: int, suits: Four, out: np.ndarray, start: int) -> None:
     """Write up to `most` of the latest turns of the player `whose`, or of everyone with NOBODY, as `seat` sees them."""
-    thrown, end = NO_CARD, start + most * TURN_AT.size
+    thrown = NO_CARD
+    end = start + most * TURN_AT.size
     for number in range(table.event_count - 1, max(table.event_count - RECENT_EVENTS, 0) - 1, -1):
         player, action, top = unpack_event(table.recent[number % RECENT_EVENTS])
         if action >= KEEP or (whose != NOBODY and player != whose):
@@ -60,7 +61,8 @@ def write_turns(table: Table, seat: int, whose: int, most: int, suits: Four, out
         if thrown != NO_CARD:
             _write_card(thrown, suits, out, start + TURN_AT.thrown)
             out[start + TURN_AT.same_suit] = SUIT[thrown] == SUIT[top]
-        thrown, start = NO_CARD, start + TURN_AT.size
+        thrown = NO_CARD
+        start = start + TURN_AT.size
         if start == end:
             return
 
@@ -69,7 +71,8 @@ def write_turns(table: Table, seat: int, whose: int, most: int, suits: Four, out
 def _write(tables: np.ndarray, rows: np.ndarray, seat: int, observations: np.ndarray, masks: np.ndarray) -> None:
     for index in range(len(rows)):
         prefetch_ahead(tables, rows[index])
-        table, out = tables[rows[index]], observations[index]
+        table = tables[rows[index]]
+        out = observations[index]
         observer = table.seat if seat == TO_ACT else seat
         clear(out)
         suits, _, _ = write_compact(table, observer, out, masks[index])

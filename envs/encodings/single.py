@@ -14,9 +14,11 @@ class Observer:
     """Encodes one match as PettingZoo wants it, in new arrays that the caller may keep."""
 
     def __init__(self, encoding: Encoding, players: int) -> None:
-        self._encoding, self._players = encoding, players
+        self._encoding = encoding
+        self._players = players
         self._observations, self._masks = encoding.empty(1, players)
-        self._observation, self._mask = self._observations[0], self._masks[0]
+        self._observation = self._observations[0]
+        self._mask = self._masks[0]
         self._write = None
         if isinstance(encoding, CompiledEncoding):
             examples = np.zeros(1, TABLE), FIRST_ROW, 0, self._observations, self._masks

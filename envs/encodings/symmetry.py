@@ -36,7 +36,8 @@ def _suit_key(hand: int, top: int, wanted: int, piled: int, suit: int) -> Any:
 def suit_order(table: Table, seat: int, hand: int) -> Four:
     """Return the four suits, the seat's strongest first. `hand` is the seat's card set."""
     top = bit(top_discard(table)) if table.pile_size else 0
-    wanted, piled = table.known[table.left[seat]], table.piled
+    wanted = table.known[table.left[seat]]
+    piled = table.piled
     a, b, c, d = _descending(
         _suit_key(hand, top, wanted, piled, 0),
         _suit_key(hand, top, wanted, piled, 1),

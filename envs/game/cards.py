@@ -87,11 +87,14 @@ def card_names(cards: Iterable[int]) -> str:
 def parse_ranks(ranks: Any) -> list[int]:
     """Read ranks, in order, from `all`, from text such as `9 K A`, or from a list. Raises `InputError` on a bad one."""
     words = ranks if isinstance(ranks, list | tuple) else re.findall(r"[^\s,]+", str(ranks))
-    if (names := [str(word).strip().upper() for word in words]) == ["ALL"]:
+    names = [str(word).strip().upper() for word in words]
+    if names == ["ALL"]:
         return list(range(len(RANK_NAMES)))
-    if unknown := [name for name in names if name not in _RANKS]:
+    unknown = [name for name in names if name not in _RANKS]
+    if unknown:
         raise InputError(f"unknown rank {brief(unknown[0])}; write ranks like 9 10 J Q K A, or all")
-    if len(found := sorted({_RANKS[name] for name in names})) < len(names):
+    found = sorted({_RANKS[name] for name in names})
+    if len(found) < len(names):
         raise InputError(f"a rank appears twice in {brief(' '.join(names))}")
     return found
 

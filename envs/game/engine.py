@@ -35,7 +35,12 @@ from .state import (
 )
 
 # Indices into the random stream of a match's seed. The indices from 0 up give the seeds of the rounds.
-_DEALER, _REDEAL, NEXT_MATCH, AGENT_CHOICES, LUCK_SAMPLES, MIXTURE_MEMBERS = -2, -3, -4, -5, -6, -7
+_DEALER = -2
+_REDEAL = -3
+NEXT_MATCH = -4
+AGENT_CHOICES = -5
+LUCK_SAMPLES = -6
+MIXTURE_MEMBERS = -7
 
 
 @inline
@@ -317,7 +322,8 @@ def _discard(table: Table, seat: int, card: int) -> None:
 @subroutine
 def play(table: Table, action: int) -> int:
     """Carry out a legal action and return its packed event."""
-    seat, top = as_int(table.seat), top_discard(table)
+    seat = as_int(table.seat)
+    top = top_discard(table)
     event = pack_event(seat, action, top)
     table.recent[table.event_count % RECENT_EVENTS] = event
     table.event_count += 1

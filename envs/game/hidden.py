@@ -123,7 +123,8 @@ def would_have_shown_31(table: Table, seat: int) -> bool:
 @subroutine
 def resample(table: Table, seat: int, seed: Any) -> None:
     """Deal the cards hidden from the seat at random, and give the table a new seed for all later shuffles."""
-    table.seed, table.stream = seed, derive(seed, -1)
+    table.seed = seed
+    table.stream = derive(seed, -1)
     hidden = hidden_cards(table, seat)
     # Redeal until nobody holds a 31 that would have been shown. The tries are limited, since a four-card hand does not
     # record which three it held before the draw, so the test may never pass.

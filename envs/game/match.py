@@ -78,9 +78,11 @@ def _check_decks(decks: Any, rules: Rules) -> list[list[int]]:
             cards = parse_cards(deck)
         except InputError as error:
             raise InputError(f"deck {index}: {error}") from None
-        if foreign := sorted(set(cards) - set(rules.deck)):
+        foreign = sorted(set(cards) - set(rules.deck))
+        if foreign:
             raise InputError(f"deck {index} holds {card_name(foreign[-1])}, but {why_not_in_deck(foreign[-1], rules)}")
-        if missing := sorted(set(rules.deck) - set(cards)):
+        missing = sorted(set(rules.deck) - set(cards))
+        if missing:
             raise InputError(
                 f"deck {index} has {len(cards)} of the {rules.deck_size} cards; it lacks {brief(card_names(missing))}"
             )
@@ -118,7 +120,8 @@ class Match:
         decks: Sequence[Deck] = (),
         engine_seed: int | None = None,
     ) -> None:
-        self.players, self.rules = check_players(players), load_rules(rules)
+        self.players = check_players(players)
+        self.rules = load_rules(rules)
         self.first_dealer = None if dealer is None else whole_number("dealer", dealer, 0, self.players - 1)
         self.decks = [] if type(decks) is tuple and not decks else _check_decks(decks, self.rules)
         self.engine_seed: int | None = (
@@ -153,8 +156,11 @@ class Match:
         match.tables = redacted_table(view).copy()
         _resample(match.tables, view.seat, np.uint64(match_seed(seed)))
         match.engine_seed = None  # no seed leads here, so it cannot be recorded
-        match._events, match._finished_rounds, match._round_start = list(packed_events(view)), [], 0
-        match._results, (match._phase, match._seat, match._legal) = [], _status(match.tables)
+        match._events = list(packed_events(view))
+        match._finished_rounds = []
+        match._round_start = 0
+        match._results = []
+        match._phase, match._seat, match._legal = _status(match.tables)
         return match
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -163,8 +169,10 @@ class Match:
     def copy(self) -> Self:
         """Return an independent copy, which goes on with the same cards."""
         clone = copy.copy(self)
-        clone.tables, clone._events = self.tables.copy(), self._events.copy()
-        clone._finished_rounds, clone._results = self._finished_rounds.copy(), self._results.copy()
+        clone.tables = self.tables.copy()
+        clone._events = self._events.copy()
+        clone._finished_rounds = self._finished_rounds.copy()
+        clone._results = self._results.copy()
         clone.memories = {}
         return clone
 
@@ -246,7 +254,8 @@ class Match:
         return True
 
     def _begin_round(self) -> None:
-        if (number := self.tables["round"][0]) < len(self.decks):
+        number = self.tables["round"][0]
+        if number < len(self.decks):
             self.tables["stock"][0, : self.rules.deck_size] = self.decks[number][::-1]
         _begin_round(self.tables)
         self._phase, self._seat, self._legal = _status(self.tables)

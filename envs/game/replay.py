@@ -29,7 +29,8 @@ def give_cards(table: Table, seat: int, cards: int) -> None:
     """Put these hidden cards into a hand in place of other hidden ones, from the same shuffle if it has any."""
     missing = cards & ~hand_set(table, seat)
     while missing:
-        card, replaced = lowest_bit(missing), NO_CARD
+        card = lowest_bit(missing)
+        replaced = NO_CARD
         missing &= missing - 1
         for slot in range(4):
             held = as_int(table.hands[seat, slot])
@@ -43,15 +44,19 @@ def give_cards(table: Table, seat: int, cards: int) -> None:
 @kernel
 def deal_again(tables: np.ndarray, top: int) -> None:
     """Take the first table back to just after the deal, which turned up the card `top`."""
-    table, low = tables[0], tables[0].low
+    table = tables[0]
+    low = tables[0].low
     prepare_round(table)
-    table.decisions, table.low = 0, True  # dealt as a low round, so that no stand-in 31 ends it
+    table.decisions = 0
+    table.low = True  # dealt as a low round, so that no stand-in 31 ends it
     begin_round(table)
     if table.phase == CALLING:
         play(table, CALL_LOW)
         table.recent[0] -= 0 if low else (CALL_LOW - CALL_HIGH) << 6
     _exchange(table, top, as_int(table.pile[0]))
-    table.pile[0], table.piled, table.low = top, bit(top), low
+    table.pile[0] = top
+    table.piled = bit(top)
+    table.low = low
 
 
 @subroutine
@@ -69,7 +74,8 @@ def play_public(table: Table, action: int) -> None:
 def replay_event(tables: np.ndarray, event: int) -> bool:
     """Play a packed event at the first table. Returns False, with nothing played, if it cannot come next."""
     table = tables[0]
-    (table.seat, action, top), laps = unpack_event(event), table.rules.max_laps
+    (table.seat, action, top) = unpack_event(event)
+    laps = table.rules.max_laps
     if (table.phase == DISCARDING) != (DISCARD <= action < KEEP) or (action == TAKE and top != top_discard(table)):
         return False
     table.rules.max_laps = 0  # a sampled history may have more turns than the limit allows

@@ -13,7 +13,8 @@ from .state import ENDINGS, NOBODY, Table
 
 # A summary holds the round's number; then three cards and a score for each seat; then six numbers about the table; then
 # lives lost, tokens, lives and points for each seat.
-_BY_SEAT, _OF_THE_TABLE = 4, 6
+_BY_SEAT = 4
+_OF_THE_TABLE = 6
 _SCORES = [None, *map(from_halves, range(1, 63))]
 
 
@@ -58,18 +59,26 @@ def empty_summary(players: int) -> np.ndarray:
 @inline
 def write_summary(table: Table, summary: np.ndarray) -> None:
     """Write the summary of a round that has ended."""
-    summary[0], standing = table.round, summary[1 + _BY_SEAT * table.players :]
-    standing[0], standing[1], standing[2] = table.dealer, table.ending, table.knocker
-    standing[3], standing[4], standing[5] = table.low, table.void, table.rules.target_points
+    summary[0] = table.round
+    standing = summary[1 + _BY_SEAT * table.players :]
+    standing[0] = table.dealer
+    standing[1] = table.ending
+    standing[2] = table.knocker
+    standing[3] = table.low
+    standing[4] = table.void
+    standing[5] = table.rules.target_points
     for seat in range(table.players):
-        cards, held, own = (
-            table.hands[seat],
-            summary[1 + _BY_SEAT * seat :],
-            standing[_OF_THE_TABLE + _BY_SEAT * seat :],
-        )
-        held[0], held[1], held[2], held[3] = cards[0], cards[1], cards[2], table.scores[seat]
-        own[0], own[1] = table.lives_lost[seat], max(table.lives[seat] - table.rules.county, 0)
-        own[2], own[3] = table.lives[seat], table.points[seat]
+        cards = table.hands[seat]
+        held = summary[1 + _BY_SEAT * seat :]
+        own = standing[_OF_THE_TABLE + _BY_SEAT * seat :]
+        held[0] = cards[0]
+        held[1] = cards[1]
+        held[2] = cards[2]
+        held[3] = table.scores[seat]
+        own[0] = table.lives_lost[seat]
+        own[1] = max(table.lives[seat] - table.rules.county, 0)
+        own[2] = table.lives[seat]
+        own[3] = table.points[seat]
 
 
 @functools.lru_cache(4096)  # a few standings make up most rounds
@@ -91,7 +100,10 @@ def _decode_standing(numbers: tuple[int, ...]) -> dict[str, Any]:
 
 def round_result(summary: np.ndarray, players: int) -> RoundResult:
     """Turn a summary into a `RoundResult`."""
-    numbers, end, hands, scores = tuple(summary.tolist()), 1 + _BY_SEAT * players, [], []
+    numbers = tuple(summary.tolist())
+    end = 1 + _BY_SEAT * players
+    hands = []
+    scores = []
     for start in range(1, end, _BY_SEAT):
         hands.append(() if numbers[start] == NO_CARD else numbers[start : start + 3])
         scores.append(_SCORES[numbers[start + 3]])

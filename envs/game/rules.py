@@ -123,7 +123,8 @@ class Rules(Settings):
 
     def check_players(self, players: int) -> None:
         """Raise `InputError` if the deal to so many `players` would leave no stock."""
-        if self.deck_size <= (dealt := self.cards_dealt(players)):
+        dealt = self.cards_dealt(players)
+        if self.deck_size <= dealt:
             raise InputError(
                 f"a deck of {self.deck_size} cards is too small for {players} players: "
                 f"the deal takes {dealt}, and must leave a stock"
@@ -238,8 +239,8 @@ def load_rules(spec: RulesSpec = "texas") -> Rules:
         return _from_mapping(spec)
     if not isinstance(spec, str | os.PathLike):
         raise InputError(f"rules must be a preset's name, a mapping or a YAML file, not {brief(spec)}")
-    if isinstance(spec, str) and (name := normal_key(spec)) in ALL_PRESETS:
-        return _preset(name)
+    if isinstance(spec, str) and normal_key(spec) in ALL_PRESETS:
+        return _preset(normal_key(spec))
     path = Path(spec).expanduser()
     if not (os.path.exists(path) or path.suffix or len(path.parts) > 1):
         raise InputError(f"unknown rules preset {brief(str(spec))}; {suggest(spec, ALL_PRESETS)}")

@@ -17,14 +17,18 @@ ONE_RANK = 1 | 1 << 13 | 1 << 26 | 1 << 39
 
 @subroutine
 def _wild_score(a: int, b: int, c: int, three_of_a_kind: int, low: bool) -> int:
-    lowest, highest = min(a, b, c), max(a, b, c)
+    lowest = min(a, b, c)
+    highest = max(a, b, c)
     middle = a + b + c - lowest - highest
     if middle >= JOKER:
-        natural, jokers, alike = VALUE[lowest], 2, True
+        natural = VALUE[lowest]
+        jokers = 2
+        alike = True
     else:
         suited = SUIT[lowest] == SUIT[middle]
         natural = VALUE[lowest] + VALUE[middle] if suited else max(VALUE[lowest], VALUE[middle])
-        jokers, alike = 1, RANK[lowest] == RANK[middle]
+        jokers = 1
+        alike = RANK[lowest] == RANK[middle]
     if low:
         return 2 * natural  # each joker is a 2 in a suit of its own
     return max(min(2 * (natural + 11 * jokers), THIRTY_ONE), three_of_a_kind if alike else 0)
@@ -95,7 +99,9 @@ def _special_draws(table: Table, a: int, b: int, c: int, cards: int) -> int:
 
 @inline
 def _best_pair(a: int, b: int, c: int, suit: int) -> int:
-    x, y, z = VALUE[a] * (SUIT[a] == suit), VALUE[b] * (SUIT[b] == suit), VALUE[c] * (SUIT[c] == suit)
+    x = VALUE[a] * (SUIT[a] == suit)
+    y = VALUE[b] * (SUIT[b] == suit)
+    z = VALUE[c] * (SUIT[c] == suit)
     return x + y + z - min(x, y, z)
 
 
@@ -133,7 +139,8 @@ def cards_that_beat(table: Table, a: int, b: int, c: int, cards: int, score: int
     """Return those of `cards` that, if drawn, would let the hand end better than `score`."""
     if gain(table, score, score_at(table, a, b, c)) > 0:
         return cards
-    found, special = 0, cards
+    found = 0
+    special = cards
     if not table.low and max(a, b, c) < JOKER:
         special = _special_draws(table, a, b, c, cards)
         for suit in range(4):
@@ -173,7 +180,8 @@ def hand_score(cards: str | Iterable[int | str], rules: RulesSpec = "texas", *, 
     Raises:
         InputError: These are not three different cards.
     """
-    hand, options = parse_cards(cards), load_rules(rules)
+    hand = parse_cards(cards)
+    options = load_rules(rules)
     if len(hand) != 3:
         raise InputError(f"a hand has three cards, not {len(hand)}")
     three_of_a_kind = int(2 * (options.three_of_a_kind or 0))

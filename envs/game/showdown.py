@@ -19,7 +19,8 @@ def link_seats(table: Table) -> None:
 
 @inline
 def _add_points(table: Table) -> None:
-    best, leader = -1, NOBODY
+    best = -1
+    leader = NOBODY
     for seat in range(table.players):
         table.points[seat] += table.scores[seat]
         if table.points[seat] >= best:

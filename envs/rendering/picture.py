@@ -59,7 +59,8 @@ class Canvas:
 
     def card(self, x: float, y: float, card: int | None, width: float) -> None:
         """Draw a card centred on the point. None is face down."""
-        half, tall = width / 2, width * 0.7
+        half = width / 2
+        tall = width * 0.7
         self.box((x - half, y - tall, x + half, y + tall), "white", _MUTED)
         if card is None:
             self.box((x - half + 3, y - tall + 3, x + half - 3, y + tall - 3), _BACK, radius=3)
@@ -97,7 +98,9 @@ def _note(seat: SeatScene, knocked: bool) -> str:
 
 
 def _draw_seat(canvas: Canvas, scene: Scene, index: int, x: float, y: float) -> None:
-    seat, active, knocked = scene.seats[index], index == scene.to_act, index == scene.knocker
+    seat = scene.seats[index]
+    active = index == scene.to_act
+    knocked = index == scene.knocker
     ink = _INK if seat.in_game or seat.cards else _MUTED
     canvas.box((x - 98, y - 60, x + 98, y + 60), "white", _ACTIVE if active else _RIM, 10, 3 if active else 1)
     canvas.text(x - 88, y - 44, seat.name, 14, ink, "lm", bold=True, room=118)
@@ -129,7 +132,8 @@ def _draw_middle(canvas: Canvas, scene: Scene) -> None:
 
 def draw_table(scene: Scene) -> Image.Image:
     """Draw a scene. The viewer, or else seat 0, sits at the bottom, and play runs clockwise."""
-    canvas, players = Canvas(SIZE), len(scene.seats)
+    canvas = Canvas(SIZE)
+    players = len(scene.seats)
     canvas.box((110, 120, 890, 616), _FELT, _RIM, 240, 2)
     canvas.text(_CENTRE[0], 24, scene.title, 18, bold=True)
     _draw_middle(canvas, scene)

@@ -22,7 +22,8 @@ _DECORATION = re.compile(r"[*_`\"“”#\ufe0e\ufe0f\[\]}]|\\boxed\{")
 _CARD = r"(?:(?:10|[2-9tjqka])[cdhs♣♦♥♠]|[♣♦♥♠](?:10|[2-9tjqka])|joker2?)"
 _NAMED = rf"(?:the |my |a )?({_CARD})"
 _FROM = r" (?:from|off)(?: the top of)?(?: the)? "
-_STOCK, _PILE = r"(?:stock(?: ?pile)?|deck|draw pile)", r"(?:discards?|discard pile|face.up pile)"
+_STOCK = r"(?:stock(?: ?pile)?|deck|draw pile)"
+_PILE = r"(?:discards?|discard pile|face.up pile)"
 _ONE = r"(?: one| a(?: new)? card| the top card)?"
 _GET = r"(?:tak(?:e|ing)|pick(?:ing)? up|grab)"
 _FACE_UP = r"(?:the )?(?:top )?(?:discard(?:ed card)?|up.?card|face.up card)"
@@ -61,7 +62,8 @@ def _move_in(clause: str, view: View) -> int | None:
     """Return the action that a whole clause names, or None if it is no such clause."""
     phrases = _PHRASES | ({KNOCK: f"{_PHRASES[KNOCK]}|{_STAND}"} if action_name(KNOCK, view) == "stand" else {})
     for action, phrase in phrases.items():
-        if found := re.fullmatch(rf"(?:{phrase})(?: now| please)?", clause):
+        found = re.fullmatch(rf"(?:{phrase})(?: now| please)?", clause)
+        if found:
             cards = [parse_cards(word)[0] for word in found.groups() if word]
             if action == DISCARD:
                 return DISCARD + (JOKER + 1 if cards == [JOKER] and JOKER not in view.hand else cards[0])
@@ -82,7 +84,8 @@ def _chosen(answer: str, view: View, is_marked: bool) -> set[int]:
             raise _Doubtful
         if number and re.fullmatch(_NAMED, clause):  # a card on its own counts only at the start
             raise _Doubtful
-        if (move := _move_in(clause, view)) is not None:
+        move = _move_in(clause, view)
+        if move is not None:
             chosen.add(move)
         elif (negated := _REJECTED.fullmatch(clause)) and (move := _move_in(negated[1], view)) is not None:
             rejected.add(move)

@@ -78,10 +78,13 @@ def _thirty_one(rules: Rules) -> str:
 
 def _limits(rules: Rules) -> list[str]:
     ends = [f"{counted(rules.max_laps, 'turn')} each"] if rules.max_laps else []
-    if cycles := rules.max_stock_cycles:
-        ends.append("the stock has run out" + f" {cycles:,} times" * (cycles > 1))
+    cycles = rules.max_stock_cycles
+    if cycles:
+        ends.append("the stock has run out" if cycles == 1 else f"the stock has run out {cycles:,} times")
     how = "turned over without shuffling" if rules.stock == "turn_over" else "shuffled"
-    lines = [f"When the stock runs out, the discards under the top one are {how} to make a new one."] * (cycles != 1)
+    lines = []
+    if cycles != 1:
+        lines.append(f"When the stock runs out, the discards under the top one are {how} to make a new one.")
     return lines + [f"If nobody knocks, hands are shown after {', or after '.join(ends)}."] * bool(ends)
 
 

@@ -88,7 +88,8 @@ class Scene:
         """Describe the table from one seat, using its view alone, or with None with all cards up."""
         if match.is_over and match.results:
             return cls.of_showdown(match, match.results[-1], seat, names)
-        view, names = match.view(seat), _names(match, names)
+        view = match.view(seat)
+        names = _names(match, names)
         hands = match.hands if seat is None else [_seen_hand(view, other) for other in range(view.players)]
         columns = names, hands, [_score(hand, view) for hand in hands], view.lives, view.in_game, view.points
         seats = tuple(
@@ -124,7 +125,8 @@ def _seen_hand(view: View, seat: int) -> tuple[int | None, ...]:
         return view.hand
     if not view.in_game[seat] or view.phase == "call":
         return ()
-    known, held = view.known_hands[seat], 3 + (view.phase == "discard" and view.to_act == seat)
+    known = view.known_hands[seat]
+    held = 3 + (view.phase == "discard" and view.to_act == seat)
     return (*known, *[None] * (held - len(known)))
 
 

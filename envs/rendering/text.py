@@ -13,8 +13,12 @@ from ..game.cards import JOKER, card_name
 from .scene import Scene, verb
 
 WIDTH = 80
-_NAME, _LIVES, _HAND = 14, 9, 21
-_RED_ON_WHITE, _BLACK_ON_WHITE, _FACE_DOWN = "31;107", "30;107", "37;44"
+_NAME = 14
+_LIVES = 9
+_HAND = 21
+_RED_ON_WHITE = "31;107"
+_BLACK_ON_WHITE = "30;107"
+_FACE_DOWN = "37;44"
 
 
 @dataclass(frozen=True)

@@ -39,13 +39,15 @@ def _write_payoffs(tables: np.ndarray, hands: np.ndarray, payoffs: np.ndarray) -
     """Have the engine settle every pair of scores, with every knocker. See `GameTree.payoffs`."""
     table = tables[0]
     for case in range(6):
-        low, knocker = case // 3, case % 3 - 1
+        low = case // 3
+        knocker = case % 3 - 1
         for first in range(SHOWN_31 + 1):
             for second in range(SHOWN_31 + 1):
                 if not hands[low, first] or not hands[low, second]:
                     continue
                 open_round(table, 1)
-                table.low, table.knocker = low, knocker
+                table.low = low
+                table.knocker = knocker
                 table.ending = BY_THIRTY_ONE if max(first, second) == SHOWN_31 else BY_KNOCK
                 for seat, score in enumerate((first, second)):
                     table.hands[seat, 0], table.hands[seat, 1], table.hands[seat, 2] = lowest_three(hands[low, score])
@@ -88,14 +90,18 @@ def _child(nodes: np.ndarray, parent: int, action: int) -> int:
 @kernel
 def _locate(nodes: np.ndarray, index: StateIndex, tables: np.ndarray, rows: np.ndarray, states: np.ndarray) -> None:
     for place, row in enumerate(rows):
-        table, at, number = tables[row], 0, 0
+        table = tables[row]
+        at = 0
+        number = 0
         while number < table.event_count or nodes[at].phase == DEALING:
             _, action, top = unpack_event(table.recent[number % RECENT_EVENTS])
             if nodes[at].phase == DEALING:  # the first discard is the top card that the first move faced
                 at = _child(nodes, at, DISCARD + (top if number < table.event_count else top_discard(table)))
             else:
-                at, number = _child(nodes, at, action), number + 1
-        node, widow = nodes[at], compress(given_up(table, table.seat), nodes[at].free)
+                at = _child(nodes, at, action)
+                number = number + 1
+        node = nodes[at]
+        widow = compress(given_up(table, table.seat), nodes[at].free)
         key = compress(hand_set(table, table.seat), node.free) | widow | widow << HALF
         states[place] = node.first_state + position_of(index, key)
 
@@ -103,19 +109,22 @@ def _locate(nodes: np.ndarray, index: StateIndex, tables: np.ndarray, rows: np.n
 @subroutine
 def _deal_state(table: Table, node: Node, key: int) -> None:
     """Give the seat to act the cards of a key, and put the other free cards in the other hidden places."""
-    hand, widow = expand(hand_bits(key), node.free), expand(key >> HALF, node.free)
+    hand = expand(hand_bits(key), node.free)
+    widow = expand(key >> HALF, node.free)
     others = node.free & ~(hand | widow)
     for seat in range(2):
         cards = hand if seat == table.seat else others
         for slot in range(4):
             if table.hands[seat, slot] != NO_CARD and node.free & bit(table.hands[seat, slot]):
-                table.hands[seat, slot], cards = lowest_bit(cards), cards & (cards - 1)
+                table.hands[seat, slot] = lowest_bit(cards)
+                cards = cards & (cards - 1)
         others = others if seat == table.seat else cards
     for slot in range(3 * (table.widow[0] != NO_CARD)):
         table.widow[slot] = lowest_bit(widow or others)
         widow, others = (widow & (widow - 1), others) if widow else (0, others & (others - 1))
     for depth in range(table.stock_size):
-        table.stock[depth], others = lowest_bit(others), others & (others - 1)
+        table.stock[depth] = lowest_bit(others)
+        others = others & (others - 1)
 
 
 @kernel
@@ -126,12 +135,14 @@ def _write_tables(
     for row, owner in enumerate(owners):
         node = nodes[owner]
         if not row or owner != owners[row - 1]:  # replay the public events, from the root down
-            at, _ = 0, open_round(public[0], dealer)
+            at = 0
+            open_round(public[0], dealer)
             while at != owner:
                 child = at + 1
                 while nodes[child].end <= owner:
                     child = as_int(nodes[child].end)
-                at, _ = child, follow(public, as_int(nodes[at].phase), as_int(nodes[child].action))
+                follow(public, as_int(nodes[at].phase), as_int(nodes[child].action))
+                at = child
         tables[row] = public[0]
         _deal_state(tables[row], node, keys_at(index, node, as_int(node.player))[states[row] - node.first_state])
 
@@ -139,10 +150,12 @@ def _write_tables(
 @kernel
 def _write_actions(tables: np.ndarray, rows: np.ndarray, actions: np.ndarray) -> None:
     for place, row in enumerate(rows):
-        table, cards = tables[row], hand_set(tables[row], tables[row].seat)
+        table = tables[row]
+        cards = hand_set(tables[row], tables[row].seat)
         for slot in range(SLOTS):
             if table.phase == DISCARDING:
-                actions[place, slot], cards = DISCARD + lowest_bit(cards), cards & (cards - 1)
+                actions[place, slot] = DISCARD + lowest_bit(cards)
+                cards = cards & (cards - 1)
             else:  # a slot that the phase lacks gets an action that is illegal in it
                 first = CALL_HIGH if table.phase == CALLING else KEEP if table.phase > DISCARDING else 0
                 actions[place, slot] = first + slot if slot < 2 else slot
@@ -150,7 +163,8 @@ def _write_actions(tables: np.ndarray, rows: np.ndarray, actions: np.ndarray) ->
 
 def slot_actions(batch: Batch, rows: np.ndarray) -> np.ndarray:
     """Return the action id that each slot stands for at each of the rows, as `[row, slot]`."""
-    _write_actions(batch.tables, rows, actions := np.empty((len(rows), SLOTS), np.int64))
+    actions = np.empty((len(rows), SLOTS), np.int64)
+    _write_actions(batch.tables, rows, actions)
     return actions
 
 
@@ -169,13 +183,17 @@ class GameTree:
     """
 
     def __init__(self, rules: Rules) -> None:
-        self.rules, self.nodes = rules, np.zeros(tree_size(rules).nodes, NODE)
-        self.index, tables = state_index(rules.deck_size, rules.widow), self._blank_tables(RECENT_EVENTS)
+        self.rules = rules
+        self.nodes = np.zeros(tree_size(rules).nodes, NODE)
+        self.index = state_index(rules.deck_size, rules.widow)
+        tables = self._blank_tables(RECENT_EVENTS)
         build_nodes(tables, np.zeros(len(tables), np.int64), self.nodes)
         self.states, self.most_states = _number_states(self.nodes, self.index)
-        self.depth, self._first_states = int(self.nodes["depth"].max()) + 1, self.nodes["first_state"].copy()
+        self.depth = int(self.nodes["depth"].max()) + 1
+        self._first_states = self.nodes["first_state"].copy()
         hands = np.array([card_set(cards) for cards in itertools.combinations(rules.deck, 3)])
-        self.scores, examples = np.zeros((2, 1 << rules.deck_size), np.int8), np.zeros((2, SHOWN_31 + 1), np.int64)
+        self.scores = np.zeros((2, 1 << rules.deck_size), np.int8)
+        examples = np.zeros((2, SHOWN_31 + 1), np.int64)
         self.payoffs = np.zeros((2, 3, SHOWN_31 + 1, SHOWN_31 + 1))
         _score_hands(tables, hands, self.scores, examples)
         _write_payoffs(tables, examples, self.payoffs)
@@ -185,13 +203,15 @@ class GameTree:
 
     def locate(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
         """Return the information state of the seat to act at each of the rows, which must play these rules."""
-        _locate(self.nodes, self.index, batch.tables, rows, states := np.empty(len(rows), np.int64))
+        states = np.empty(len(rows), np.int64)
+        _locate(self.nodes, self.index, batch.tables, rows, states)
         return states
 
     def tables_in(self, states: np.ndarray, dealer: int = 1) -> Batch:
         """Return a batch with a table in each of these information states. Sorted states are much faster."""
         batch = Batch(1, [(2, self.rules)])
-        batch.tables, batch.rows = np.empty(len(states), TABLE), np.arange(len(states))
+        batch.tables = np.empty(len(states), TABLE)
+        batch.rows = np.arange(len(states))
         owners = np.searchsorted(self._first_states, states, "right") - 1
         _write_tables(self.nodes, self.index, owners, states, dealer, self._blank_tables(1), batch.tables)
         batch.log = batch.tables["recent"]  # no round here is longer than a table remembers

@@ -74,19 +74,26 @@ def follow(tables: np.ndarray, phase: int, action: int) -> int:
 def _describe(tables: np.ndarray, phase: int, node: Node) -> None:
     """Fill in what a node says of the first table, which seat 1 has dealt. The second table is scratch space."""
     table = tables[0]
-    node.phase, node.low, node.knocker, node.swapped = phase, table.low, table.knocker, table.swapper != NOBODY
+    node.phase = phase
+    node.low = table.low
+    node.knocker = table.knocker
+    node.swapped = table.swapper != NOBODY
     node.player = table.seat if phase < ROUND_OVER else NOBODY
     node.free = table.rules.deck & ~(table.piled | table.known[0] | table.known[1])
-    node.moves, node.barred, node.is_last_discard = legal_actions(table), NO_CARD, False
+    node.moves = legal_actions(table)
+    node.barred = NO_CARD
+    node.is_last_discard = False
     for seat in range(2):
         held = count_bits(hand_set(table, seat))
-        node.known[seat], node.hidden[seat] = table.known[seat], held - count_bits(table.known[seat])
+        node.known[seat] = table.known[seat]
+        node.hidden[seat] = held - count_bits(table.known[seat])
         node.shows_31[seat] = held == 3 and must_have_shown_31(table, seat)
     if phase == DEALING:
         node.moves = node.free << DISCARD
     elif phase == DISCARDING:
         barred = hand_set(table, table.seat) & ~(node.moves >> DISCARD)
-        tables[1], node.barred = table, lowest_bit(barred) if barred else NO_CARD
+        tables[1] = table
+        node.barred = lowest_bit(barred) if barred else NO_CARD
         node.is_last_discard = follow(tables[1:], phase, lowest_bit(node.moves)) == ROUND_OVER
         possible = node.known[table.seat] & ~barred | node.free * (node.hidden[table.seat] > 0)
         node.moves = 0 if node.is_last_discard else possible << DISCARD
@@ -117,14 +124,18 @@ def _edge_probability(parent: Node, action: int) -> float:
 def describe_root(tables: np.ndarray, nodes: np.ndarray) -> None:
     """Set the first table and the first node to the root."""
     _describe(tables, open_round(tables[0], 1), nodes[0])
-    nodes[0].parent, nodes[0].action, nodes[0].depth, nodes[0].chance = NOBODY, CALL_HIGH, 0, 1.0
+    nodes[0].parent = NOBODY
+    nodes[0].action = CALL_HIGH
+    nodes[0].depth = 0
+    nodes[0].chance = 1.0
 
 
 @kernel
 def describe_child(tables: np.ndarray, parent: Node, action: int, child: Node) -> None:
     """Take the first table from a node along an action, and describe the child."""
     _describe(tables, follow(tables, as_int(parent.phase), action), child)
-    child.action, child.depth = action, parent.depth + 1
+    child.action = action
+    child.depth = parent.depth + 1
     child.chance = parent.chance * _edge_probability(parent, action)
 
 
@@ -132,13 +143,20 @@ def describe_child(tables: np.ndarray, parent: Node, action: int, child: Node) -
 def build_nodes(tables: np.ndarray, untried: np.ndarray, nodes: np.ndarray) -> None:
     """Fill `nodes` depth first. `tables` and `untried` hold the table and the moves left at each depth."""
     describe_root(tables, nodes)
-    index, count, untried[0] = 0, 1, nodes[0].moves
+    index = 0
+    count = 1
+    untried[0] = nodes[0].moves
     while index != NOBODY:
         depth = as_int(nodes[index].depth)
         if not untried[depth]:
-            nodes[index].end, index = count, as_int(nodes[index].parent)
+            nodes[index].end = count
+            index = as_int(nodes[index].parent)
             continue
-        action, tables[depth + 1] = lowest_bit(untried[depth]), tables[depth]
+        action = lowest_bit(untried[depth])
+        tables[depth + 1] = tables[depth]
         describe_child(tables[depth + 1 :], nodes[index], action, nodes[count])
-        untried[depth], untried[depth + 1] = untried[depth] ^ bit(action), nodes[count].moves
-        nodes[count].parent, index, count = index, count, count + 1
+        untried[depth] = untried[depth] ^ bit(action)
+        untried[depth + 1] = nodes[count].moves
+        nodes[count].parent = index
+        index = count
+        count = count + 1

@@ -38,14 +38,16 @@ def state_count(free: int, hidden: int, swapped: bool) -> int:
 
 def state_index(deck_size: int, may_swap: bool) -> StateIndex:
     """Build the tables for a deck."""
-    lists, ranks = [], np.zeros(1 << deck_size, np.int32)
+    lists = []
+    ranks = np.zeros(1 << deck_size, np.int32)
     kinds = list(itertools.product((False, True)[: 1 + may_swap], range(_MOST_HIDDEN + 1)))
     for swapped, hidden in kinds:
         sets = _subsets((1 << deck_size) - 1, hidden + 3 * swapped)
         ranks[sets] = np.arange(len(sets))
         lists.append([cards | widow << HALF for cards in sets for widow in _subsets(cards, 3 * swapped)])
     counts = [[state_count(free, hidden, swapped) for free in range(deck_size + 1)] for swapped, hidden in kinds]
-    keys, starts = np.array(list(itertools.chain(*lists))), np.cumsum([0, *map(len, lists)])
+    keys = np.array(list(itertools.chain(*lists)))
+    starts = np.cumsum([0, *map(len, lists)])
     return StateIndex(keys, starts, np.array(counts), ranks)
 
 
@@ -64,7 +66,8 @@ def keys_at(index: StateIndex, node: Node, player: int) -> np.ndarray:
 @subroutine
 def compress(cards: int, among: int) -> int:
     """Renumber a bit set, so that bit i stands for the i-th member of `among`. Other members are dropped."""
-    packed, cards = 0, cards & among
+    packed = 0
+    cards = cards & among
     while cards:
         packed |= bit(count_bits(among & (bit(lowest_bit(cards)) - 1)))
         cards &= cards - 1
@@ -77,7 +80,8 @@ def expand(packed: int, among: int) -> int:
     cards = 0
     while packed:
         cards |= (among & -among) * (packed & 1)
-        packed, among = packed >> 1, among & (among - 1)
+        packed = packed >> 1
+        among = among & (among - 1)
     return cards
 
 
@@ -90,7 +94,8 @@ def hand_bits(key: int) -> int:
 @inline
 def position_of(index: StateIndex, key: int) -> int:
     """Return a key's position in its list."""
-    cards, widow = key & LOW_HALF, key >> HALF
+    cards = key & LOW_HALF
+    widow = key >> HALF
     if not widow:
         return as_int(index.ranks[cards])
     size = count_bits(cards)

@@ -17,7 +17,10 @@ from ..game.view import actions_in
 from .nodes import DEALING, NODE, describe_child, describe_root
 from .private_states import state_count
 
-MAX_CARDS, MAX_LAPS, MAX_STATES, MAX_NODES = 20, 12, 50_000_000, 5_000_000
+MAX_CARDS = 20
+MAX_LAPS = 12
+MAX_STATES = 50_000_000
+MAX_NODES = 5_000_000
 _SIZE_OPTIONS = ("suits", "ranks", "max_laps", "max_stock_cycles")
 
 
@@ -42,12 +45,16 @@ def _count(rules: Rules) -> TreeSize:
     sizes: dict[tuple[object, ...], TreeSize] = {}
 
     def below(tables: np.ndarray, nodes: np.ndarray) -> TreeSize:
-        table, node = tables[0], nodes[0]
-        free, player, phase = int(node["free"]), int(node["player"]), int(node["phase"])
+        table = tables[0]
+        node = nodes[0]
+        free = int(node["free"])
+        player = int(node["player"])
+        phase = int(node["phase"])
         if player != NOBODY and table["stock_cycles"]:
             raise _RecyclesError
         counters = (*table["turns"][:2], *node["hidden"], node["knocker"], node["swapped"], node["barred"] == NO_CARD)
-        if (key := (phase, player, free.bit_count(), table["stock_size"], *counters)) not in sizes:
+        key = (phase, player, free.bit_count(), table["stock_size"], *counters)
+        if key not in sizes:
             alike: dict[int, list[int]] = {}
             for action in actions_in(int(node["moves"])):
                 is_card = phase in (DEALING, DISCARDING)
@@ -55,13 +62,17 @@ def _count(rules: Rules) -> TreeSize:
             own = state_count(free.bit_count(), int(node["hidden"][player]), bool(node["swapped"]) and player == 0)
             total = TreeSize(1, own * (player != NOBODY))
             for actions in alike.values():
-                _child(moved := tables_from_bytes(tables.tobytes()), pair := nodes[[0, 0]], actions[0])
+                moved = tables_from_bytes(tables.tobytes())
+                pair = nodes[[0, 0]]
+                _child(moved, pair, actions[0])
                 child = below(moved, pair[1:])
                 total = TreeSize(total.nodes + len(actions) * child.nodes, total.states + len(actions) * child.states)
             sizes[key] = total
         return sizes[key]
 
-    describe_root(tables := tables_from_bytes(2 * blank_table(2, rules).tobytes()), root := np.zeros(1, NODE))
+    tables = tables_from_bytes(2 * blank_table(2, rules).tobytes())
+    root = np.zeros(1, NODE)
+    describe_root(tables, root)
     return below(tables, root)
 
 
@@ -109,5 +120,6 @@ def tree_size(rules: Rules, players: int = 2) -> TreeSize:
     if isinstance(found, TreeSize) and players == 2:
         return found
     games = (each for each in (rules, *_neighbours(rules)) if isinstance(_size_or_obstacle(each), TreeSize))
-    cause, nearest = found if players == 2 else f"it has {players} players, not two", next(games, "small")
+    cause = found if players == 2 else f"it has {players} players, not two"
+    nearest = next(games, "small")
     raise InputError(f"{rules} cannot be analysed exactly: {cause}. The nearest game that can is {nearest}, for two")

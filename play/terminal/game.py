@@ -47,7 +47,11 @@ class TerminalGame:
         style: TextStyle,
         bus: random.Random | None,
     ) -> None:
-        self.match, self.opponents, self.adviser, self.style, self.bus = match, opponents, adviser, style, bus
+        self.match = match
+        self.opponents = opponents
+        self.adviser = adviser
+        self.style = style
+        self.bus = bus
         numbered = len(opponents) > 1
         self.names = [
             "You",
@@ -114,10 +118,13 @@ class TerminalGame:
 
     def _ride(self, seat: int) -> None:
         assert self.bus
-        name, forfeits, climbed = self.style.name(self.names[seat], 30), 0, 0
+        name = self.style.name(self.names[seat], 30)
+        forfeits = 0
+        climbed = 0
         print(f"\n{name} must ride the bus. Aces are low, and an equal rank is a miss.")
         for guess, card, is_right in ride(shuffled_deck(self.bus), self._ask_guess if seat == HUMAN else best_guess):
-            forfeits, climbed = forfeits + (not is_right), climbed + 1 if is_right else 0
+            forfeits = forfeits + (not is_right)
+            climbed = climbed + 1 if is_right else 0
             said = f"{guess} {self.style.card(card, 0)}"
             if seat == HUMAN:
                 print(f"{said}: {'right' if is_right else 'a forfeit, and back to the bottom'}.")

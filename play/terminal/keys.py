@@ -12,7 +12,8 @@ from prompt_toolkit.input.vt100_parser import Vt100Parser
 from prompt_toolkit.key_binding import KeyPress
 
 ENTER = "\r"
-_CTRL_C, _CTRL_D = "\x03", "\x04"
+_CTRL_C = "\x03"
+_CTRL_D = "\x04"
 
 
 class Quit(Exception):
@@ -23,7 +24,8 @@ def _piped_key() -> str:
     presses: list[KeyPress] = []
     parser = Vt100Parser(presses.append)
     while not presses or presses[-1].data.isspace():
-        if not (character := sys.stdin.read(1)):
+        character = sys.stdin.read(1)
+        if not character:
             return _CTRL_D
         parser.feed(character)
     return presses[-1].data
@@ -36,7 +38,8 @@ def _keyboard(stream: TextIO) -> tuple[Any, deque[str]]:
 
 
 async def _typed_key() -> str:
-    (keyboard, typed), arrived = _keyboard(sys.stdin), asyncio.Event()
+    (keyboard, typed) = _keyboard(sys.stdin)
+    arrived = asyncio.Event()
     with keyboard.attach(arrived.set):
         while not typed and not keyboard.closed:
             await arrived.wait()

@@ -24,8 +24,10 @@ class AnalysisProcess:
 
     def __init__(self) -> None:
         self._thread = ThreadPoolExecutor(1)  # a worker process ends with the thread that started it
-        self._stack, self._pool = contextlib.ExitStack(), None
-        self._lock, self._is_closed = threading.Lock(), False
+        self._stack = contextlib.ExitStack()
+        self._pool = None
+        self._lock = threading.Lock()
+        self._is_closed = False
 
     def _call(self, function: Callable[..., Any], *arguments: Any) -> Any:
         for _ in range(2):  # the process may have died while it was idle

@@ -49,8 +49,10 @@ class AppState:
     """All that the routes share."""
 
     def __init__(self, agents: Mapping[str, Agent], folder: Path) -> None:
-        self.agents, self.history = agents, History(folder)
-        self.reviews, self.coach = Reviews(self.history), AnalysisProcess()
+        self.agents = agents
+        self.history = History(folder)
+        self.reviews = Reviews(self.history)
+        self.coach = AnalysisProcess()
         self.compiling: set[str] = {"the game", "the coach"}
         self._sessions: dict[str, Session] = {}
 
@@ -96,7 +98,8 @@ async def _while_wanted(request: Request, job: Future[Any]) -> Any:
         while (await request.receive())["type"] != "http.disconnect":
             pass
 
-    answer, leaving = asyncio.wrap_future(job), asyncio.ensure_future(given_up())
+    answer = asyncio.wrap_future(job)
+    leaving = asyncio.ensure_future(given_up())
     try:
         await asyncio.wait([answer, leaving], return_when=asyncio.FIRST_COMPLETED)
         return answer.result() if answer.done() else refusal(409, "the page no longer wants this answer")

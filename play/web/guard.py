@@ -45,7 +45,8 @@ class Guard:
         return name in LOOPBACK or (self.token is not None and (name in others or _is_address(name)))
 
     def _objection(self, request: Request) -> Response | None:
-        host, headers = request.headers.get("host", "").lower(), request.headers
+        host = request.headers.get("host", "").lower()
+        headers = request.headers
         name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
         if not self._is_own_name(name):
             return refusal(403, "this server does not answer to that host name")
@@ -58,7 +59,8 @@ class Guard:
             if not secrets.compare_digest(offered.encode(), self.token.encode()):
                 return refusal(401, "open the link that `thirtyone serve` printed, with its token")
             if request.url.path == "/" and "token" in request.query_params:
-                (welcome := RedirectResponse("/", 303)).set_cookie(cookie, self.token, httponly=True, samesite="lax")
+                welcome = RedirectResponse("/", 303)
+                welcome.set_cookie(cookie, self.token, httponly=True, samesite="lax")
                 return welcome
         length = headers.get("content-length", "0")
         if "transfer-encoding" in headers or not length.isdecimal() or int(length[:20]) > MOST_BYTES:

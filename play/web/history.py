@@ -38,7 +38,9 @@ class History:
     """The folder of matches. A match's name is its file's stem."""
 
     def __init__(self, folder: Path) -> None:
-        self.records, self._notes, self.reviews = folder / "matches", folder / "notes", folder / "reviews"
+        self.records = folder / "matches"
+        self._notes = folder / "notes"
+        self.reviews = folder / "reviews"
         with contextlib.suppress(OSError):  # a read-only folder can still be read
             self.records.mkdir(parents=True, exist_ok=True)
         # By name: what tells whether the files have changed, and the match's summary.
@@ -70,7 +72,9 @@ class History:
 
     def read(self, name: str) -> tuple[GameRecord, Notes, str]:
         """Return a match's record, its notes, and a warning or empty text. Notes that cannot be read are guessed."""
-        record, warning = GameRecord.load(file := self.file(name)), ""
+        file = self.file(name)
+        record = GameRecord.load(file)
+        warning = ""
         try:
             return record, read_notes((self._notes / file.name).read_bytes(), record), warning
         except FileNotFoundError:
@@ -89,7 +93,8 @@ class History:
 
     def download(self, name: str) -> str:
         """Return the text of a record with its notes inside, so that uploading it restores both."""
-        text, notes = self.open_record(name).to_json().rstrip().removesuffix("}").rstrip(), self.read(name)[1]
+        text = self.open_record(name).to_json().rstrip().removesuffix("}").rstrip()
+        notes = self.read(name)[1]
         return f'{text},\n  "{_NOTES_KEY}": {json.dumps(notes.to_dict())}\n}}\n'
 
     def upload(self, text: str, file_name: str) -> str:
@@ -107,7 +112,8 @@ class History:
 
     def delete(self, name: str) -> None:
         """Delete a match with its notes."""
-        (file := self.file(name)).unlink()
+        file = self.file(name)
+        file.unlink()
         with contextlib.suppress(OSError):
             (self._notes / file.name).unlink()
 
@@ -128,7 +134,8 @@ class History:
 
     def entries(self) -> list[dict[str, Any]]:
         """Summarise every match, newest first. One that cannot be read has an `error`, and a copy `is_copy`."""
-        found, seen = [], set()
+        found = []
+        seen = set()
         for file in sorted(self.records.glob("[!.]*.json"), key=lambda file: (len(file.name), file.name)):
             try:
                 found.append(self._entry(file.stem))

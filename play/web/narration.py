@@ -18,7 +18,9 @@ class Narrator:
     """
 
     def __init__(self, match: Match, seat: int, names: Sequence[str]) -> None:
-        self._match, self._seat, self._names = match, seat, names
+        self._match = match
+        self._seat = seat
+        self._names = names
         self.log: list[dict[str, Any]] = []
         self._turn: list[str] = []  # the turn that is under way
         self._last_turns: dict[int, str] = {}
@@ -35,7 +37,8 @@ class Narrator:
         words = "stood" if action == KNOCK and view.knocker is not None else verb(action)
         self._turn.append(words if card is None else f"{words} {PLAIN.card(card, 0)}")
         if action not in (DRAW, TAKE):
-            self._last_turns[view.seat], self._turn = ", ".join(self._turn), []
+            self._last_turns[view.seat] = ", ".join(self._turn)
+            self._turn = []
             self._add(f"{self._names[view.seat]} {self._last_turns[view.seat]}.")
         return self.showdowns()
 
@@ -51,7 +54,8 @@ class Narrator:
             ending = [f"Round {result.round + 1}:", frame["caption"], f"Hands: {', '.join(scores)}.", *frame["reasons"]]
             self._add(" ".join(ending), ends_round=True)
             frames.append(frame | {"lines": len(self.log)})
-            self._rounds_told, self._last_turns = self._rounds_told + 1, {}
+            self._rounds_told = self._rounds_told + 1
+            self._last_turns = {}
         return frames
 
     def table(self) -> dict[str, Any]:

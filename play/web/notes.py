@@ -14,8 +14,11 @@ from ...eval.recorded import without_seat_numbers
 from ...eval.records import GameRecord
 
 NOTES_VERSION = 1
-HUMAN, HUMAN_NAME = 0, "You"
-PLAYED, WATCHED, OPENED = "played", "watched", "opened"
+HUMAN = 0
+HUMAN_NAME = "You"
+PLAYED = "played"
+WATCHED = "watched"
+OPENED = "opened"
 DATE_IN_A_NAME = "%Y%m%d-%H%M%S"
 
 
@@ -42,7 +45,8 @@ def read_notes(content: Any, record: GameRecord) -> Notes:
     """Check stored notes, given as JSON or as data. Raises `InputError` if they are damaged or of another match."""
     try:
         data = json.loads(content) if isinstance(content, bytes) else content
-        version, notes = data["format_version"], _SCHEMA.validate_python(data)
+        version = data["format_version"]
+        notes = _SCHEMA.validate_python(data)
     except (ValueError, KeyError, TypeError, RecursionError):
         raise InputError("they are damaged") from None
     check_version("the file", version, NOTES_VERSION)

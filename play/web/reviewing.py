@@ -28,7 +28,8 @@ def _review_for_the_page(record: GameRecord, seat: int, marker: Path) -> dict[st
         marker.write_text(str(done / total))
 
     found = review(record, seat, progress=show_progress)
-    content, numbers = found.to_dict(), {move.number for move in found.moves}
+    content = found.to_dict()
+    numbers = {move.number for move in found.moves}
     positions = enumerate(record.positions())
     tables = {number: scenes.table(match, seat, record.names) for number, (match, _) in positions if number in numbers}
     for entry, move in zip(content["moves"], found.moves, strict=True):
@@ -49,7 +50,9 @@ class Reviews:
     """A review is filed under its record's fingerprint, so a record that is replaced never shows the old one's."""
 
     def __init__(self, history: History) -> None:
-        self._history, self._process, self._lock = history, AnalysisProcess(), threading.RLock()
+        self._history = history
+        self._process = AnalysisProcess()
+        self._lock = threading.RLock()
         self._scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)  # where the worker notes its progress
         self._jobs: dict[_Key, Future[dict[str, Any]]] = {}  # one stays here if its result could not be saved
         self._totals: dict[str, dict[str, Any]] = {}  # by fingerprint: what the history shows of the person's review
@@ -72,7 +75,8 @@ class Reviews:
 
     def _finished(self, key: _Key) -> dict[str, Any] | None:
         """Return a review if it is done, and file it. Raises the error of one that has failed, once."""
-        if not (job := self._jobs.get(key)) or not job.done():
+        job = self._jobs.get(key)
+        if not job or not job.done():
             return self._stored(key)
         content = self._jobs.pop(key).result()
         try:
@@ -83,9 +87,11 @@ class Reviews:
 
     def of(self, name: str, seat: int) -> dict[str, Any]:
         """Return a seat's review if it is done. Otherwise start it if need be, and return its `progress`."""
-        key = fingerprint(record := self._history.open_record(name)), seat
+        record = self._history.open_record(name)
+        key = fingerprint(record), seat
         with self._lock:
-            if found := self._finished(key):
+            found = self._finished(key)
+            if found:
                 return found
             if key not in self._jobs:
                 self._jobs[key] = self._process.submit(_review_for_the_page, record, seat, self._marker(key))
@@ -101,7 +107,8 @@ class Reviews:
         """
         waiting = 0
         for entry in filter(counts_in_results, entries):
-            if (key := entry["fingerprint"]) not in self._totals:
+            key = entry["fingerprint"]
+            if key not in self._totals:
                 try:
                     with self._lock:
                         found = self._finished((key, HUMAN)) if waiting else self.of(entry["id"], HUMAN)

@@ -27,7 +27,8 @@ def deck() -> list[dict[str, Any]]:
     def face(card: int) -> dict[str, Any]:
         if card >= JOKER:
             return {"rank": "J", "suit": "★", "label": "joker", "red": card > JOKER, "joker": True}
-        rank, suit = RANK_NAMES[card % 13], card // 13
+        rank = RANK_NAMES[card % 13]
+        suit = card // 13
         return {
             "rank": rank,
             "suit": SUIT_SYMBOLS[suit],

@@ -79,7 +79,8 @@ class _Server(uvicorn.Server):
 
 def serve(specs: Sequence[str], host: str, port: int, folder: str | None, opens_browser: bool) -> None:
     """Run the server until it is interrupted."""
-    agents, guard = roster(specs), Guard(host, None if host in LOOPBACK else secrets.token_urlsafe(24))
+    agents = roster(specs)
+    guard = Guard(host, None if host in LOOPBACK else secrets.token_urlsafe(24))
     data = Path(folder or platformdirs.user_data_dir("thirtyone")).expanduser()
     mimetypes.add_type("text/javascript", ".js")  # Windows may say otherwise, and browsers refuse such a module
     with _listen(host, whole_number("--port", port, 0, 65_535)) as listener, _only_server_in(data):

@@ -40,7 +40,10 @@ class Session:
     """One match of the history, as it is played."""
 
     def __init__(self, name: str, history: History, agents: Mapping[str, Agent]) -> None:
-        self.name, self._history, self._agents, self.lock = name, history, agents, threading.Lock()
+        self.name = name
+        self._history = history
+        self._agents = agents
+        self.lock = threading.Lock()
         self._saved_at = 0
 
     def _read(self) -> None:
@@ -52,21 +55,25 @@ class Session:
         if self._notes.kind != PLAYED:
             raise InputError("this record can be watched, but not played")
         is_over = record.replay().is_over
-        if not is_over and (missing := [name for name in self._notes.opponents if name not in self._agents]):
+        missing = [name for name in self._notes.opponents if name not in self._agents]
+        if missing and not is_over:
             raise InputError(f"this match needs {missing[0]}; name that agent when you start the server")
-        self._match, self._names = record.start(), record.names
+        self._match = record.start()
+        self._names = record.names
         self._narrator = Narrator(self._match, HUMAN, self._names)
         self._showdowns = self._narrator.showdowns()
         self._last_round = self._showdowns[-1] if self._showdowns else None
         for action in record.actions:
-            if not is_over and (seat := self._match.to_act) and (agent := self._opponent(seat)).has_memory:
-                agent.act_in(self._match)  # so that it remembers
+            seat = self._match.to_act
+            if seat and not is_over and self._opponent(seat).has_memory:
+                self._opponent(seat).act_in(self._match)  # so that it remembers
             self._play(action)
         self._saved_at = file.stat().st_mtime_ns
 
     def _play(self, action: int) -> list[dict[str, Any]]:
         """Play a move, and return the showdowns that follow it."""
-        is_own, showdowns = self._match.to_act == HUMAN, self._narrator.play(action)
+        is_own = self._match.to_act == HUMAN
+        showdowns = self._narrator.play(action)
         self._showdowns = showdowns if is_own else self._showdowns + showdowns  # those since the person's last move
         self._last_round = showdowns[-1] if showdowns else self._last_round
         return showdowns
@@ -81,13 +88,15 @@ class Session:
 
     def _play_on(self, action: int | None) -> list[dict[str, Any]]:
         """Play the person's move, if any, then the opponents'. Returns the frames to show on the way."""
-        match, before = self._match, len(self._match.actions)
+        match = self._match
+        before = len(self._match.actions)
         frames = [] if before or action is not None else list(self._showdowns)
         try:
             frames += [] if action is None else self._play(action)
             while seat := match.to_act:
                 refuse_endless_rounds(match.tables)
-                if (view := match.view(HUMAN)).in_game[HUMAN] and view.phase != "discard":
+                view = match.view(HUMAN)
+                if view.in_game[HUMAN] and view.phase != "discard":
                     frames.append(self._narrator.table())
                 frames += self._play(self._opponent(seat).act_in(match))
             return frames
@@ -102,15 +111,19 @@ class Session:
             for seat, is_in in enumerate(self._match.view(HUMAN).in_game)
             if not is_in and self._notes.rides_the_bus
         ]
-        rides, own = [], iter(self._notes.guesses)
+        rides = []
+        own = iter(self._notes.guesses)
 
         def guess(ladder: Sequence[int]) -> str:
-            if (said := next(own, None)) is None:
+            said = next(own, None)
+            if said is None:
                 raise _NoGuessYet(ladder)
             return said
 
         for seat in riders:
-            deck, turns, ladder = shuffled_deck(random.Random(f"{self._match.engine_seed} {seat}")), list[Guess](), None
+            deck = shuffled_deck(random.Random(f"{self._match.engine_seed} {seat}"))
+            turns: list[Guess] = []
+            ladder = None
             try:
                 turns.extend(ride(deck, guess if seat == HUMAN else best_guess))
             except _NoGuessYet as waiting:
@@ -174,9 +187,8 @@ class Session:
             self._require(at)
             if not any(guess in each["choices"] for each in self._rides()):
                 raise InputError("that is not a guess for this rung of the bus")
-            self._history.save_notes(
-                self.name, notes := dataclasses.replace(self._notes, guesses=[*self._notes.guesses, guess])
-            )
+            notes = dataclasses.replace(self._notes, guesses=[*self._notes.guesses, guess])
+            self._history.save_notes(self.name, notes)
             self._notes = notes
             return self._state([])
 

@@ -214,7 +214,8 @@ def rules_from_form(options: Mapping[str, Any]) -> Rules:
         if (rules.target_points or 0) > _MOST_POINTS:
             raise SettingError(("target_points",), "")
     except SettingError as error:
-        if (key := str(error.path[0]) if error.path else "") not in OPTIONS:
+        key = str(error.path[0]) if error.path else ""
+        if key not in OPTIONS:
             raise
         raise InputError(f"{OPTIONS[key].label.lower()}: {_problem_with(key, error.reason)}") from None
     return rules
