@@ -7,8 +7,8 @@ import json
 import sys
 from typing import Any
 
-from experiments import METHODS, SOLVED, benchmark_run, exploitability_curve
 from finished import finished
+from measure_small_games import METHODS, SOLVED, benchmark_run, exploitability_curve
 from pages import ROOT
 
 from thirtyone.eval import exploitability, solve

@@ -12,7 +12,7 @@ import sys
 
 import numpy as np
 import torch
-from experiments import trained
+from measuring import trained
 from trials import SURE_KNOCK_FLAGS, facing_a_known_hand
 
 from thirtyone.agents import Checkpoint

@@ -5,7 +5,9 @@ import statistics
 from collections.abc import Callable
 from typing import Any
 
-from experiments import ABLATIONS, CALIBRATED, CONVERGING, METHODS, NOT_MODELLED, SOLVED
+from experiments import NOT_MODELLED
+from measure_small_games import CALIBRATED, CONVERGING, METHODS, SOLVED
+from measure_training import ABLATIONS
 from pages import ROOT, table
 
 from thirtyone.cli import main as command

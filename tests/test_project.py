@@ -54,7 +54,7 @@ def test_a_stopped_measurement_gives_no_figure_to_store(monkeypatch, measurement
         raise KeyboardInterrupt
 
     monkeypatch.syspath_prepend(ROOT / "scripts")
-    measure = getattr(importlib.import_module("experiments"), measurement)
+    measure = getattr(importlib.import_module("measuring"), measurement)
     with pytest.raises(KeyboardInterrupt) as stop:
         measure(FunctionAgent(press_ctrl_c, "compact"), setting, 100)
     assert stop.traceback[-1].name == "finished"
