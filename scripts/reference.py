@@ -29,11 +29,12 @@ def allowed(field: FieldInfo) -> str:
     choices = literal_values(field.annotation)
     if choices:
         return ", ".join(map(written, choices))
-    signs = {"ge": "≥", "gt": ">", "le": "≤"}
-    limits = [
-        (sign, getattr(item, name)) for item in field.metadata for name, sign in signs.items() if hasattr(item, name)
-    ]
-    return ", ".join(f"{sign} {limit:,}" for sign, limit in limits if limit < 10**8)
+    limits = {}
+    for item in field.metadata:
+        for name, sign in {"ge": "≥", "gt": ">", "le": "≤", "lt": "<"}.items():
+            if hasattr(item, name):
+                limits[sign] = getattr(item, name)
+    return ", ".join(f"{sign} {limit:,}" for sign, limit in limits.items() if limit < 10**8)
 
 
 def field_rows(fields: Iterable[Field], prefix: str = "") -> Iterator[tuple[str, str, str]]:
@@ -72,7 +73,7 @@ def rule_blocks() -> dict[str, str]:
     presets = []
     for name in list(PRESETS)[2:]:
         base = "scat" if load_rules(name).knocker_penalty == 2 else "texas"
-        changes = PRESETS[name].items() - PRESETS[base].items()
+        changes = sorted(PRESETS[name].items() - PRESETS[base].items())
         presets.append(
             (f"`{name}`", f"`{base}` with " + ", ".join(f"`{key}`: {written(value)}" for key, value in changes))
         )

@@ -45,8 +45,8 @@ def main() -> None:
     if not arguments.measure:
         from figures import blocks, draw_pictures
 
-        data = {name: found for name in EXPERIMENTS if (found := stored(name)) is not None}
-        fill(blocks(data))
+        data = {name: stored(name) for name in EXPERIMENTS}
+        fill(blocks({name: found for name, found in data.items() if found is not None}))
         if not arguments.pages:
             draw_pictures()
 
