@@ -12,7 +12,7 @@ from measuring import cost, trained
 from pages import ROOT
 
 from thirtyone.agents.neural.checkpoint import LATEST
-from thirtyone.train.runs.folder import CRITIC
+from thirtyone.agents.neural.critic import CRITIC
 
 PARTS = "champion-3", "champion-3-heads-up"
 KEPT = ROOT / "scripts" / "champion_3_parts"
