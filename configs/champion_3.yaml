@@ -1,7 +1,7 @@
 # The network that `champion-3` plays while three or more players are in. Repeats in a list add weight.
 algorithm: lookahead
 seed: 31
-total_steps: 1.5e8
+total_steps: 2.5e8
 players: [3, 4, 4, 4, 4, 4, 5, 6, 7, 8, 9]
 rules: [texas, scat]
 random_rules: 0.12
@@ -22,6 +22,6 @@ batch_size: 4096
 learning_rate: 1e-3
 muon_learning_rate: 0.01
 
-eval_every: 1e7
+eval_every: 2.5e7
 eval_matches: 8000
 eval_against: [champion]

@@ -1,13 +1,13 @@
 # The network that `champion-3` plays once two players are left.
 algorithm: lookahead
 seed: 31
-total_steps: 1.5e8
+total_steps: 3e8
 rules: [texas, scat]
 random_rules: 0.1
 odd_starts: 0.06
 
 net_arch: [256, 128, 128, 128, 128]
-critic_arch: [160, 128, 128]
+critic_arch: [192, 128, 128]
 temperature: 0.04
 final_temperature: 0.012
 sample_moves: yes
@@ -18,6 +18,6 @@ batch_size: 4096
 learning_rate: 1e-3
 muon_learning_rate: 0.01
 
-eval_every: 1e7
+eval_every: 2.5e7
 eval_matches: 20000
 eval_against: [champion]
