@@ -52,10 +52,13 @@ class AgentError(InputError):
     @property
     def place(self) -> str:
         """The file and line of the agent's code that raised, or empty text."""
-        frames = traceback.extract_tb(self.__cause__.__traceback__) if self.__cause__ else []
-        return self._place or "".join(
-            f"{frame.filename}, line {frame.lineno}, in {frame.name}" for frame in frames[-1:]
-        )
+        if self._place or not self.__cause__:
+            return self._place
+        frames = traceback.extract_tb(self.__cause__.__traceback__)
+        if not frames:
+            return ""
+        last = frames[-1]
+        return f"{last.filename}, line {last.lineno}, in {last.name}"
 
     def __reduce__(self) -> Any:
         return type(self), self.args, vars(self) | {"_place": self.place}  # a traceback cannot leave a worker
@@ -199,10 +202,13 @@ class PolicyAgent(Agent):
         return self.probabilities(view)
 
     def _choose(self, view: View, uniform: float) -> int:
-        scores = self.probabilities(view) if self.samples else self._scores(view)
         if not self.samples:
+            scores = self._scores(view)
             return max(scores, key=scores.__getitem__)
-        return list(scores)[sample_actions(np.array([list(scores.values())], np.float32), np.array([uniform]))[0]]
+        probabilities = self.probabilities(view)
+        one_row = np.array([list(probabilities.values())], np.float32)
+        chosen = sample_actions(one_row, np.array([uniform]))[0]
+        return list(probabilities)[chosen]
 
     def act(self, view: View) -> int:
         self._random = self._random or random.Random(0)
@@ -216,7 +222,9 @@ class PolicyAgent(Agent):
 
 def mode_of(agent: Agent) -> str | None:
     """Return `sample` or `greedy` for an agent that can be played either way, and otherwise None."""
-    return (SAMPLE if agent.samples else GREEDY) if isinstance(agent, PolicyAgent) else None
+    if not isinstance(agent, PolicyAgent):
+        return None
+    return SAMPLE if agent.samples else GREEDY
 
 
 def check_game(agent: Agent, players: int, rules: Rules) -> None:

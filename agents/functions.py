@@ -64,7 +64,8 @@ class FunctionAgent(Agent):
             actions = action_array(result, len(masks))
         except IllegalActionError as error:
             raise agent_error_at(self.name, f"moved illegally: {error}", batch, rows[0]) from None
-        allowed = (masks * (actions[:, None] == np.arange(masks.shape[1]))).any(axis=1)
+        is_chosen = actions[:, None] == np.arange(masks.shape[1])  # not an index, as an action may be out of range
+        allowed = np.logical_and(masks, is_chosen).any(axis=1)
         if not allowed.all():
             index = int(allowed.argmin())
             problem = f"moved illegally: action {actions[index]} is not one of {np.flatnonzero(masks[index]).tolist()}"

@@ -23,7 +23,8 @@ class TextAgent:
         retried: Those for which its first reply was refused. `evaluate` reports their share as `retry_rate`.
     """
 
-    decisions = retried = 0
+    decisions = 0
+    retried = 0
 
     def __init__(self, reply: Callable[[str], str], name: str = "text", retries: int = 2) -> None:
         self.reply = reply
@@ -36,13 +37,14 @@ class TextAgent:
         Raises `IllegalActionError` if the last try names none.
         """
         prompt = describe(view)
-        self.decisions = self.decisions + 1
+        self.decisions += 1
         for attempt in range(self.retries):
             try:
                 return parse_move(self.reply(prompt), view)
             except IllegalActionError as error:
                 prompt = f"{describe(view)}\nYour reply {error}. {ANSWER_FORM}"
-                self.retried += attempt == 0
+                if attempt == 0:
+                    self.retried += 1
         return parse_move(self.reply(prompt), view)
 
 

@@ -64,7 +64,7 @@ class MixtureAgent(Agent):
     ) -> None:
         members = [load_agent(spec) for spec in as_list("agents", agents)]
         self.name = name
-        self.agents = list[Agent]()
+        self.agents: list[Agent] = []
         shares: list[float] = []
         for member, share in zip(members, _shares(weights, len(members)), strict=True):
             if share == 0:
@@ -79,7 +79,7 @@ class MixtureAgent(Agent):
         self.needs_views = any(agent.needs_views for agent in self.agents)
         self.batch_size = min(agent.batch_size for agent in self.agents)
         self._random = random.Random(0)
-        self._playing = dict[int, Agent]()
+        self._playing: dict[int, Agent] = {}
 
     def check_table(self, players: int) -> None:
         for agent in self.agents:

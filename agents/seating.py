@@ -29,7 +29,8 @@ def one_against(seats: np.ndarray, own: int, facing: np.ndarray) -> np.ndarray:
 @inline
 def agent_is_to_act(table: Table, seats: np.ndarray) -> bool:
     """Say whether the round goes on with an agent's move, and the caller is not out. `seats` is a row of a seating."""
-    has_caller = caller_is_in = False
+    has_caller = False
+    caller_is_in = False
     for seat in range(table.players):
         has_caller |= seats[seat] == CALLER
         caller_is_in |= (seats[seat] == CALLER) & (table.lives[seat] > 0)

@@ -83,7 +83,10 @@ def names_class(spec: str) -> bool:
 def file_named_by(spec: str) -> str:
     """Return the part of a spec that may be a path."""
     _, rest = split_mode(spec)
-    return (split_class_spec(rest) or [rest.removesuffix(f"#{HEADS_UP}")])[0]
+    parts = split_class_spec(rest)
+    if parts:
+        return parts[0]
+    return rest.removesuffix(f"#{HEADS_UP}")
 
 
 def load_starting_checkpoint(spec: str) -> Checkpoint:
@@ -105,9 +108,12 @@ def absolute_spec(spec: str) -> str:
     if prefix:
         return prefix + absolute_spec(rest)
     parts = split_class_spec(spec)
-    if parts:
-        return f"{Path(parts[0]).expanduser().resolve()}:{parts[1]}" if parts[0].endswith(".py") else spec
-    return str(Path(spec).expanduser().resolve())
+    if not parts:
+        return str(Path(spec).expanduser().resolve())
+    file, class_name = parts
+    if not file.endswith(".py"):  # a module's name
+        return spec
+    return f"{Path(file).expanduser().resolve()}:{class_name}"
 
 
 def played_as(agent: Agent, prefix: str) -> Agent:
@@ -218,4 +224,6 @@ def load_agent(spec: AgentSpec, *, network: NetworkSpec | None = None) -> Agent:
     with seeded_generators(0):
         bot = spec() if isinstance(spec, type) else spec
     name = getattr(bot, "name", None)
-    return UserAgent(bot, name if isinstance(name, str) and name != Agent.name else type(bot).__name__)
+    if not isinstance(name, str) or name == Agent.name:
+        name = type(bot).__name__
+    return UserAgent(bot, name)

@@ -64,9 +64,11 @@ class TabularAgent(PolicyAgent):
         states = game_tree(self.rules).locate(batch, rows)
         weights = np.zeros((len(rows), ACTIONS))
         masks = batch.legal_masks(rows)
-        np.put_along_axis(weights, slot_actions(batch, rows), self.policies[dealers % len(self.policies), states], 1)
+        by_slot = self.policies[dealers % len(self.policies), states]
+        np.put_along_axis(weights, slot_actions(batch, rows), by_slot, axis=1)
         weights *= masks
-        weights += masks & ~weights.any(axis=1, keepdims=True)
+        has_no_weights = ~weights.any(axis=1)
+        weights[has_no_weights] = masks[has_no_weights]
         if not self.samples:
             return np.eye(ACTIONS)[weights.argmax(axis=1)]
         return weights / weights.sum(axis=1, keepdims=True)

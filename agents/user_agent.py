@@ -35,6 +35,13 @@ def _is_ours(method: Any) -> bool:
     return getattr(method, "__module__", "").startswith("thirtyone.")
 
 
+def _plays_batches(bot: Any) -> bool:
+    """Say whether the bot's `act_batch` can stand for its `act`, which it cannot if the user has replaced only that."""
+    if "act_batch" in getattr(bot, "__dict__", ()):
+        return True
+    return isinstance(bot, Agent) and _is_ours(bot.act) and type(bot).act_batch is not Agent.act_batch
+
+
 class UserAgent(Agent):
     """Wraps any object with `act(view)`.
 
@@ -54,8 +61,7 @@ class UserAgent(Agent):
         self.samples = getattr(bot, "samples", False) is True
         if self.samples and not callable(getattr(bot, "probabilities", None)):
             raise InputError(f"{brief(name)} sets samples = True, so it needs a method probabilities(view)")
-        self._is_batched = isinstance(bot, Agent) and _is_ours(bot.act) and type(bot).act_batch is not Agent.act_batch
-        self._is_batched |= "act_batch" in getattr(bot, "__dict__", ())
+        self._is_batched = _plays_batches(bot)
         if self._is_batched:
             self.batch_size = bot.batch_size
         self._memory_check = MemoryCheck(bot)
@@ -165,9 +171,9 @@ class UserAgent(Agent):
     def _numbers(self, method: Callable[[View], Any], view: View, default: float) -> dict[int, float] | None:
         with reraised_as_agent_error(self.name, view, when=f" when asked for {method.__name__}"):
             found = method(view)
-            return (
-                None if found is None else {action: float(found.get(action, default)) for action in view.legal_actions}
-            )
+            if found is None:
+                return None
+            return {action: float(found.get(action, default)) for action in view.legal_actions}
 
     def probabilities(self, view: View) -> dict[int, float]:
         method = getattr(self.bot, "probabilities", None)

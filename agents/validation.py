@@ -55,4 +55,6 @@ def checked_actions(agent: str, choices: Any, batch: Batch, rows: np.ndarray) ->
 
 def redacted_for(encoding: Encoding, batch: Batch, rows: np.ndarray) -> tuple[Batch, np.ndarray]:
     """Return the batch and the rows to pass to an encoding. A user's encoding gets copies without hidden cards."""
-    return (batch, rows) if is_built_in(encoding) else (batch.redacted(rows), np.arange(len(rows)))
+    if is_built_in(encoding):
+        return batch, rows
+    return batch.redacted(rows), np.arange(len(rows))

@@ -90,7 +90,7 @@ def run(arguments: argparse.Namespace) -> None:
             took=arguments.took,
             low=arguments.low,
             agent=arguments.agent if arguments.agent == STRONGEST else agent,
-            phase="widow" if arguments.widow else "call" if arguments.call else None,
+            phase=next((phase for phase in ("widow", "call") if getattr(arguments, phase)), None),
         )
     print(
         json.dumps(advice.to_dict(), indent=2) if arguments.json else advice_text(advice, options.text_style(arguments))

@@ -98,7 +98,11 @@ def worker_count(arguments: argparse.Namespace, specs: Sequence[str], is_long: b
 def are_many(arguments: argparse.Namespace, specs: Sequence[str], matches: int) -> bool:
     """Say whether so many matches between these agents repay starting workers."""
     has_search = any(spec.lower().partition(":")[0] == "search" for spec in specs)
-    return matches >= (1000 if has_search else 10_000 if arguments.remove_luck else 500_000)
+    if has_search:
+        return matches >= 1000
+    if arguments.remove_luck:
+        return matches >= 10_000
+    return matches >= 500_000
 
 
 def explain_agent_error(error: AgentError) -> str:

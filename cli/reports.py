@@ -35,18 +35,18 @@ class Reports:
         self.extra: dict[str, Any] = {}  # for the JSON
         if arguments.csv and (is_built_in(arguments.csv) or split_class_spec(arguments.csv)):
             raise InputError(f"--csv took the agent {arguments.csv} for its file; put --csv last, or give it a file")
-        self._outputs = {
-            key: Output.checked(name, key.upper(), other_files(arguments, key))
-            for key in ("csv", "html")
-            if (name := getattr(arguments, key))
-        }
+        self._outputs: dict[str, Output] = {}
+        for key in ("csv", "html"):
+            name = getattr(arguments, key)
+            if name:
+                self._outputs[key] = Output.checked(name, key.upper(), other_files(arguments, key))
         if arguments.plot:
             self._outputs["plot"], self._plot_kind = figure_output(arguments.plot, other_files(arguments, "plot"))
-        self._printed = ["json"] * arguments.json + [key for key, output in self._outputs.items() if not output.path]
+        self._printed = ["json"] if arguments.json else []
+        self._printed += [key for key, output in self._outputs.items() if not output.path]
         if len(self._printed) > 1:
-            raise InputError(
-                "--{} and --{} cannot both print; give --{} a file".format(*self._printed[:2], self._printed[1])
-            )
+            first, second, *_ = self._printed
+            raise InputError(f"--{first} and --{second} cannot both print; give --{second} a file")
 
     @contextlib.contextmanager
     def working(self) -> Iterator[None]:
@@ -89,8 +89,10 @@ class Reports:
             Output(None).write(self._content(self._printed[0], outcome))
         else:
             print_grids(summarise(outcome))
-        if self.note:
-            (say if self._printed else print)(printable_lines(self.note))
+        if self.note and self._printed:
+            say(printable_lines(self.note))  # to stderr, so that the printed data stays readable by a program
+        elif self.note:
+            print(printable_lines(self.note))
 
     def deliver(self, outcome: Evaluation) -> int:
         """Write the files and then print, since printing fails if nobody is reading. Returns the exit status."""
@@ -108,4 +110,6 @@ class Reports:
         self._print(outcome)
         if failures:
             raise failures[0]
-        return 0 if not outcome.interrupted else 128 + outcome.stopped_by if outcome.stopped_by else FAILED
+        if not outcome.interrupted:
+            return 0
+        return 128 + outcome.stopped_by if outcome.stopped_by else FAILED

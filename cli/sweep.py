@@ -68,7 +68,9 @@ def _report(result: "SweepResult") -> int:
     ]
     place = shell_words(result.location)
     if rows:
-        notes = ["The first is flattered by being chosen: report it with `thirtyone eval`."] * (len(rows) > 1)
+        notes = []
+        if len(rows) > 1:
+            notes.append("The first is flattered by being chosen: report it with `thirtyone eval`.")
         if any(len(entry.win_rates) == 1 for entry in result.ranking):
             notes.append("With one seed, an interval covers the luck of the deals, and not that of training.")
         print_grids([Grid("Ranking", ["candidate", "settings", "seeds", "win rate", "95% interval"], rows, 2, notes)])

@@ -53,7 +53,7 @@ def training_progress() -> Iterator[Callable[["RunStatus"], None]]:
             say(f"Training {config.algorithm_name} in {status.folder}, step {status.steps:,} to {config.total_steps:,}")
             say(f"On {config.device}, {config.precision}, threads: {config.threads}; {status.memory_note}")
             say(f"Watch the curves with: tensorboard --logdir {shell_words(status.folder)}")
-        bar(status.steps, config.total_steps, (status.win_rates and f"wins: {_rates(status)}") or "")
+        bar(status.steps, config.total_steps, f"wins: {_rates(status)}" if status.win_rates else "")
 
     with failing_cleanly(), ProgressBar("steps") as bar:
         yield show

@@ -46,9 +46,11 @@ def read_tensor_file(path: Path, kind: str, version: int) -> tuple[dict[str, Any
             found_kind = header["kind"]
             found_version = header["format_version"]
             usable = found_kind == kind and found_version in range(version + 1)
-            if usable and (odd := {file.get_slice(name).get_dtype() for name in file.keys()} - _NUMPY_TYPES):  # noqa: SIM118
-                raise InputError(f"{path} holds tensors of type {odd.pop()}, which cannot be read; use float32")
-            tensors = {name: file.get_tensor(name) for name in file.keys() if usable}  # noqa: SIM118
+            names = file.keys() if usable else []
+            odd_types = {file.get_slice(name).get_dtype() for name in names} - _NUMPY_TYPES
+            if odd_types:
+                raise InputError(f"{path} holds tensors of type {odd_types.pop()}, which cannot be read; use float32")
+            tensors = {name: file.get_tensor(name) for name in names}
     except safetensors.SafetensorError:
         raise InputError(f"{path} {_why_unreadable(path, kind)}") from None
     except InputError:

@@ -35,7 +35,7 @@ _DEALS_BETWEEN_CHECKS = 500  # fixed, so that where a run to a precision stops d
 
 def deals_for(matches: int, players: int) -> int:
     """Return the number of whole deals that give at least so many matches."""
-    return -(-whole_number("matches", matches, 1, _MOST_MATCHES) // players)
+    return math.ceil(whole_number("matches", matches, 1, _MOST_MATCHES) / players)
 
 
 def check_batch_size(batch_size: int | None) -> int | None:
@@ -86,13 +86,13 @@ class _Pairing:
         agent, opponent, *_ = self.lineups[0].agents
         rules = self.lineups[0].rules
         versus = self.lineups[1].agents[0].name if len(self.lineups) > 1 else None
-        caveat = "; ".join(dict.fromkeys(filter(None, (lineup.caveat for lineup in self.lineups)))) or None
+        caveats = dict.fromkeys(lineup.caveat for lineup in self.lineups if lineup.caveat)
         result = self.totals.result(agent.name, opponent.name, str(rules), versus)
         retried, decisions = self.retries.tolist()
         return dataclasses.replace(
             result,
             steps=self.steps,
-            caveat=caveat,
+            caveat="; ".join(caveats) or None,
             mode=mode_of(agent),
             opponent_mode=mode_of(opponent),
             retry_rate=retried / decisions if decisions else None,

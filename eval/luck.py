@@ -32,10 +32,12 @@ _CHUNK = 48  # moves whose outcomes are valued together
 @functools.cache
 def shipped_critic(players: int) -> Critic:
     """Return the shipped critic, cut down to the places that a table of this size has."""
-    (first, first_bias), *middle, (last, last_bias) = Critic.load(shipped_file("luck")).layers
-    return Critic(
-        [(first[:, : feature_count(players)], first_bias), *middle, (last[:players], last_bias[:players])], None, True
-    )
+    layers = list(Critic.load(shipped_file("luck")).layers)
+    weight, bias = layers[0]
+    layers[0] = weight[:, : feature_count(players)], bias
+    weight, bias = layers[-1]
+    layers[-1] = weight[:players], bias[:players]
+    return Critic(layers, equal_stakes=True)
 
 
 @inline
@@ -104,7 +106,7 @@ def _list_outcomes(before: np.ndarray, actions: np.ndarray, outcomes: np.ndarray
         for sample in range(counts[row]):
             outcomes[total] = before[row]
             table = outcomes[total]
-            total = total + 1
+            total += 1
             if action == DRAW:
                 top = table.stock_size - 1
                 table.stock[sample], table.stock[top] = table.stock[top], table.stock[sample]
@@ -119,7 +121,8 @@ def _list_outcomes(before: np.ndarray, actions: np.ndarray, outcomes: np.ndarray
 def _deal_alternatives(tables: np.ndarray, dealer: int) -> None:
     for row in range(len(tables)):
         table = tables[row]
-        open_match(table, derive(derive(derive(table.seed, LUCK_SAMPLES), -1), row % _OTHER_DEALS), as_int(dealer))
+        before_any_move = derive(derive(table.seed, LUCK_SAMPLES), -1)
+        open_match(table, derive(before_any_move, row % _OTHER_DEALS), as_int(dealer))
         _settle(table)
 
 

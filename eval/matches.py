@@ -66,7 +66,9 @@ class Lineup:
 
     def deals_per_batch(self, batch_size: int | None) -> int:
         """Return how many deals to play at once, given a batch size in matches or None for the agents' own."""
-        usual = min(*(agent.batch_size for agent in self.agents), _BATCH_WITH_LUCK if self.luck else 10**6)
+        usual = min(agent.batch_size for agent in self.agents)
+        if self.luck:
+            usual = min(usual, _BATCH_WITH_LUCK)
         return max((batch_size or usual) // self.players, 1)
 
     def play(self, first: int, deals: int) -> np.ndarray:
@@ -118,7 +120,8 @@ def _play_without_luck(batch: Batch, seating: np.ndarray, acts: Sequence[Act], e
 
 def with_luck_taken_out(tallies: np.ndarray, luck: np.ndarray) -> np.ndarray:
     """Add a counter of the wins less their luck. It is an int, so that sums are the same in any order."""
-    return np.dstack([tallies, np.rint(WIN_UNIT * (tallies[..., WINS] - luck)).astype(np.int64)])
+    wins = np.rint(WIN_UNIT * (tallies[..., WINS] - luck)).astype(np.int64)
+    return np.dstack([tallies, wins])
 
 
 def play_lineups(lineups: Sequence[Lineup], span: Span) -> list[np.ndarray]:

@@ -107,28 +107,26 @@ def evaluate_records(
     totals: dict[tuple[str, int, str, str], Totals] = defaultdict(lambda: Totals(1))
 
     def so_far() -> Evaluation:
-        found = (
-            (players, sums.result(name, others, rules, None))
-            for (rules, players, name, others), sums in sorted(totals.items())
-        )
-        return Evaluation([dataclasses.replace(result, players=players) for players, result in found])
+        results = []
+        for (rules, players, name, others), sums in sorted(totals.items()):
+            result = sums.result(name, others, rules, None)
+            results.append(dataclasses.replace(result, players=players))
+        return Evaluation(results)
 
     with PartialResults(so_far) as kept:
         for done, (record, match) in enumerate(matches, 1):
             tallies = np.zeros((1, match.players, COUNTERS), np.int64)
             _count_rounds(match.finished_tables(), tallies[0])
             if remove_luck:
-                tallies = with_luck_taken_out(
-                    tallies, LuckEstimator(shipped_critic(match.players)).of_record(record).sum(0)
-                )
+                luck = LuckEstimator(shipped_critic(match.players)).of_record(record)
+                tallies = with_luck_taken_out(tallies, luck.sum(0))
             for name in dict.fromkeys(record.names):
                 seats = [seat for seat, other in enumerate(record.names) if other == name]
                 others = ", ".join(sorted(set(record.names) - {name})) or name
                 # A name that has several seats counts in one of them, taken in turn, since the seats of one match are
                 # not independent.
-                totals[str(record.rules), match.players, name, others].add(
-                    tallies[:, None, None, seats[done % len(seats)]]
-                )
+                seat = seats[done % len(seats)]
+                totals[str(record.rules), match.players, name, others].add(tallies[:, None, None, seat])
             if progress:
                 progress(done, len(matches))
     return kept.outcome

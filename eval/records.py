@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -106,13 +107,14 @@ class GameRecord:
 
     def to_dict(self) -> dict[str, Any]:
         """Return the record as plain data, with each round's moves and result."""
-        moves: dict[int, list[str]] = {}
+        moves: dict[int, list[str]] = defaultdict(list)
         for match, action in self.positions():
             if action is not None:
-                moves.setdefault(len(match.results), []).append(
-                    f"{match.to_act}: {action_name(action, match.view() if action == KNOCK else None)}"
-                )
-        results = [*map(_result_dict, match.results), *([] if match.is_over else [None])]
+                view = match.view() if action == KNOCK else None  # only a view tells a knock from standing
+                moves[len(match.results)].append(f"{match.to_act}: {action_name(action, view)}")
+        results: list[dict[str, Any] | None] = [_result_dict(result) for result in match.results]
+        if not match.is_over:
+            results.append(None)
         return {
             "format": FORMAT,
             "format_version": FORMAT_VERSION,
@@ -121,7 +123,7 @@ class GameRecord:
             "seed": f"{self.engine_seed:#018x}",  # as text, since many JSON readers round large ints
             "dealer": self.dealer,
             "decks": [card_names(deck) for deck in self.decks],
-            "rounds": [{"moves": moves.get(number, []), "result": result} for number, result in enumerate(results)],
+            "rounds": [{"moves": moves[number], "result": result} for number, result in enumerate(results)],
             "winner": match.winner,
         }
 
@@ -168,12 +170,12 @@ class GameRecord:
             raise InputError("this is not a game record")
         check_version("the record", data["format_version"], FORMAT_VERSION)
         record = cls(
-            load_rules(dict(data["rules"])),
-            tuple(map(str, data["players"])),
-            int(data["seed"], 16),
-            tuple(_parse_move(move) for entry in data["rounds"] for move in entry["moves"]),
-            data["dealer"],
-            tuple(tuple(parse_cards(deck)) for deck in data["decks"]),
+            rules=load_rules(dict(data["rules"])),
+            names=tuple(map(str, data["players"])),
+            engine_seed=int(data["seed"], 16),
+            actions=tuple(_parse_move(move) for entry in data["rounds"] for move in entry["moves"]),
+            dealer=data["dealer"],
+            decks=tuple(tuple(parse_cards(deck)) for deck in data["decks"]),
         )
         replayed = record.to_dict()
         for number, (stated, found) in enumerate(zip(data["rounds"], replayed["rounds"], strict=False), 1):

@@ -148,7 +148,10 @@ class PartialResults(contextlib.ExitStack, Generic[Outcome]):
 
 def wins_column(tallies: np.ndarray) -> tuple[int, int]:
     """Return the index of the counter that holds the wins, and the count that stands for one win."""
-    return (-1, WIN_UNIT) if tallies.shape[-1] > tally.COUNTERS else (tally.WINS, 1)
+    has_luck_taken_out = tallies.shape[-1] > tally.COUNTERS
+    if has_luck_taken_out:
+        return -1, WIN_UNIT
+    return tally.WINS, 1
 
 
 class Totals:

@@ -57,7 +57,8 @@ class DealSums:
     @property
     def variance(self) -> float:
         """The variance of `rate`. One match's worth is added, so that a few alike deals do not imply certainty."""
-        scatter = (self.squares - self.total**2 / self.deals) / self.unit**2 + (1 if self.unit == 1 else 0.25)
+        scatter = (self.squares - self.total**2 / self.deals) / self.unit**2
+        scatter += 1 if self.unit == 1 else 0.25  # with its luck taken out, a match strays less
         return scatter / max(self.deals - 1, 1) / (self.deals * self.per_deal**2)
 
     @property
@@ -91,9 +92,9 @@ class Moments:
 
     def add(self, value: float) -> None:
         """Count one more match's estimate."""
-        self.count = self.count + 1
-        self.total = self.total + value
-        self.squares = self.squares + value**2
+        self.count += 1
+        self.total += value
+        self.squares += value**2
 
     @property
     def variance_of_mean(self) -> float:

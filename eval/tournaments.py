@@ -92,10 +92,14 @@ def _mixed_tables(agents: int, players: int, seed: int) -> list[tuple[int, ...]]
     if players == 2 or (agents == 2 and players == 3):
         return []
     random = np.random.default_rng(seed)
-    patterns = [random.permutation(np.resize(random.permutation(agents), players)) for _ in range(2)]
-    tables = (((pattern + shift) % agents).tolist() for pattern in patterns for shift in range(agents))
-    # Every rotation of a seating is played anyway, so only the first in sorted order is listed.
-    return sorted({min(tuple(table[turn:] + table[:turn]) for turn in range(players)) for table in tables})
+    tables = set()
+    for _ in range(2):
+        pattern = random.permutation(np.resize(random.permutation(agents), players))
+        for shift in range(agents):
+            table = tuple(((pattern + shift) % agents).tolist())
+            # Every rotation of a seating is played anyway, so only the first in sorted order is listed.
+            tables.add(min(table[turn:] + table[:turn] for turn in range(players)))
+    return sorted(tables)
 
 
 class _Table:
@@ -137,7 +141,8 @@ def _summarise(outcome: Tournament, names: list[str], players: int, rules: Rules
             if players == 2:
                 duels[entrants[1], entrants[0]] = table, 1
         else:
-            rates, intervals = zip(*((sums.rate, sums.rate_interval()) for sums in table.wins), strict=True)
+            rates = tuple(sums.rate for sums in table.wins)
+            intervals = tuple(sums.rate_interval() for sums in table.wins)
             seated = tuple(names[entrant] for entrant in entrants)
             outcome.mixed.append(MixedTable(seated, players, str(rules), table.wins[0].matches, rates, intervals))
     for (a, b), (table, place) in sorted(duels.items(), key=lambda duel: duel[0]):
@@ -147,18 +152,20 @@ def _summarise(outcome: Tournament, names: list[str], players: int, rules: Rules
         outcome.results.append(
             dataclasses.replace(result, caveat=table.lineup.caveat, mode=mode, opponent_mode=opponent_mode)
         )
-    if (wins.sum(axis=(0, 1)) + wins.sum(axis=(0, 2))).all():  # an interrupted run may have missed someone
+    wins_and_losses = wins.sum(axis=(0, 1)) + wins.sum(axis=(0, 2))
+    if wins_and_losses.all():  # an interrupted run may have missed someone
         ratings = [Rating(name, players, str(rules), *rated) for name, rated in zip(names, rate(wins), strict=True)]
         outcome.ratings += sorted(ratings, key=lambda rating: -rating.rating)
 
 
 def _seat(agents: list[Agent], players: int, rules: Rules, seed: int) -> list[_Table]:
-    seatings = {True: _duels(len(agents), players), False: _mixed_tables(len(agents), players, seed)}
-    return [
-        _Table(entrants, Lineup(tuple(agents[index] for index in entrants), rules, seed), is_duel)
-        for is_duel, tables in seatings.items()
-        for entrants in tables
-    ]
+    def table_of(entrants: tuple[int, ...], is_duel: bool) -> _Table:
+        seated = tuple(agents[index] for index in entrants)
+        return _Table(entrants, Lineup(seated, rules, seed), is_duel)
+
+    duels = [table_of(entrants, is_duel=True) for entrants in _duels(len(agents), players)]
+    mixed = [table_of(entrants, is_duel=False) for entrants in _mixed_tables(len(agents), players, seed)]
+    return duels + mixed
 
 
 def tournament(

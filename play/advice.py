@@ -119,14 +119,18 @@ class Advice:
             [each.move, percent(each.win_chance), span(each.ci95), percent(each.probability)]
             for each in self.alternatives
         ]
-        return grids_html([Grid(title, header, rows, notes=[self.note] * bool(self.note))])
+        notes = [self.note] if self.note else []
+        return grids_html([Grid(title, header, rows, notes=notes)])
 
 
 def _note(assessment: Assessment, move: int, advised: int, view: View) -> str:
     """Explain `move`, which is the agent's. `advised` is the assessment's own."""
     name = functools.partial(action_name, view=view)
-    close, ahead = (list(map(name, each)) for each in (assessment.too_close_to(move), assessment.ahead_of(move)))
-    sentences = [f"Too close to call: {', '.join([name(move), *close])}."] * bool(close)
+    close = [name(action) for action in assessment.too_close_to(move)]
+    ahead = [name(action) for action in assessment.ahead_of(move)]
+    sentences = []
+    if close:
+        sentences.append(f"Too close to call: {', '.join([name(move), *close])}.")
     if assessment.sure_lead(advised, move):
         sentences.append(f"Clearly better against every kind of opponent: {name(advised)}.")
     elif ahead:

@@ -68,11 +68,16 @@ def _events(turns: list[_Turn], view: View, has_taken: bool) -> list[int]:
     events = []
     top = turns[0].throws or 0
     for turn in turns[1:]:
-        events.append(pack_event(turn.seat or 0, KNOCK if turn.knocks else TAKE if turn.takes else DRAW, top))
+        action = TAKE if turn.takes else DRAW
+        if turn.knocks:
+            action = KNOCK
+        events.append(pack_event(turn.seat or 0, action, top))
         if turn.throws is not None:
             events.append(pack_event(turn.seat or 0, DISCARD + turn.throws, NO_CARD if turn.takes else top))
             top = turn.throws
-    return events + [pack_event(view.seat, TAKE if has_taken else DRAW, top)] * (view.phase == "discard")
+    if view.phase == "discard":
+        events.append(pack_event(view.seat, TAKE if has_taken else DRAW, top))
+    return events
 
 
 def sample_history(position: Position, generator: random.Random) -> tuple[View, set[int]]:
@@ -83,7 +88,9 @@ def sample_history(position: Position, generator: random.Random) -> tuple[View, 
     rules = position.rules
     has_top = position.top is not None
     just_took = [] if position.just_took is None else [position.just_took]
-    last = [*bare.discard_pile[-1:]] * (has_top or bare.phase == "turn") + just_took
+    last = just_took
+    if has_top or bare.phase == "turn":
+        last = [*bare.discard_pile[-1:], *just_took]
     for extra_laps in itertools.count():
         turns = _turns(bare, extra_laps)
         if _assign_cards([turn for turn in turns if not turn.knocks], last, taken, discarded, generator):

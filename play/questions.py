@@ -12,11 +12,16 @@ def advise_command(view: View) -> str:
     seats = [(view.seat + step) % view.players for step in range(view.players)]
     spec = view.rules.to_spec()
     options = {"preset": spec} if isinstance(spec, str) else spec
-    words = ["--hand", card_names(view.hand)] * bool(view.hand)
-    words += ["--top", card_name(view.discard_pile[-1])] if view.discard_pile else []
+    words = []
+    if view.hand:
+        words += ["--hand", card_names(view.hand)]
+    if view.discard_pile:
+        words += ["--top", card_name(view.discard_pile[-1])]
     words += ["--players", str(view.players), "--rules", options.pop("preset"), "--turns", str(view.turns[view.seat])]
-    words += ["--set"] * bool(options) + [f"{key}={inline_yaml(value)}" for key, value in options.items()]
-    words += [f"--{view.phase}"] * (view.phase in ("widow", "call"))
+    if options:
+        words += ["--set", *(f"{key}={inline_yaml(value)}" for key, value in options.items())]
+    if view.phase in ("widow", "call"):
+        words.append(f"--{view.phase}")
     if view.rules.target_points:
         words += ["--points", *(f"{view.points[seat]:g}" for seat in seats)]
     else:
@@ -35,4 +40,6 @@ def advise_command(view: View) -> str:
         words += ["--knocked", str(seats.index(view.knocker))]
     if view.phase == "discard" and view.events[-1].action == TAKE:
         words += ["--took", card_name(view.hand[-1])]
-    return shell_words("thirtyone", "advise", *words, *["--low"] * view.low)
+    if view.low:
+        words.append("--low")
+    return shell_words("thirtyone", "advise", *words)

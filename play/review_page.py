@@ -55,7 +55,7 @@ def review_html(review: Review) -> str:
     ]
     return _TEMPLATES.get_template("review.html").render(
         title="Review",
-        notes=["Interrupted: these are the moves that had been rated." * review.interrupted],
+        notes=["Interrupted: these are the moves that had been rated." if review.interrupted else ""],
         figure=embedded(figure_of([Panel(3, lambda axes: _draw_chances(review, axes))])),
         grids=review.grids()[1:],
         positions=positions,

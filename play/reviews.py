@@ -142,9 +142,9 @@ class Review:
                     each["top"] or "",
                     each["last_move"],
                     each["played"],
-                    each["best"] * bool(each["cost"]),
+                    each["best"] if each["cost"] else "",
                     percent(each["win_chance"]),
-                    f"{100 * each['cost']:.1f}" * bool(each["cost"]),
+                    f"{100 * each['cost']:.1f}" if each["cost"] else "",
                 ]
                 for each in entries
             ]
@@ -155,14 +155,16 @@ class Review:
             ["luck of the cards", f"{100 * self.luck:+.1f}"],
             ["cost of all moves", f"{100 * self.total_cost:.1f}"],
             ["cost per decision", f"{100 * self.cost_per_decision:.2f}"],
-            *([["result less the luck", f"{100 * self.without_luck:.0f}"]] if self.without_luck is not None else []),
         ]
+        if self.without_luck is not None:
+            totals.append(["result less the luck", f"{100 * self.without_luck:.0f}"])
+        notes = [] if self.won is None else [_ONE_MATCH]
         title = f"{self.record.names[self.seat]} in seat {self.seat}, {self.record.rules}"
         worst = [grid("The worst moves", self.worst)] if self.worst else []
         return [
             grid(title, self.moves),
             *worst,
-            Grid("In all, in points of chance to win", ["", ""], totals, notes=[_ONE_MATCH] * (self.won is not None)),
+            Grid("In all, in points of chance to win", ["", ""], totals, notes=notes),
         ]
 
     def _repr_html_(self) -> str:

@@ -58,7 +58,7 @@ def follow_advice(
             for move in set(moves.tolist()) - {default}:
                 gains[moves == move, number] += true_gain(view, default, move, model, random)
             overruled = overruled + (moves != default)
-            decisions = decisions + 1
+            decisions += 1
             match.play(int(moves[0]))
     found = {"decisions": decisions, "overruled": overruled.tolist(), "gains": gains.tolist()}
     return {"opponent": opponent, "players": players, "margins": list(margins)} | found

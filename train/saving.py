@@ -36,6 +36,13 @@ def _form_a_chain(layers: list[Layer], inputs: int, actions: int) -> bool:
     return bool(layers) and widths[-1] == actions and [weight.shape for weight, _ in layers] == shapes
 
 
+def _as_layer(linear: Any) -> Layer:
+    weight = linear.weight.numpy(force=True)
+    if linear.bias is None:
+        return weight, np.zeros(linear.out_features, np.float32)
+    return weight, linear.bias.numpy(force=True)
+
+
 def _from_module(module: Any, encoding: Encoding, players: int) -> Checkpoint:
     """Store a module as plain ReLU layers if they give its outputs, and otherwise as its class's weights."""
     import torch
@@ -57,14 +64,7 @@ def _from_module(module: Any, encoding: Encoding, players: int) -> Checkpoint:
         raise InputError(f"{name} must read {size} numbers of '{encoding.name}': {describe_error(error)}") from error
     if expected.shape != (len(probes), encoding.actions) or not np.isfinite(expected).all():
         raise InputError(f"{name} must give {encoding.actions} finite scores, one for each action of '{encoding.name}'")
-    linears = [each for each in module.modules() if isinstance(each, torch.nn.Linear)]
-    layers = [
-        (
-            each.weight.numpy(force=True),
-            np.zeros(each.out_features, np.float32) if each.bias is None else each.bias.numpy(force=True),
-        )
-        for each in linears
-    ]
+    layers = [_as_layer(each) for each in module.modules() if isinstance(each, torch.nn.Linear)]
     is_chain = _form_a_chain(layers, size, encoding.actions)
     if is_chain and _same(CompiledMLP(layers)(probes, np.ones(expected.shape, np.int8)), expected):
         return Checkpoint(layers, encoding, _ALGORITHM)

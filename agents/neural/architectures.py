@@ -40,10 +40,11 @@ def kind_of(spec: NetworkSpec) -> str:
 @contextlib.contextmanager
 def network_classes(specs: Iterable[NetworkSpec]) -> Iterator[None]:
     """Within the context, checkpoints may use these classes. Built-in names among the specs are ignored."""
-    own = [spec for spec in specs if spec not in (MLP, *SEQUENCE_NETWORKS)]
-    token = _named.set(
-        _named.get() | {kind_of(spec): load_named(spec) if isinstance(spec, str) else spec for spec in own}
-    )
+    classes = dict(_named.get())
+    for spec in specs:
+        if spec not in (MLP, *SEQUENCE_NETWORKS):
+            classes[kind_of(spec)] = load_named(spec) if isinstance(spec, str) else spec
+    token = _named.set(classes)
     try:
         yield
     finally:
@@ -72,4 +73,7 @@ def spec_of(kind: str, owner: str) -> str:
 
     A user's file comes from the class, never from a checkpoint.
     """
-    return kind if kind in (MLP, *SEQUENCE_NETWORKS) else f"{inspect.getfile(known_class(kind, owner))}:{kind}"
+    if kind in (MLP, *SEQUENCE_NETWORKS):
+        return kind
+    file = inspect.getfile(known_class(kind, owner))
+    return f"{file}:{kind}"

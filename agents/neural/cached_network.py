@@ -45,12 +45,14 @@ class CachedNetwork(NetworkAgent):
     """Plays as `agent` does, but computes each observation's outputs once."""
 
     def __init__(self, agent: NetworkAgent) -> None:
-        vars(self).update(vars(agent), heads_up=agent.heads_up and CachedNetwork(agent.heads_up))
+        vars(self).update(vars(agent))
+        if agent.heads_up:
+            self.heads_up = CachedNetwork(agent.heads_up)
         self.is_thread_safe = False
         self._uncached = agent
         self._salts = match_seeds(0, "agent", self._inputs + self.encoding.actions) | np.uint64(1)
         self._table = np.zeros((_CAPACITY, 2), np.uint64)
-        self._stored = np.empty((_CAPACITY, self.encoding.actions), "f4")
+        self._stored = np.empty((_CAPACITY, self.encoding.actions), np.float32)
         self._used = np.zeros((), np.int64)  # an array, as the copies that `with_sampling` makes share the cache
 
     def _outputs(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
@@ -64,10 +66,11 @@ class CachedNetwork(NetworkAgent):
         misses = np.empty(len(masks), np.int64)
         hashes = np.empty(len(masks), np.uint64)
         _write_hashes(observations.view(np.uint32), masks, self._salts, hashes)
-        new = misses[: _look_up(hashes, self._table, used, places, misses)]
-        if len(new):
-            self._stored[used : used + len(new)] = self._uncached.scores(observations.take(new, 0), masks.take(new, 0))
-        self._used[()] = used + len(new)
+        count = _look_up(hashes, self._table, used, places, misses)
+        new = misses[:count]
+        if count:
+            self._stored[used : used + count] = self._uncached.scores(observations.take(new, 0), masks.take(new, 0))
+        self._used[()] = used + count
         return self._stored.take(places, 0)
 
     def _score_rows(self, batch: Batch, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,5 +1,6 @@
 """The checkpoint format: a policy's weights, and what is needed to play and to reproduce it."""
 
+import itertools
 import os
 from dataclasses import dataclass, field, replace
 from importlib import resources
@@ -228,12 +229,12 @@ class Checkpoint:
         return checkpoint
 
     def _problem(self, sizes: list[int]) -> str | None:
-        shapes = [((sizes[index + 1], sizes[index]), (sizes[index + 1],)) for index in range(len(sizes) - 1)]
+        shapes = [((outputs, inputs), (outputs,)) for inputs, outputs in itertools.pairwise(sizes)]
         if not self.module and [(weight.shape, bias.shape) for weight, bias in self.layers] != shapes:
             return f"its tensors do not form a network of sizes {sizes}"
-        wrong = [array.dtype for layer in self.layers for array in layer if array.dtype.kind != "f"]
-        if wrong:
-            return f"its weights are {wrong[0]}, not floats"
+        for array in itertools.chain.from_iterable(self.layers):
+            if array.dtype.kind != "f":
+                return f"its weights are {array.dtype}, not floats"
         inputs = {self.encoding.layout(players).size for players in range(2, 10)}
         if sizes[0] not in inputs or sizes[-1] != self.encoding.actions:
             return f"a network of sizes {sizes} does not fit the '{self.encoding.name}' encoding"

@@ -115,7 +115,7 @@ def hidden_layers(
                 block = parameters[start + left // _BLOCK_UNITS * (width + 1) :]
                 _write_block(inputs, block[:width], block[width], active[:count], out, (top, left))
         inputs = out
-        start = start + units // _BLOCK_UNITS * (width + 1)
+        start += units // _BLOCK_UNITS * (width + 1)
 
 
 @summing_kernel

@@ -27,8 +27,13 @@ def _add_noise(words: np.ndarray, noise: float, scores: np.ndarray) -> None:
         for column in range(words.shape[1]):
             seed = seed * np.uint64(1_000_003) + np.uint64(words[row, column])
         for action in range(scores.shape[1]):
-            gumbel = -np.log(-np.log((scale(derive(seed, action), 1 << 30) + 0.5) / (1 << 30)))
-            scores[row, action] += noise * (gumbel - _CAUTION * (action == KNOCK) + _GREED * (action == TAKE))
+            uniform = (scale(derive(seed, action), 1 << 30) + 0.5) / (1 << 30)
+            error = -np.log(-np.log(uniform))
+            if action == KNOCK:
+                error -= _CAUTION
+            elif action == TAKE:
+                error += _GREED
+            scores[row, action] += noise * error
 
 
 class LevelAgent(MLPAgent):

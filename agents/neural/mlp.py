@@ -16,7 +16,9 @@ Layer = tuple[np.ndarray, np.ndarray]  # weight[outputs, inputs] and bias, as in
 def _aligned(array: np.ndarray) -> np.ndarray:
     """Return a float32 copy that starts on a cache line, where vector loads are fastest."""
     room = np.empty(array.size + 16, np.float32)
-    copy = room[-room.ctypes.data % 64 // 4 :][: array.size].reshape(array.shape)
+    bytes_to_next_line = -room.ctypes.data % 64
+    start = bytes_to_next_line // room.itemsize
+    copy = room[start : start + array.size].reshape(array.shape)
     copy[...] = array
     return copy
 
@@ -69,8 +71,11 @@ class MLPAgent(NetworkAgent):
 
 def layers_to_tensors(layers: Sequence[Layer]) -> Tensors:
     """Name the layers' arrays `0.weight`, `0.bias` and so on."""
-    named = (zip(("weight", "bias"), layer, strict=True) for layer in layers)
-    return {f"{index}.{name}": array for index, parts in enumerate(named) for name, array in parts}
+    tensors = {}
+    for index, (weight, bias) in enumerate(layers):
+        tensors[f"{index}.weight"] = weight
+        tensors[f"{index}.bias"] = bias
+    return tensors
 
 
 def layers_from_tensors(tensors: Tensors) -> list[Layer]:

@@ -74,7 +74,8 @@ def layers_as_module(layers: Sequence[Layer]) -> nn.Module:
     parts: list[nn.Module] = []
     for weight, bias in layers:
         linear = nn.Linear(weight.shape[1], weight.shape[0], device="meta")
-        linear.weight, linear.bias = (nn.Parameter(torch.tensor(each, dtype=torch.float32)) for each in (weight, bias))
+        linear.weight = nn.Parameter(torch.tensor(weight, dtype=torch.float32))
+        linear.bias = nn.Parameter(torch.tensor(bias, dtype=torch.float32))
         parts += [linear, nn.ReLU()]
     return nn.Sequential(*parts[:-1])
 

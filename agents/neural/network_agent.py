@@ -109,7 +109,8 @@ class NetworkAgent(PolicyAgent):
             return super().probabilities(view)
         scores = self.legal_scores(view)
         logits = np.array([list(scores.values())])
-        return dict(zip(scores, softmax(logits, np.ones(logits.shape, np.int8))[0].tolist(), strict=True))
+        probabilities = softmax(logits, np.ones(logits.shape, np.int8))[0]
+        return dict(zip(scores, probabilities.tolist(), strict=True))
 
     def values(self, view: View) -> dict[int, float] | None:
         return self.legal_scores(view) if self.gives_values else None

@@ -14,10 +14,13 @@ from ...envs.game.state import NOBODY
 def _move(values: np.ndarray, order: np.ndarray, to_seats: bool, out: np.ndarray) -> None:
     for row in range(len(values)):
         for place in range(order.shape[1]):
-            if order[row, place] != NOBODY and to_seats:
-                out[row, order[row, place]] = values[row, place]
-            elif order[row, place] != NOBODY:
-                out[row, place] = values[row, order[row, place]]
+            seat = order[row, place]
+            if seat == NOBODY:
+                continue
+            if to_seats:
+                out[row, seat] = values[row, place]
+            else:
+                out[row, place] = values[row, seat]
 
 
 def by_seat(values: np.ndarray, order: np.ndarray, seats: int | None = None) -> np.ndarray:

@@ -36,7 +36,8 @@ class _SequenceNetwork(nn.Module):
         tokens = observations[:, self.start :].unflatten(1, (self.turns, self.token_size))
         is_turn = tokens[:, :, TURN_AT.move : TURN_AT.move + 3].sum(2) > 0
         values = self.features(observations[:, : self.start])
-        values = (values + self.memory(self.summarise(tokens, is_turn, values))).relu()
+        summary = self.summarise(tokens, is_turn, values)
+        values = (values + self.memory(summary)).relu()
         for layer in self.hidden:
             values = layer(values).relu()
         return self.head(values)
@@ -54,9 +55,13 @@ class GRU(_SequenceNetwork):
         order = (last - torch.arange(self.turns, device=last.device)).clamp(min=0)
         oldest_first = tokens.gather(1, order[:, :, None].expand(-1, -1, self.token_size))
         if torch.onnx.is_in_onnx_export() or not len(tokens):  # neither can be packed
-            return self.reader(oldest_first)[0].gather(1, last[:, :, None].expand(-1, -1, _WIDTH))[:, 0]
+            states, _ = self.reader(oldest_first)
+            return states.gather(1, last[:, :, None].expand(-1, -1, _WIDTH))[:, 0]
         # Most tokens are empty, and packing skips them.
-        return self.reader(pack_padded_sequence(oldest_first, last[:, 0].cpu() + 1, True, False))[1][0]
+        lengths = last[:, 0].cpu() + 1
+        packed = pack_padded_sequence(oldest_first, lengths, batch_first=True, enforce_sorted=False)
+        _, final_states = self.reader(packed)
+        return final_states[0]
 
 
 class Attention(_SequenceNetwork):

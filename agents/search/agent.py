@@ -88,7 +88,7 @@ def _reweight(table: Table, hands: np.ndarray, weights: np.ndarray, fourth: int,
         cards = hands[row] | fourth
         for slot in range(count_bits(cards)):
             hand[slot] = lowest_bit(cards)
-            cards = cards & (cards - 1)
+            cards &= cards - 1
         weights[row] *= (1 - _NOISE) * (expert_move(table) == action) + at_random
     hand[0], hand[1], hand[2], hand[3] = original
 
@@ -231,7 +231,8 @@ def _search(tables: np.ndarray, row: int, seed: Any, races: bool, prior: Any, ev
     redact(root, as_int(root.seat))
     # Seeded by the position alone, so that a view always gets the same answer.
     root.stream = derive(derive(derive(seed, hand_set(root, root.seat)), root.piled), root.event_count)
-    opponents = s.seats[: _write_beliefs(s, prior, every)]
+    opponent_count = _write_beliefs(s, prior, every)
+    opponents = s.seats[:opponent_count]
     rivals = _write_actions(s)
 
     budget = s.returns.shape[1]
@@ -295,6 +296,6 @@ class SearchAgent(Agent):
         scratch = _scratch(self.rollouts)
         self._choose(redacted_table(view), 0, scratch, races=False)
         count = len(view.legal_actions)
-        return dict(
-            sorted(zip(scratch.actions[:count].tolist(), scratch.returns[:count].mean(1).tolist(), strict=True))
-        )
+        actions = scratch.actions[:count].tolist()
+        means = scratch.returns[:count].mean(1).tolist()
+        return dict(sorted(zip(actions, means, strict=True)))

@@ -29,7 +29,7 @@ _HANDS_TO_SIMULATE = 1500
 def possible_cards(tables: np.ndarray, seat: int) -> tuple[int, int]:
     """Return two card sets: the cards that the seat could hold, and those that it could just have drawn."""
     table = tables[0]
-    placed = tables[0].piled
+    placed = table.piled
     for other in range(table.players):
         if other != seat:
             placed |= table.known[other]
@@ -88,7 +88,9 @@ class BeliefTracker:
             return
         own = card_set(view.hand + view.given_up)
         self._is_low = view.low
-        if len(packed_events(view)) != redacted_table(view)["event_count"][0] or not self._replay(view, own, invented):
+        has_whole_round = len(packed_events(view)) == redacted_table(view)["event_count"][0]
+        is_replayed = has_whole_round and self._replay(view, own, invented)
+        if not is_replayed:
             self._round = None
             self.is_exact = False
             self.by_seat = {}
@@ -125,7 +127,8 @@ class BeliefTracker:
             if not replay_event(latest.tables, event):
                 return False
             if is_discard(action):
-                self.by_seat = {other: each.filtered(1 << action - DISCARD) for other, each in self.by_seat.items()}
+                discarded = 1 << (action - DISCARD)
+                self.by_seat = {other: each.filtered(discarded) for other, each in self.by_seat.items()}
         return bool(latest.tables["piled"][0] == redacted_table(view)["piled"][0])
 
     def _belief(self, seat: int, view: View) -> Belief:
@@ -149,7 +152,7 @@ class BeliefTracker:
             return self._uniform(seat, True)
         if is_discard(action):
             drawable = possible_cards(self._replayed.tables, seat)[1] & ~self._own_cards
-            card = 1 << action - DISCARD
+            card = 1 << (action - DISCARD)
             if action - DISCARD in invented:
                 belief = self._after_unknown_discard(belief.filtered(card), seat, drawable & ~card)
             else:
@@ -181,7 +184,8 @@ class BeliefTracker:
         drawn = 1 << self._random.choice(cards_in(drawable), len(hands))
         four_cards = (hands | drawn)[hands & drawn == 0]
         batch = tables_holding(self._replayed, four_cards)
-        discarded = 1 << self._model.agent.act_batch(batch, batch.rows) - DISCARD
+        discards = self._model.agent.act_batch(batch, batch.rows)
+        discarded = 1 << (discards - DISCARD)
         # A sample that discards a card which the opponent is known to hold still is impossible.
         is_possible = discarded & self._replayed.tables["known"][0, seat] == 0
         kept, counts = np.unique((four_cards ^ discarded)[is_possible], return_counts=True)

@@ -59,7 +59,7 @@ def resample_hands(
         if reached > passed:
             kept[count] = hands[row]
             kept_weights[count] = (reached - passed) * step
-            count = count + 1
+            count += 1
             passed = reached
     return count
 
@@ -73,7 +73,8 @@ def exchange_cards(
     kept_weights[:] = 0  # first a total for every hand, by `_index`
     for row in range(len(hands)):
         if not hands[row] & discarded:  # so it was the card just drawn
-            kept_weights[_index(hands[row])] += weights[row] * (drawable & discarded != 0)
+            if drawable & discarded:
+                kept_weights[_index(hands[row])] += weights[row]
             continue
         cards = drawable & ~hands[row]
         while cards:

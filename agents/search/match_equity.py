@@ -1,5 +1,6 @@
 """Match equity: each seat's probability to win the match, from how the match stands between two rounds."""
 
+import functools
 from dataclasses import dataclass
 from typing import Self
 
@@ -52,6 +53,31 @@ def _features(tables: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return features, is_in
 
 
+def _round_ends(
+    agent: Agent, players: int, rules: Rules, matches: int, seed: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Play the agent against itself. Return `_features` at the end of each round, and the winner of its match."""
+    batch = Batch(matches, [(players, rules)], logged=agent.needs_views)
+    rows = batch.rows
+    batch.start(rows, match_seeds(seed, "validation", matches))
+    seating = np.zeros((matches, players), np.int64)
+    ended_rounds = []
+    ended_rows = []
+    for _ in range(_MAX_ROUNDS):
+        play_seats(batch, rows, seating, [agent.act_batch], functools.partial(play_paired, batch))
+        ended_rounds.append(_features(copy_tables(batch.tables, rows)))
+        ended_rows.append(rows)
+        batch.deal_next_rounds(rows)
+        rows = rows[batch.tables["winner"][rows] == NOBODY]
+        if not len(rows):
+            break
+    features = np.concatenate([features for features, _ in ended_rounds])
+    is_in = np.concatenate([is_in for _, is_in in ended_rounds])
+    winners = batch.tables["winner"][np.concatenate(ended_rows)]
+    is_finished = winners != NOBODY
+    return features[is_finished], is_in[is_finished], winners[is_finished]
+
+
 @dataclass(frozen=True)
 class MatchEquity:
     """The value at the end of a round: a softmax, over the seats that are in, of a linear function of features.
@@ -88,26 +114,14 @@ class MatchEquity:
         Returns:
             The equity that best predicts the winners.
         """
-        batch = Batch(matches, [(players, rules)], logged=agent.needs_views)
-        seen = list[tuple[np.ndarray, np.ndarray]]()
-        owners = []
-        rows = batch.rows
-        batch.start(rows, match_seeds(seed, "validation", matches))
-        seating = np.zeros((matches, players), np.int64)
-        while len(rows) and len(seen) < _MAX_ROUNDS:
-            play_seats(batch, rows, seating, [agent.act_batch], lambda *move: play_paired(batch, *move))
-            seen.append(_features(copy_tables(batch.tables, rows)))
-            owners.append(rows)
-            batch.deal_next_rounds(rows)
-            rows = rows[batch.tables["winner"][rows] == NOBODY]
-        winners = batch.tables["winner"][np.concatenate(owners)]
-        features, is_in = (np.concatenate(part)[winners != NOBODY] for part in zip(*seen, strict=True))
+        features, is_in, winners = _round_ends(agent, players, rules, matches, seed)
+        won = features[np.arange(len(features)), winners]
         weights = np.array(DEFAULT_WEIGHTS)
-        won = features[np.arange(len(features)), winners[winners != NOBODY]]
         for _ in range(8):  # Newton's method
             win_probabilities = softmax(features @ weights, is_in)[..., None]
             mean = (win_probabilities * features).sum(1)
             centred = (np.sqrt(win_probabilities) * (features - mean[:, None])).reshape(-1, len(weights))
             gradient = (won - mean).sum(0) - _PRIOR_PRECISION * (weights - DEFAULT_WEIGHTS)
-            weights += np.linalg.solve(centred.T @ centred + _PRIOR_PRECISION * np.eye(len(weights)), gradient)
+            curvature = centred.T @ centred + _PRIOR_PRECISION * np.eye(len(weights))
+            weights += np.linalg.solve(curvature, gradient)
         return cls(tuple(weights.tolist()))

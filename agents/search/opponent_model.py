@@ -57,6 +57,11 @@ def has_known_policy(agent: Agent, players: int, rules: Rules) -> bool:
     return True
 
 
+def _reads_built_in_encodings(agent: NetworkAgent) -> bool:
+    heads_up = agent.heads_up or agent
+    return is_built_in(agent.encoding) and is_built_in(heads_up.encoding)
+
+
 class OpponentModel:
     """An agent as a model of how a player chooses, from which a `BeliefTracker` infers that player's hand.
 
@@ -79,13 +84,13 @@ class OpponentModel:
     def __init__(self, agent: Agent, players: int, rules: Rules, noise: float = 0.0) -> None:
         if agent.has_memory:
             raise InputError(f"{agent.name} has a memory, so a search cannot ask what it would do with other cards")
-        self.agent = self._policy = agent
+        self.agent = agent
+        self._policy = agent
         self.is_fast = agent.batch_size > Agent.batch_size
         self._noise = noise
-        if isinstance(agent, NetworkAgent) and all(
-            is_built_in(each.encoding) for each in (agent, agent.heads_up or agent)
-        ):
-            self.agent = cached = CachedNetwork(agent)
+        if isinstance(agent, NetworkAgent) and _reads_built_in_encodings(agent):
+            cached = CachedNetwork(agent)
+            self.agent = cached
             self._policy = cached.with_sampling(True) if noise and not agent.gives_values else cached
         self.is_exact = self.agent is not agent or has_known_policy(agent, players, rules)
 
@@ -100,10 +105,13 @@ class OpponentModel:
         Returns:
             A probability for each hand.
         """
-        chunks = (tables_holding(table, hands[start : start + _CHUNK]) for start in range(0, len(hands), _CHUNK))
-        likelihoods = np.concatenate([[], *(self._probabilities(chunk, action) for chunk in chunks)])
+        likelihoods = np.empty(len(hands))
+        for start in range(0, len(hands), _CHUNK):
+            chunk = slice(start, start + _CHUNK)
+            likelihoods[chunk] = self._probabilities(tables_holding(table, hands[chunk]), action)
         # Which cards may be discarded depends on the hand, but how many does not.
-        return likelihoods + self._noise * (1 / table.legal_masks(table.rows).sum() - likelihoods)
+        uniform = 1 / table.legal_masks(table.rows).sum()
+        return likelihoods + self._noise * (uniform - likelihoods)
 
     def _probabilities(self, batch: Batch, action: int) -> np.ndarray:
         if self.is_exact:

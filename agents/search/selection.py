@@ -23,12 +23,14 @@ _LEAST_GAIN = 0.002
 @subroutine
 def _lead(returns: np.ndarray, row: int, other: int, worlds: int) -> tuple[float, float]:
     """Return the mean by which one row leads another in the first worlds, and its standard error."""
-    total = squares = 0.0
+    total = 0.0
+    squares = 0.0
     for world in range(worlds):
         lead = returns[row, world] - returns[other, world]
-        total = total + lead
-        squares = squares + lead * lead
-    return total / worlds, np.sqrt(max(squares - total * total / worlds, 0) / worlds / max(worlds - 1, 1))
+        total += lead
+        squares += lead * lead
+    scatter = max(squares - total * total / worlds, 0)
+    return total / worlds, np.sqrt(scatter / worlds / max(worlds - 1, 1))
 
 
 @kernel
@@ -55,7 +57,9 @@ def eliminate(returns: np.ndarray, rivals: int, worlds: int) -> tuple[int, bool]
             gap, gap_error = _lead(returns, leader, row, worlds)
             # A small sample may miss a rare outcome, so returns that do not vary do not yet show that there is no gain.
             may_gain = gain + _ERRORS_TO_DROP * error + _RARE_SWING / worlds > _LEAST_GAIN
-            kept |= (may_gain and gap <= 2 * _ERRORS_TO_DROP * gap_error) << row
+            may_be_best = gap <= 2 * _ERRORS_TO_DROP * gap_error
+            if may_gain and may_be_best:
+                kept |= 1 << row
     if count_bits(kept) != 1:
         return kept, kept == 0
     gain, error = _lead(returns, lowest_bit(kept), 0, worlds)
@@ -102,13 +106,13 @@ def race_actions(
     """
     ordered = sorted(actions, key=lambda action: action != default)
     returns = np.empty((len(ordered), 2 * max(first_worlds, max_worlds)))
-    rivals = (1 << len(ordered)) - 2
+    rivals = (1 << len(ordered)) - 2  # every row but the first
     worlds = 0
     is_decided = not rivals
     while not is_decided and worlds < max_worlds:
         rows = [row for row in range(len(ordered)) if not row or rivals >> row & 1]
         count = max(first_worlds, worlds)
         returns[rows, worlds : worlds + count] = evaluate(tuple(ordered[row] for row in rows), count).returns
-        worlds = worlds + count
+        worlds += count
         rivals, is_decided = eliminate(returns, rivals, worlds)
     return ordered[best_row(returns, rivals, worlds, ERRORS_TO_PREFER, 0.0)]

@@ -21,8 +21,9 @@ _SWEEPS = 6
 
 @inline
 def _draw(table: Table, running_totals: np.ndarray, low: int, high: int) -> int:
+    """Pick an index from `low` to below `high`, in proportion to its weight, by bisection."""
     target = random_fraction(table) * running_totals[high - 1]
-    high = high - 1
+    high -= 1
     while low < high:
         middle = (low + high) // 2
         if running_totals[middle] > target:
@@ -95,7 +96,8 @@ def _shuffle_stocks(tables: np.ndarray, seed: Any) -> None:
 
 def _copies(batch: Batch, row: int, count: int, logged: bool) -> Batch:
     single = batch.copy_of(np.array([row]))
-    single.log = single.log[: int(logged)]
+    if not logged:
+        single.log = single.log[:0]
     return single.copy_of(np.zeros(count, np.int64))
 
 

@@ -1,6 +1,7 @@
 """Action ids, and the public events that actions leave behind."""
 
 import operator
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -94,8 +95,14 @@ def unpack_event(event: int) -> tuple[int, int, int]:
     return bits >> 12, bits >> 6 & 63, bits & 63
 
 
+def moved_card(action: int, pile: Sequence[int]) -> int | None:
+    """Return the card that an action discards or takes from the top of the pile, or None for any other action."""
+    if action == TAKE:
+        return pile[-1]
+    return action - DISCARD if is_discard(action) else None
+
+
 def public_event(packed: int) -> Event:
     """Turn a packed event into an `Event`."""
     seat, action, top = map(int, unpack_event(packed))
-    card = top if action == TAKE else action - DISCARD if is_discard(action) else None
-    return Event(seat, action, card)
+    return Event(seat, action, moved_card(action, [top]))

@@ -85,11 +85,14 @@ def _chosen(answer: str, view: View, is_marked: bool) -> set[int]:
         if number and re.fullmatch(_NAMED, clause):  # a card on its own counts only at the start
             raise _Doubtful
         move = _move_in(clause, view)
+        negated = _REJECTED.fullmatch(clause)
+        negated_move = _move_in(negated[1], view) if negated else None
+        kept = clause.replace(" and ", " ")
         if move is not None:
             chosen.add(move)
-        elif (negated := _REJECTED.fullmatch(clause)) and (move := _move_in(negated[1], view)) is not None:
-            rejected.add(move)
-        elif _KEPT.fullmatch(kept := clause.replace(" and ", " ")):
+        elif negated_move is not None:
+            rejected.add(negated_move)
+        elif _KEPT.fullmatch(kept):
             rejected |= {_move_in(card, view) for card in re.findall(_CARD, kept.partition(" ")[2])}
         # Any other clause must be a mere remark. After an unmarked move, even that could take it back.
         elif clause and (_DOUBT.search(clause) or _ABOUT_A_MOVE.search(clause) or (chosen and not is_marked)):
@@ -131,13 +134,12 @@ def parse_move(text: str, view: View) -> int:
         named = _moves_named(text, view)
         if len(named) == 1 and named <= set(view.legal_actions):
             return named.pop()
-        fault = (
-            "names no move"
-            if not named
-            else "names several moves"
-            if len(named) > 1
-            else "names a move that is not legal"
-        )
+        if not named:
+            fault = "names no move"
+        elif len(named) > 1:
+            fault = "names several moves"
+        else:
+            fault = "names a move that is not legal"
     except _Doubtful:
         fault = "does not plainly choose one move"
     raise IllegalActionError(f"{brief(text)} {fault}; legal moves: {legal_moves(view)}")

@@ -29,18 +29,21 @@ def _scoring(rules: Rules, is_high: bool) -> list[str]:
     if rules.three_of_a_kind and is_high:
         lines.append(f"Three cards of one rank score {rules.three_of_a_kind:g}.")
     if rules.jokers:
-        completes = " It can complete three of a rank." * bool(rules.three_of_a_kind and is_high)
         lines.append(
             f"The deck has {counted(rules.jokers, 'joker')}. A joker counts as 2 to 11 in any suit, whichever is best "
-            f"for you, up to a total of 31.{completes}"
+            "for you, up to a total of 31."
         )
+        if rules.three_of_a_kind and is_high:
+            lines[-1] += " It can complete three of a rank."
     return lines
 
 
 def _turns(rules: Rules) -> list[str]:
-    lines = ["The first player may swap their hand for three unseen cards, before their turn."] * rules.widow
+    lines = []
+    if rules.widow:
+        lines.append("The first player may swap their hand for three unseen cards, before their turn.")
     taken = "" if rules.discard_taken_card else " A card just taken may not go straight back."
-    stand = ", in which they may stand on their hand" * rules.may_stand
+    stand = ", in which they may stand on their hand" if rules.may_stand else ""
     barred = _KNOCK_FROM[rules.knock_from]
     return [
         *lines,
@@ -69,10 +72,10 @@ def _stakes(rules: Rules, worst: str) -> list[str]:
 
 
 def _thirty_one(rules: Rules) -> str:
-    dealt = " A dealt 31 is shown only on its holder's turn." * (rules.dealt_31 == "on_turn")
+    dealt = " A dealt 31 is shown only on its holder's turn." if rules.dealt_31 == "on_turn" else ""
     if rules.target_points:
         return f"A hand of 31 ends the round at once.{dealt}"
-    knocker = ", a knocker 2" * (rules.knocker_on_31 == 2)
+    knocker = ", a knocker 2" if rules.knocker_on_31 == 2 else ""
     return f"A hand of 31 ends the round at once, and everyone else loses a life{knocker}.{dealt}"
 
 
@@ -85,7 +88,9 @@ def _limits(rules: Rules) -> list[str]:
     lines = []
     if cycles != 1:
         lines.append(f"When the stock runs out, the discards under the top one are {how} to make a new one.")
-    return lines + [f"If nobody knocks, hands are shown after {', or after '.join(ends)}."] * bool(ends)
+    if ends:
+        lines.append(f"If nobody knocks, hands are shown after {', or after '.join(ends)}.")
+    return lines
 
 
 def rules_in_words(rules: Rules, low: bool | None = None) -> list[str]:
@@ -102,7 +107,7 @@ def rules_in_words(rules: Rules, low: bool | None = None) -> list[str]:
     if picks:
         lines.append("Before each deal the dealer calls high or low.")
         if low is None:
-            three = ", three of a rank is nothing special" * bool(rules.three_of_a_kind)
+            three = ", three of a rank is nothing special" if rules.three_of_a_kind else ""
             lines[-1] += f" In a low round the highest hand loses instead{three}, and 31 ends nothing."
         else:
             lines[-1] += f" This round is {'low' if low else 'high'}."

@@ -16,12 +16,14 @@ ANSWER_FORM = "End your reply with one line of the form `Move: X`, where X is ex
 def _seat(view: View, seat: int) -> str:
     if not view.in_game[seat]:
         return f"Seat {seat} is out."
-    standing = (
-        counted(view.points[seat], "point") if view.rules.target_points else counted(view.lives[seat], "life", "lives")
-    )
+    name = f"Seat {seat} (you)" if seat == view.seat else f"Seat {seat}"
+    if view.rules.target_points:
+        standing = counted(view.points[seat], "point")
+    else:
+        standing = counted(view.lives[seat], "life", "lives")
     holds = f", and is known to hold {card_names(view.known_hands[seat])}" if view.known_hands[seat] else ""
-    has_knocked = " It has knocked." * (seat == view.knocker)
-    return f"Seat {seat}{' (you)' * (seat == view.seat)} has {standing}{holds}.{has_knocked}"
+    has_knocked = " It has knocked." if seat == view.knocker else ""
+    return f"{name} has {standing}{holds}.{has_knocked}"
 
 
 def legal_moves(view: View) -> str:
@@ -48,7 +50,7 @@ def describe(view: View) -> str:
         " ".join(
             ["This is the card game 31.", *rules_in_words(view.rules, None if view.phase == "call" else view.low)]
         ),
-        f"Round {view.round + 1}{', in which low hands win' * view.low}.",
+        f"Round {view.round + 1}, in which low hands win." if view.low else f"Round {view.round + 1}.",
         " ".join(_seat(view, seat) for seat in range(view.players)),
         turns and f"Latest turns: {'; '.join(turns[-_LATEST_TURNS:])}.",
         view.discard_pile

@@ -99,7 +99,7 @@ def _locate(nodes: np.ndarray, index: StateIndex, tables: np.ndarray, rows: np.n
                 at = _child(nodes, at, DISCARD + (top if number < table.event_count else top_discard(table)))
             else:
                 at = _child(nodes, at, action)
-                number = number + 1
+                number += 1
         node = nodes[at]
         widow = compress(given_up(table, table.seat), nodes[at].free)
         key = compress(hand_set(table, table.seat), node.free) | widow | widow << HALF
@@ -117,7 +117,7 @@ def _deal_state(table: Table, node: Node, key: int) -> None:
         for slot in range(4):
             if table.hands[seat, slot] != NO_CARD and node.free & bit(table.hands[seat, slot]):
                 table.hands[seat, slot] = lowest_bit(cards)
-                cards = cards & (cards - 1)
+                cards &= cards - 1
         others = others if seat == table.seat else cards
     for slot in range(3 * (table.widow[0] != NO_CARD)):
         table.widow[slot] = lowest_bit(widow or others)
@@ -155,7 +155,7 @@ def _write_actions(tables: np.ndarray, rows: np.ndarray, actions: np.ndarray) ->
         for slot in range(SLOTS):
             if table.phase == DISCARDING:
                 actions[place, slot] = DISCARD + lowest_bit(cards)
-                cards = cards & (cards - 1)
+                cards &= cards - 1
             else:  # a slot that the phase lacks gets an action that is illegal in it
                 first = CALL_HIGH if table.phase == CALLING else KEEP if table.phase > DISCARDING else 0
                 actions[place, slot] = first + slot if slot < 2 else slot

@@ -117,7 +117,11 @@ def _edge_probability(parent: Node, action: int) -> float:
     unseen = count_bits(parent.free) - parent.hidden[0] - parent.hidden[1] - 3 * parent.swapped
     if parent.phase == DEALING:
         return 1 / (unseen * _ways(unseen - 1, 3) * _ways(unseen - 4, 3))
-    return 1 / unseen if action == DRAW else 1 / _ways(unseen, 3) if action == SWAP else 1.0
+    if action == DRAW:
+        return 1 / unseen
+    if action == SWAP:
+        return 1 / _ways(unseen, 3)
+    return 1.0
 
 
 @kernel
@@ -159,4 +163,4 @@ def build_nodes(tables: np.ndarray, untried: np.ndarray, nodes: np.ndarray) -> N
         untried[depth + 1] = nodes[count].moves
         nodes[count].parent = index
         index = count
-        count = count + 1
+        count += 1

@@ -34,17 +34,23 @@ def panels(outcome: Evaluation, curves: Sequence[Result] = ()) -> Iterator[Panel
     def intervals(title: str, rows: list[Any], reference: float, rates: bool) -> Panel:
         return Panel(1.1 + 0.3 * len(rows), functools.partial(draw_intervals, title, rows, reference, rates))
 
-    for game, results in by_game(result for result in outcome.results if result.steps is None).items():
+    final = [result for result in outcome.results if result.steps is None]
+    for game, results in by_game(final).items():
         has_one_agent = len({result.agent for result in results}) == 1
         rows = []
         for each in results:
             name = f"against {each.opponent}" if has_one_agent else f"{each.agent} against {each.opponent}"
             rows.append((f"{name}*" if each.caveat else name, each.win_rate, each.ci95))
         subject = results[0].agent if has_one_agent else "Win rates"
-        yield intervals(f"{subject}: {game}", rows, 1 / results[0].players, True)
-    for game, ratings in by_game(outcome.ratings if isinstance(outcome, Tournament) else []).items():
-        yield intervals(f"Ratings: {game}", [(each.agent, each.rating, each.ci95) for each in ratings], 0, False)
-    for game, points in by_game(result for result in (*outcome.results, *curves) if result.steps is not None).items():
+        yield intervals(f"{subject}: {game}", rows, reference=1 / results[0].players, rates=True)
+
+    if isinstance(outcome, Tournament):
+        for game, ratings in by_game(outcome.ratings).items():
+            rows = [(rating.agent, rating.rating, rating.ci95) for rating in ratings]
+            yield intervals(f"Ratings: {game}", rows, reference=0, rates=False)
+
+    in_training = [result for result in (*outcome.results, *curves) if result.steps is not None]
+    for game, points in by_game(in_training).items():
         for agent in dict.fromkeys(point.agent for point in points):
             own = [point for point in points if point.agent == agent]
             yield Panel(3.6, functools.partial(draw_curve_panel, f"{agent} in training: {game}", own))
@@ -58,9 +64,8 @@ def figure_of(parts: Sequence[Panel], *, for_print: bool = False) -> Any:
     heights = [part.height * (0.68 if for_print else 1) for part in parts]
     with matplotlib.rc_context(_FOR_PRINT if for_print else {}):  # type: ignore[arg-type]
         figure = Figure(figsize=(COLUMN_WIDTH if for_print else _PAGE_WIDTH, sum(heights)), layout="constrained")
-        for part, axes in zip(
-            parts, figure.subplots(len(parts), squeeze=False, height_ratios=heights).flat, strict=True
-        ):
+        column = figure.subplots(len(parts), squeeze=False, height_ratios=heights)
+        for part, axes in zip(parts, column.flat, strict=True):
             part.draw(axes)
             axes.tick_params(labelsize=matplotlib.rcParams["font.size"])
     return figure

@@ -29,13 +29,23 @@ def _mark(result: Result) -> str:
 
 def mode_note(name: str, mode: str) -> str:
     """Say how a network or a table was played."""
-    return f"{name} {'drew its moves from its probabilities' if mode == SAMPLE else 'played its most likely moves'}."
+    if mode == SAMPLE:
+        return f"{name} drew its moves from its probabilities."
+    return f"{name} played its most likely moves."
 
 
 def _notes(results: Sequence[Result]) -> list[str]:
-    caveats = [f"* {part}." for result in results for part in (result.caveat or "").split("; ") if part]
-    played = [pair for each in results for pair in ((each.agent, each.mode), (each.opponent, each.opponent_mode))]
-    return list(dict.fromkeys([*caveats, *(mode_note(name, mode) for name, mode in played if mode)]))
+    """Return the caveats, and then how each network was played, each note once."""
+    caveats = []
+    modes = []
+    for result in results:
+        if result.caveat:
+            caveats += [f"* {part}." for part in result.caveat.split("; ")]
+        if result.mode:
+            modes.append(mode_note(result.agent, result.mode))
+        if result.opponent_mode:
+            modes.append(mode_note(result.opponent, result.opponent_mode))
+    return list(dict.fromkeys(caveats + modes))
 
 
 def percent(rate: float | None) -> str:
@@ -88,17 +98,19 @@ def _against(title: str, results: list[Result], columns: _Columns) -> Grid:
 def _evaluation(game: str, results: list[Result]) -> list[Grid]:
     first = results[0]
     title = f"{first.agent}: {game} (a fair share is {1 / first.players:.1%})"
-    wins = _WINS | (_LUCK if first.plain_win_rate is not None else {})
-    wins |= {} if first.retry_rate is None else {"moves retried": lambda result: percent(result.retry_rate)}
+    wins = dict(_WINS)
+    if first.plain_win_rate is not None:
+        wins |= _LUCK
+    if first.retry_rate is not None:
+        wins["moves retried"] = lambda result: percent(result.retry_rate)
     grids = [_against(title, results, wins), _against("In each round", results, _HABITS)]
     if first.versus:
         rows = []
         for result in results:
             other = result.versus
             if other:
-                rows.append(
-                    [result.opponent, percent(other.win_rate), f"{100 * other.difference:+.1f}", span(other.ci95)]
-                )
+                lead = f"{100 * other.difference:+.1f}"
+                rows.append([result.opponent, percent(other.win_rate), lead, span(other.ci95)])
         header = ["against", "its win rate", "lead over it", "95% interval"]
         grids.append(Grid(f"Compared with {first.versus.agent} on the same deals, in points", header, rows))
     return grids

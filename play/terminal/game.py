@@ -18,7 +18,7 @@ from ...envs.game.actions import (
     TAKE,
     Event,
     action_name,
-    is_discard,
+    moved_card,
 )
 from ...envs.game.match import Match
 from ...envs.game.round_result import RoundResult
@@ -78,8 +78,7 @@ class TerminalGame:
         if action_name(action, view) == STAND:
             print(f"{self.style.name(self.names[view.seat], 40)} stood.")
             return
-        card = view.discard_pile[-1] if action == TAKE else action - DISCARD if is_discard(action) else None
-        self._turn.append(Event(view.seat, action, card))
+        self._turn.append(Event(view.seat, action, moved_card(action, view.discard_pile)))
         if action not in (DRAW, TAKE):
             print(f"{self.style.name(self.names[view.seat], 40)} {self.style.turn(self._turn)}.")
             self._turn = []

@@ -27,10 +27,22 @@ def step_through(series: Sequence[Frame], agent: str, style: TextStyle) -> None:
     index = 0
     while index < len(series):
         print(f"\n{frame_text(series[index], agent, style)}")
-        jumps = {"r": [place for place in range(index + 1, len(series)) if series[place].view is None]}
-        jumps["d"] = [place for place in range(index + 1, len(series)) if series[place].disagrees]
-        prompt = (
-            f"{index + 1}/{len(series)} [n] next [b] back [r] showdown {'[d] disagreement ' if agent else ''}[q] quit >"
-        )
-        key = ask(prompt, ["n", " ", ENTER, "b", "r", *(["d"] if agent else [])])
-        index = (jumps[key] or [len(series) - 1])[0] if key in jumps else max(index - 1, 0) if key == "b" else index + 1
+        prompt = f"{index + 1}/{len(series)} [n] next [b] back [r] showdown "
+        keys = ["n", " ", ENTER, "b", "r"]
+        if agent:
+            prompt += "[d] disagreement "
+            keys.append("d")
+        index = _index_after(ask(prompt + "[q] quit >", keys), series, index)
+
+
+def _index_after(key: str, series: Sequence[Frame], index: int) -> int:
+    """Return the frame to which a key leads. A jump with nowhere to go leads to the last."""
+    later = range(index + 1, len(series))
+    last = len(series) - 1
+    if key == "r":
+        return next((place for place in later if series[place].view is None), last)
+    if key == "d":
+        return next((place for place in later if series[place].disagrees), last)
+    if key == "b":
+        return max(index - 1, 0)
+    return index + 1

@@ -35,8 +35,9 @@ class AnalysisProcess:
                 with self._lock:
                     if self._is_closed:
                         break
-                    pool = self._pool = self._pool or self._stack.enter_context(processes(1))
-                    job = pool.submit(function, *arguments)
+                    if self._pool is None:
+                        self._pool = self._stack.enter_context(processes(1))
+                    job = self._pool.submit(function, *arguments)
                 return job.result()
             except (loky.BrokenProcessPool, ShutdownExecutorError):
                 self._pool = None

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ...envs.game.actions import DRAW, KNOCK, TAKE
+from ...envs.game.actions import DRAW, KNOCK, TAKE, moved_card
 from ...envs.game.match import Match
 from ...envs.rendering.scene import verb
 from . import scenes
@@ -33,7 +33,7 @@ class Narrator:
         """Play the next move, and return the showdowns that follow it."""
         view = self._match.view()
         self._match.play(action)
-        card = scenes.moved_card(action, view)
+        card = moved_card(action, view.discard_pile)
         words = "stood" if action == KNOCK and view.knocker is not None else verb(action)
         self._turn.append(words if card is None else f"{words} {PLAIN.card(card, 0)}")
         if action not in (DRAW, TAKE):
@@ -54,7 +54,7 @@ class Narrator:
             ending = [f"Round {result.round + 1}:", frame["caption"], f"Hands: {', '.join(scores)}.", *frame["reasons"]]
             self._add(" ".join(ending), ends_round=True)
             frames.append(frame | {"lines": len(self.log)})
-            self._rounds_told = self._rounds_told + 1
+            self._rounds_told += 1
             self._last_turns = {}
         return frames
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...agents.base import Agent
-from ...envs.game.actions import DISCARD, TAKE, action_name, is_discard
+from ...envs.game.actions import action_name, is_discard, moved_card
 from ...envs.game.cards import CARDS, JOKER, RANK_NAMES, SUIT_SYMBOLS, card_name
 from ...envs.game.match import Match
 from ...envs.game.round_result import RoundResult
@@ -39,18 +39,13 @@ def deck() -> list[dict[str, Any]]:
     return [face(card) | {"name": card_name(card)} for card in range(CARDS)]
 
 
-def moved_card(action: int, view: View) -> int | None:
-    """Return the card that a move discards or takes from the pile, or None for any other move."""
-    return action - DISCARD if is_discard(action) else view.discard_pile[-1] if action == TAKE else None
-
-
 def move(action: int, view: View) -> dict[str, Any]:
     """Describe a move in a position."""
     keeps = f", keeping {kept_score(action, view):g}" if is_discard(action) else ""
     return {
         "action": action,
         "kind": action_name(action, view).split()[0],
-        "card": moved_card(action, view),
+        "card": moved_card(action, view.discard_pile),
         "label": move_text(action, view, PLAIN) + keeps,
     }
 

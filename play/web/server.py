@@ -48,7 +48,9 @@ def _listen(host: str, port: int) -> socket.socket:
 def _name_in_link(host: str) -> str:
     if host == "0.0.0.0" or (host == "::" and socket.has_dualstack_ipv6()):
         return socket.gethostname()
-    return "[::1]" if host == "::" else f"[{host}]" if ":" in host else host
+    if host == "::":
+        return "[::1]"
+    return f"[{host}]" if ":" in host else host
 
 
 @contextlib.contextmanager

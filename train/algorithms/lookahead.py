@@ -275,8 +275,9 @@ class Lookahead(Algorithm):
                 policy_loss = self._policy_loss(observations, q_values, weights)
             self.optimiser.descend(value_loss + policy_loss, config.max_grad_norm)
             losses.append((policy_loss.item(), value_loss.item()))
-        for name, loss in zip(("loss", "value_loss"), np.mean(losses, axis=0), strict=True):
-            self.logger.record(f"train/{name}", loss)
+        mean_policy_loss, mean_value_loss = np.mean(losses, axis=0)
+        self.logger.record("train/loss", mean_policy_loss)
+        self.logger.record("train/value_loss", mean_value_loss)
 
     def _policy_loss(self, observations: torch.Tensor, q_values: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
         # A state with one valued action adds nothing to the loss, so only enough of those to fill a block are run.

@@ -74,14 +74,16 @@ class SB3Model:
         masks = np.array(masks, np.int8, ndmin=2)
         agent = checkpoint_of(self.config, self.weights(), self.num_timesteps).agent("the learner")
         scores = agent.scores(rows, masks)
-        uniforms = np.random.default_rng().random(len(rows))  # not the run's generator, so that the run is unchanged
-        is_greedy = deterministic or agent.gives_values
-        actions = scores.argmax(1) if is_greedy else sample_actions(softmax(scores, masks), uniforms)
+        if deterministic or agent.gives_values:
+            actions = scores.argmax(1)
+        else:
+            uniforms = np.random.default_rng().random(len(rows))  # the run's own generator would change the run
+            actions = sample_actions(softmax(scores, masks), uniforms)
         return actions.reshape(np.shape(observation)[:-1]), state
 
     def save(self, path: Any, *_options: Any, **_more: Any) -> None:
         """Write the policy to `path` as a checkpoint, whatever the name ends in. `_options` and `_more` are ignored."""
         file = Path(os.fspath(path))
-        checkpoint_of(self.config, self.weights(), self.num_timesteps).save(
-            file if file.suffix else f"{file}.safetensors"
-        )
+        if not file.suffix:
+            file = file.with_suffix(".safetensors")
+        checkpoint_of(self.config, self.weights(), self.num_timesteps).save(file)

@@ -35,5 +35,6 @@ def intended_key(key: str, valid: Collection[str]) -> str | None:
     meant = [ours for ours, theirs in _OURS.items() if key in theirs.split()]
     if meant:
         return next((ours for ours in meant if ours in valid), None)
-    near = difflib.get_close_matches(key[:100], [name for name in valid if abs(len(name) - len(key)) < 3], 1, 0.8)
+    of_like_length = [name for name in valid if abs(len(name) - len(key)) < 3]
+    near = difflib.get_close_matches(key, of_like_length, n=1, cutoff=0.8)
     return near[0] if near else None

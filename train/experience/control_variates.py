@@ -2,12 +2,25 @@
 
 import numpy as np
 
-from ...common.compilation.jit import as_int, kernel
+from ...common.compilation.jit import as_int, inline, kernel
 from ...envs.game.engine import stock_is_known
 from ...envs.game.scoring import THIRTY_ONE, better, gain, score_swapping_in, seat_score
-from ...envs.game.state import NOBODY, TURN
+from ...envs.game.state import NOBODY, TURN, Table
 
 _MEASURES = 6
+
+
+@inline
+def _worst_other_score(table: Table) -> int:
+    """Return the worst score among the players who are not to act."""
+    worst = 0 if table.low else THIRTY_ONE
+    other = as_int(table.seat)
+    for _ in range(table.players_in - 1):
+        other = as_int(table.left[other])
+        score = seat_score(table, other)
+        if gain(table, score, worst) > 0:
+            worst = score
+    return worst
 
 
 @kernel
@@ -17,20 +30,18 @@ def _write_variates(tables: np.ndarray, out: np.ndarray) -> None:
         table = tables[row]
         if table.phase != TURN or stock_is_known(table):
             continue
-        seat = other = as_int(table.seat)
+        seat = as_int(table.seat)
         hand = table.hands[seat]
         score = seat_score(table, seat)
-        worst = 0 if table.low else THIRTY_ONE
-        for _ in range(table.players_in - 1):
-            other = as_int(table.left[other])
-            worst = seat_score(table, other) if gain(table, seat_score(table, other), worst) > 0 else worst
-        measures = out[row, _MEASURES * (table.knocker != NOBODY) :]  # a turn after a knock has columns of its own
+        worst = _worst_other_score(table)
+        first_column = 0 if table.knocker == NOBODY else _MEASURES  # a turn after a knock has columns of its own
+        measures = out[row, first_column:]
         for depth in range(table.stock_size):
-            drawn = score_swapping_in(
-                table, as_int(hand[0]), as_int(hand[1]), as_int(hand[2]), as_int(table.stock[depth])
-            )
+            card = as_int(table.stock[depth])
+            drawn = score_swapping_in(table, as_int(hand[0]), as_int(hand[1]), as_int(hand[2]), card)
             after = better(table, score, drawn)
-            weight = (depth == table.stock_size - 1) - 1 / table.stock_size
+            is_top = depth == table.stock_size - 1
+            weight = is_top - 1 / table.stock_size
             lead = gain(table, worst, after)
             measures[0] += weight * gain(table, score, after) / 10
             measures[1] += weight * (after != score)

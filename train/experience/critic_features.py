@@ -4,7 +4,7 @@ import numpy as np
 
 from ...common.compilation.jit import as_int, inline, kernel, subroutine
 from ...envs.game.cards import NO_CARD
-from ...envs.game.scoring import better, gain, score_swapping_in, score_without, seat_score
+from ...envs.game.scoring import THIRTY_ONE, better, gain, score_swapping_in, score_without, seat_score
 from ...envs.game.state import Table
 
 _LEAD_LEVELS = (-12, -6, -2, 0, 1, 4, 8, 14)  # in half points
@@ -48,9 +48,9 @@ def _write_hidden(table: Table, seat: int, out: np.ndarray) -> None:
             out[start] = (score - 40) / 20
             out[start + 1] = (score_next - 40) / 20
             out[start + 2] = (_score_after(table, other, first_depth + place - 1) - score) / 20
-            out[start + 3] = score_next == 62
+            out[start + 3] = score_next == THIRTY_ONE
     out[0] = (own_next - own) / 20
-    out[1] = own_next == 62
+    out[1] = own_next == THIRTY_ONE
     out[2] = lead / 20
     out[3] = lead_next / 20
     for level in range(len(_LEAD_LEVELS)):

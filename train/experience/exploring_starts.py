@@ -59,7 +59,10 @@ def _play_opening(tables: np.ndarray, log: np.ndarray, row: int, probability: fl
             action = _hoarders_discard(table)
         play_row_paired(tables, log, row, DRAW if action == KNOCK else action)
     if not hoards:
-        shown = hand_set(table, odd_seat) & ~(bit(table.hands[odd_seat, 0]) * scale(derive(bits, 3), 2))
+        shown = hand_set(table, odd_seat)
+        hides_one = scale(derive(bits, 3), 2) == 1
+        if hides_one:
+            shown &= ~bit(table.hands[odd_seat, 0])
         table.picked[odd_seat] |= shown
         table.known[odd_seat] |= shown
 

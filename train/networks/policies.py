@@ -22,9 +22,8 @@ class TorchPolicy(nn.Module):
 
     def __init__(self, plan: NetworkPlan, seed: int) -> None:
         super().__init__()
-        self.module = build_module(
-            plan.kind, plan.encoding.layout(plan.players), plan.actions, plan.hidden, seed, "this run"
-        )
+        layout = plan.encoding.layout(plan.players)
+        self.module = build_module(plan.kind, layout, plan.actions, plan.hidden, seed, owner="this run")
         self._plan = plan
 
     def forward(self, observations: torch.Tensor) -> torch.Tensor:

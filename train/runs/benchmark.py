@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import math
 import os
 from dataclasses import dataclass
 from importlib import resources
@@ -53,7 +54,8 @@ def benchmark_config(config: ConfigSpec, overrides: Overrides = ()) -> TrainConf
     checked = load_config(config, {"eval_every": STEPS // 4} | changes | _FIXED)
     if checked.start_from:
         raise InputError("start_from would add training that the benchmark does not count; set it to null")
-    if -(-STEPS // checked.steps_per_rollout) * checked.steps_per_rollout > _MOST_OVERSHOOT * STEPS:
+    rollouts = math.ceil(STEPS / checked.steps_per_rollout)
+    if rollouts * checked.steps_per_rollout > _MOST_OVERSHOOT * STEPS:
         raise InputError(f"rollouts of {checked.steps_per_rollout:,} steps would go over {STEPS:,} by more than 2%")
     return checked
 

@@ -38,7 +38,9 @@ MAY_DIFFER = (
 def seed_folders(folder: str | os.PathLike[str]) -> list[Path]:
     """Return the run folders directly inside a folder, unless it is a run folder itself."""
     path = Path(folder).expanduser()
-    found = [] if RunFolder(path).config.exists() else [file.parent for file in path.glob("*/config.yaml")]
+    if RunFolder(path).config.exists():
+        return []
+    found = [file.parent for file in path.glob("*/config.yaml")]
     return sorted(found, key=lambda run: (len(run.name), run.name))
 
 

@@ -88,11 +88,13 @@ class Trainer:
 
     def _averaged(self, weights: Tensors) -> Tensors:
         # Early in the run the average covers fewer steps, so that the first weights do not linger.
-        rate = min(self.config.steps_per_rollout / min(self.config.average_steps or 1, self.steps / 4), 1.0)
-        return {
-            name: interpolate(self.saved_weights[name], new, rate) if new.dtype.kind == "f" else new
-            for name, new in weights.items()
-        }
+        horizon = min(self.config.average_steps or 1, self.steps / 4)
+        rate = min(self.config.steps_per_rollout / horizon, 1.0)
+        averaged = dict(weights)
+        for name, new in weights.items():
+            if new.dtype.kind == "f":
+                averaged[name] = interpolate(self.saved_weights[name], new, rate)
+        return averaged
 
     def first_report(self) -> dict[str, float]:
         """Evaluate the untrained policy, for step 0 of the curves."""

@@ -55,9 +55,11 @@ class Worker:
         return list({id(part): part for part in parts if isinstance(part, kind)}.values())
 
     def _trained_parameters(self) -> list[torch.Tensor]:
-        optimisers = self._parts(torch.optim.Optimizer)
-        groups = [group for optimiser in optimisers for group in optimiser.param_groups]
-        return list(dict.fromkeys(each for group in groups for each in group["params"] if each.requires_grad))
+        parameters = []
+        for optimiser in self._parts(torch.optim.Optimizer):
+            for group in optimiser.param_groups:
+                parameters += [parameter for parameter in group["params"] if parameter.requires_grad]
+        return list(dict.fromkeys(parameters))
 
     def _set_training(self, is_training: bool) -> None:
         for module in self._parts(torch.nn.Module):

@@ -61,7 +61,11 @@ def _draw(key: str, text: Any, random: np.random.Generator) -> float:
         raise InputError(f"{key}: a range is LOW..HIGH or log:LOW..HIGH, with LOW below HIGH, not {brief(text)}")
     if is_logarithmic and low <= 0:
         raise InputError(f"{key}: a logarithmic range must lie above 0")
-    value = math.exp(random.uniform(math.log(low), math.log(high))) if is_logarithmic else random.uniform(low, high)
+    if is_logarithmic:
+        exponent = random.uniform(math.log(low), math.log(high))
+        value = math.exp(exponent)
+    else:
+        value = random.uniform(low, high)
     is_whole = typed_count(low_text) is not None and typed_count(high_text) is not None and high > 1
     return round(value) if is_whole else float(f"{value:.3g}")
 
@@ -155,9 +159,12 @@ def rank(plan: SweepPlan, finals: Mapping[int, tuple[float, float]]) -> list[Ran
         if not done:
             continue
         rates = [rate for rate, _ in done]
-        seed_margin = t_quantile(len(rates)) * statistics.stdev(rates) / math.sqrt(len(rates)) if len(rates) > 1 else 0
+        seed_margin = 0.0
+        if len(rates) > 1:
+            seed_margin = t_quantile(len(rates)) * statistics.stdev(rates) / math.sqrt(len(rates))
         # All seeds play the same deals, so the luck of those deals does not average out.
         margin = math.hypot(seed_margin, statistics.fmean(half for _, half in done))
         mean = statistics.fmean(rates)
-        ranking.append(Ranked(candidate, settings, mean, (max(mean - margin, 0), min(mean + margin, 1)), rates))
+        ci95 = max(mean - margin, 0), min(mean + margin, 1)
+        ranking.append(Ranked(candidate, settings, mean, ci95, rates))
     return sorted(ranking, key=lambda entry: -entry.win_rate)

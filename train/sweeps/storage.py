@@ -21,10 +21,16 @@ _PLAN = "sweep.json"
 
 
 def _map_specs(config: dict[str, Any], change: Callable[[str], str]) -> dict[str, Any]:
-    changed = {key: change(config[key]) for key in ("encoding", "start_from", *CLASS_KEYS) if config.get(key)}
-    opponents = {change(spec): weight for spec, weight in config["opponents"].items()}
-    lists = {key: [change(spec) for spec in config[key]] for key in ("eval_against", "teachers") if key in config}
-    return config | changed | lists | {"opponents": opponents}
+    """Return the config with `change` applied to every spec that may name a file."""
+    changed = dict(config)
+    for key in ("encoding", "start_from", *CLASS_KEYS):
+        if config.get(key):
+            changed[key] = change(config[key])
+    changed["opponents"] = {change(spec): weight for spec, weight in config["opponents"].items()}
+    for key in ("eval_against", "teachers"):
+        if key in config:
+            changed[key] = [change(spec) for spec in config[key]]
+    return changed
 
 
 def inside(location: str, name: str) -> str:
@@ -113,7 +119,10 @@ class SweepStorage:
             (folder / name).write_bytes(self.read(name))
 
         def localise(spec: str) -> str:
-            return split_mode(spec)[0] + str(folder / stored[spec]) if spec in stored else spec
+            if spec not in stored:
+                return spec
+            prefix, _ = split_mode(spec)
+            return prefix + str(folder / stored[spec])
 
         configs = [_map_specs(config, localise) for config in plan.configs]
         return dataclasses.replace(plan, configs=configs, against=localise(plan.against))

@@ -62,12 +62,14 @@ class _Reporter:
         from ray import tune
 
         saved_at = self.folder.state.stat().st_mtime_ns
-        if saved_at != self.saved_at or status.win_rates != self.win_rates or final:
-            checkpoint = tune.Checkpoint.from_directory(self.folder.path) if saved_at != self.saved_at else None
-            metrics = {f"win_rate/{name}": rate for name, rate in status.win_rates.items()}
-            tune.report({"timesteps_total": status.steps, **metrics, **(final or {})}, checkpoint=checkpoint)
-            self.win_rates = status.win_rates
-            self.saved_at = saved_at
+        has_new_save = saved_at != self.saved_at
+        if not (has_new_save or status.win_rates != self.win_rates or final):
+            return
+        checkpoint = tune.Checkpoint.from_directory(self.folder.path) if has_new_save else None
+        metrics = {f"win_rate/{name}": rate for name, rate in status.win_rates.items()}
+        tune.report({"timesteps_total": status.steps, **metrics, **(final or {})}, checkpoint=checkpoint)
+        self.win_rates = status.win_rates
+        self.saved_at = saved_at
 
 
 def _run_trial(location: str, parameters: dict[str, Any]) -> None:
@@ -139,7 +141,8 @@ def _tuner(storage: SweepStorage, plan: SweepPlan, resources: dict[str, int]) ->
         return tune.Tuner.restore(experiment, trainable, resume_errored=True, storage_filesystem=files)
 
     def folder_name(trial: Any) -> str:
-        return "candidate-{}-seed-{}".format(*plan.trials[trial.config["trial"]])
+        candidate, seed = plan.trials[trial.config["trial"]]
+        return f"candidate-{candidate}-seed-{seed}"
 
     return tune.Tuner(
         trainable,
@@ -175,7 +178,8 @@ def _callback(plan: SweepPlan) -> Any:
             trial.evaluated_params = dict(trial.config)  # the HParams tab's columns; Tune would list only `trial`
 
         def on_step_end(self, iteration: int, trials: list[Any], **info: Any) -> None:
-            _tell_listeners(min(sum(trial.last_result.get("timesteps_total") or 0 for trial in trials), total), total)
+            done = sum(trial.last_result.get("timesteps_total") or 0 for trial in trials)
+            _tell_listeners(min(done, total), total)
 
     return Callback()
 
@@ -193,14 +197,15 @@ def _run(storage: SweepStorage, plan: SweepPlan, address: str | None, progress: 
             storage.save_plan(plan)
         _listeners[:] = [progress] if progress else []
         results = list(_tuner(storage, plan, resources).fit())
-    finals = {
-        result.config["trial"]: (result.metrics["final_win_rate"], result.metrics["final_margin"])
-        for result in results
-        if result.metrics and "final_win_rate" in result.metrics
-    }
-    errors = [
-        f"{Path(result.path).name}: {str(result.error).strip().splitlines()[-1]}" for result in results if result.error
-    ]
+    finals = {}
+    errors = []
+    for result in results:
+        metrics = result.metrics or {}
+        if "final_win_rate" in metrics:
+            finals[result.config["trial"]] = metrics["final_win_rate"], metrics["final_margin"]
+        if result.error:
+            cause = str(result.error).strip().splitlines()[-1]
+            errors.append(f"{Path(result.path).name}: {cause}")
     ranking = rank(plan, finals)
     if errors and not ranking:
         raise TrainingError(f"no trial finished. {errors[0]}")
