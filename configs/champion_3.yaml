@@ -1,7 +1,7 @@
 # The network that `champion-3` plays while three or more players are in. Repeats in a list add weight.
 algorithm: lookahead
 seed: 31
-total_steps: 2.5e8
+total_steps: 2e8
 players: [3, 4, 4, 4, 4, 4, 5, 6, 7, 8, 9]
 rules: [texas, scat]
 random_rules: 0.12
