@@ -1,7 +1,7 @@
 # The network that `champion-3` plays once two players are left.
 algorithm: lookahead
 seed: 31
-total_steps: 3e8
+total_steps: 1.7e8
 rules: [texas, scat]
 random_rules: 0.1
 odd_starts: 0.06
