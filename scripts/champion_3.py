@@ -1,6 +1,6 @@
 """Trains the parts of `champion-3`, each by the shipped config of its name: champion_3.py [PART ...], or none for all.
 
-A part takes about two hours of one core, and resumes if it is stopped. Its policy, its critic and its cost are then
+A part takes two to three hours of one core, and resumes if it is stopped. Its policy, its critic and its cost are then
 kept in the folder `champion_3_parts`, which a later part can name as its `start_from`.
 """
 
