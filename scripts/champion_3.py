@@ -1,21 +1,43 @@
-"""Trains the parts of `champion-3`, each by the shipped config of its name: champion_3.py [PART ...], or none for all.
+"""Trains the parts of `champion-3`: champion_3.py [PART ...], or none for all.
 
-A part takes two to three hours of one core, and resumes if it is stopped. Its policy, its critic and its cost are then
-kept in the folder `champion_3_parts`, which a later part can name as its `start_from`.
+A part takes one to three hours of one core, and resumes if it is stopped. Its policy, its critic and its cost are then
+kept in the folder `champion_3_parts`.
 """
 
 import json
 import shutil
 import sys
+from typing import Any
 
 from measuring import cost, trained
 from pages import ROOT
 
 from thirtyone.agents.neural.checkpoint import LATEST
 from thirtyone.agents.neural.critic import CRITIC
+from thirtyone.train import load_config
 
-PARTS = "champion-3", "champion-3-heads-up"
 KEPT = ROOT / "scripts" / "champion_3_parts"
+MANY = "champion-3"
+HEADS_UP = "champion-3-heads-up"
+
+# A fork goes on from the two-player part, more gently, and with more of the positions that self-play seldom reaches.
+FORK = {
+    "start_from": str(KEPT / HEADS_UP),
+    "total_steps": 4.5e7,
+    "learning_rate": 4e-4,
+    "muon_learning_rate": 0.004,
+    "temperature": 0.016,
+    "final_temperature": 0.01,
+    "odd_starts": 0.15,
+}
+
+# Each part's shipped config, and the keys that replace that config's own.
+PARTS: dict[str, tuple[str, dict[str, Any]]] = {
+    MANY: (MANY, {}),
+    HEADS_UP: (HEADS_UP, {}),
+    "champion-3-fork-1": (HEADS_UP, FORK | {"seed": 1}),
+    "champion-3-fork-2": (HEADS_UP, FORK | {"seed": 2}),
+}
 
 
 def make_part(name: str) -> None:
@@ -23,7 +45,8 @@ def make_part(name: str) -> None:
     folder = KEPT / name
     if (folder / "cost.json").exists():
         return
-    status = trained(name, name)
+    config, overrides = PARTS[name]
+    status = trained(name, load_config(config, overrides))
     folder.mkdir(parents=True, exist_ok=True)
     for file in (LATEST, CRITIC):
         shutil.copyfile(status.folder / file, folder / file)
