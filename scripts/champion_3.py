@@ -4,15 +4,17 @@ A part takes one to three hours of one core, and resumes if it is stopped. Its p
 kept in the folder `champion_3_parts`.
 """
 
+import dataclasses
 import json
 import shutil
 import sys
+from pathlib import Path
 from typing import Any
 
 from measuring import cost, trained
 from pages import ROOT
 
-from thirtyone.agents.neural.checkpoint import LATEST
+from thirtyone.agents.neural.checkpoint import LATEST, Checkpoint
 from thirtyone.agents.neural.critic import CRITIC
 from thirtyone.train import load_config
 
@@ -40,6 +42,15 @@ PARTS: dict[str, tuple[str, dict[str, Any]]] = {
 }
 
 
+def portable(policy: Checkpoint) -> Checkpoint:
+    """Return the policy with its `start_from` relative to the repository, so that it names no user's folder."""
+    start = policy.config["start_from"]
+    if start is None:
+        return policy
+    relative = Path(start).relative_to(ROOT).as_posix()
+    return dataclasses.replace(policy, config=policy.config | {"start_from": relative})
+
+
 def make_part(name: str) -> None:
     """Train one part and keep it, unless it is kept already."""
     folder = KEPT / name
@@ -48,8 +59,8 @@ def make_part(name: str) -> None:
     config, overrides = PARTS[name]
     status = trained(name, load_config(config, overrides))
     folder.mkdir(parents=True, exist_ok=True)
-    for file in (LATEST, CRITIC):
-        shutil.copyfile(status.folder / file, folder / file)
+    portable(Checkpoint.load(status.folder)).save(folder / LATEST)
+    shutil.copyfile(status.folder / CRITIC, folder / CRITIC)
     (folder / "cost.json").write_text(json.dumps(cost(status)) + "\n")
 
 
