@@ -1,10 +1,11 @@
 """The teachers of `algorithm: distil`: the files that they stand for, and the games that they were trained for."""
 
+import os
 from pathlib import Path
 from typing import Any, TypeVar
 
 from ...agents.base import Agent
-from ...agents.neural.checkpoint import SNAPSHOTS
+from ...agents.neural.checkpoint import LATEST, SNAPSHOTS
 from ...agents.specs import is_built_in, load_agent, split_mode
 from ...common.errors import InputError
 from ...common.settings import validate
@@ -18,8 +19,9 @@ def with_teachers_resolved(config: Config) -> Config:
     if not config.teachers:
         raise InputError("name the agents to distil, as in teachers: [runs/first, runs/second]")
     specs = []
-    for spec in config.teachers:
-        specs += _last_checkpoints(spec, config.last_checkpoints)
+    for teacher in config.teachers:
+        for spec in _each_seed(teacher):
+            specs += _last_checkpoints(spec, config.last_checkpoints)
 
     trained = []
     for spec in specs:
@@ -29,6 +31,16 @@ def with_teachers_resolved(config: Config) -> Config:
         if not is_built_in(spec):
             trained.append(agent)
     return validate(type(config), _games_of(trained) | config.given_keys() | {"teachers": specs})
+
+
+def _each_seed(spec: str) -> list[str]:
+    """Return the specs of the runs in a folder that `--seeds` has made. Any other agent stands for itself."""
+    prefix, folder = split_mode(spec)
+    path = Path(folder).expanduser()
+    if is_built_in(spec) or not os.path.isdir(path) or (path / LATEST).exists():
+        return [spec]
+    runs = sorted(path.glob("seed-*/"))
+    return [f"{prefix}{run}" for run in runs] or [spec]
 
 
 def _last_checkpoints(spec: str, count: int) -> list[str]:

@@ -48,6 +48,17 @@ def test_it_plays_its_teachers_game_unless_told_otherwise(teacher):
     assert load_config(config | {"rules": "scat"}).rules == (load_rules("scat"),)
 
 
+def test_a_folder_of_seeds_stands_for_each_of_its_runs(teacher, tmp_path):
+    runs = [shutil.copytree(teacher, tmp_path / f"seed-{seed}") for seed in (0, 1)]
+    config = {"algorithm": "distil", "teachers": [f"sample:{tmp_path}"]}
+    assert load_config(config).teachers == tuple(f"sample:{run}" for run in runs)
+    assert len(load_config(config | {"last_checkpoints": 2}).teachers) == 4
+
+    (tmp_path / "seed-2").mkdir()
+    with pytest.raises(InputError, match="seed-2 holds no"):
+        load_config(config)
+
+
 def test_a_run_stands_for_its_last_checkpoints(teacher):
     config = {"algorithm": "distil", "teachers": [f"greedy:{teacher}", "guide"], "last_checkpoints": 2}
     files = sorted((teacher / "checkpoints").iterdir())
