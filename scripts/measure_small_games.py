@@ -13,7 +13,7 @@ from target_error import target_bias
 from thirtyone.eval import ExactGame, exploitability, solve
 from thirtyone.train import load_config
 from thirtyone.train.config.loading import ConfigSpec
-from thirtyone.train.runs.benchmark import SEEDS, benchmark_config
+from thirtyone.train.runs.benchmark import benchmark_config
 from thirtyone.train.runs.curve_log import read_scalars
 from thirtyone.train.runs.evaluator import EXPLOITABILITY
 from thirtyone.train.runs.exploiters import exploiter_config
@@ -42,6 +42,8 @@ PLAIN_TARGETS = {
     "td_lambda": 0.8,
     "final_temperature": 0.02,
 }
+TEACHER_SEEDS = range(7)
+STUDENT = {"total_steps": 1_800_000, "batch_size": 512, "learning_rate": 5e-4, "muon_learning_rate": 0.003}
 
 
 def solved(rules: str, target: float) -> dict[str, Any]:
@@ -80,8 +82,9 @@ def targets() -> dict[str, dict[str, Any]]:
 
 
 def distillation() -> dict[str, float]:
-    teachers = [str(benchmark_run("lookahead", seed)) for seed in SEEDS]
-    student = trained("distilled", QUIET | {"algorithm": "distil", "teachers": teachers}).folder
+    teachers = [str(benchmark_run("lookahead", seed)) for seed in TEACHER_SEEDS]
+    config = QUIET | STUDENT | {"algorithm": "distil", "teachers": teachers, "start_from": teachers[0]}
+    student = trained("distilled", config).folder
     game = ExactGame("small")
     policies = [game.policy_of(teacher) for teacher in teachers]
     return {
